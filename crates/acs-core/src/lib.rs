@@ -1,0 +1,3 @@
+//! Wire types and protocol rules of the Agent Control Standard.
+
+pub mod facts;
