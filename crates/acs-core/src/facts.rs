@@ -2,12 +2,13 @@
 //!
 //! `acs-facts` works these out, and policy reads them under `input.facts`.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Where the agent works, as the client reports it in `metadata.x_workspace`.
 ///
 /// The Guardian may be on another machine, so this is all it knows of the agent's disk.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Workspace {
     /// The user's home folder.
     #[serde(skip_serializing_if = "Option::is_none")]

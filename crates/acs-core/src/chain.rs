@@ -1,0 +1,75 @@
+//! The session chain: one entry a step, each hashed with the one before.
+
+use serde_json::json;
+
+use crate::json::canonical;
+use crate::signing::Verified;
+use crate::wire::{Hash, Params, ProvenanceSummary, Timestamp, messages};
+
+messages! {
+    /// What an entry's hash covers. It holds no verdict, so traffic alone can recompute it.
+    pub struct EntryContent {
+        /// The entry's id.
+        pub entry_id: String,
+        /// The step's id.
+        pub step_id: String,
+        /// The step's method.
+        pub step_type: String,
+        /// The hash of the request's canonical `params`, as received.
+        pub request_hash: Option<Hash>,
+        /// The request's time, as it spelled it.
+        pub timestamp: Option<Timestamp>,
+        /// The step's labels, in brief.
+        pub provenance_summary: Option<ProvenanceSummary>,
+    }
+
+    /// A link of a session's chain.
+    pub struct Entry {
+        /// What happened.
+        #[serde(flatten)]
+        pub content: EntryContent,
+        /// The hash of the entry before. The first has none.
+        #[schemars(extend("x_nullable" = true))]
+        pub previous_hash: Option<Hash>,
+        /// The hash of this one.
+        pub entry_hash: Hash,
+    }
+}
+
+impl EntryContent {
+    /// The entry for a verified request.
+    pub fn of_request<P>(method: &str, params: &Params<P>, request: &Verified) -> Self {
+        Self {
+            entry_id: params.request_id.as_str().to_owned(),
+            step_id: params.request_id.as_str().to_owned(),
+            step_type: method.to_owned(),
+            request_hash: Some(Hash::of(request.body())),
+            timestamp: Some(params.timestamp.clone()),
+            provenance_summary: None,
+        }
+    }
+
+    /// Appends this content to the chain whose head is `previous_hash`.
+    pub fn link(self, previous_hash: Option<Hash>) -> Entry {
+        Entry { entry_hash: self.hash(previous_hash), previous_hash, content: self }
+    }
+
+    fn hash(&self, previous: Option<Hash>) -> Hash {
+        let mut bytes = canonical(&json!(self));
+        bytes.extend(previous.iter().flat_map(|hash| hash.0));
+        Hash::of(&bytes)
+    }
+}
+
+/// The first entry of a chain that is not what its place calls for, counting from zero.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("entry {0} of the chain does not follow from the entries before it")]
+pub struct Broken(pub usize);
+
+/// Recomputes a whole chain from its root, and gives its head.
+pub fn verify<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Hash>, Broken> {
+    entries.into_iter().enumerate().try_fold(None, |head, (index, entry)| {
+        let follows = entry.previous_hash == head && entry.entry_hash == entry.content.hash(head);
+        follows.then_some(Some(entry.entry_hash)).ok_or(Broken(index))
+    })
+}

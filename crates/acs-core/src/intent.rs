@@ -1,0 +1,138 @@
+//! What a session is for, and whether a call or a subagent stays within that.
+
+use crate::wire::{Origin, Provenance, messages, vocabularies};
+
+messages! {
+    /// What the user asked for.
+    #[derive(Default)]
+    #[schemars(extend("dependentRequired" = {"parsed": ["parser_provenance"]}))]
+    pub struct Intent {
+        /// In their words.
+        pub raw: Option<String>,
+        /// As the calls that it covers.
+        pub parsed: Option<Vec<Capability>>,
+        /// What `parsed` was made from.
+        pub parser_provenance: Option<Provenance>,
+        /// How tightly calls are held to it.
+        pub scope_mode: Option<ScopeMode>,
+    }
+
+    /// A kind of call. An absent member matches anything, but three absent members match nothing.
+    #[derive(Default)]
+    pub struct Capability {
+        /// The tool's name.
+        pub tool: Option<String>,
+        /// The tool's operation.
+        pub operation: Option<String>,
+        /// Where the call sends things, or what it acts on.
+        pub resource: Option<String>,
+    }
+}
+
+vocabularies! {
+    /// How tightly calls are held to an intent.
+    pub enum ScopeMode {
+        /// A call outside it is denied.
+        Strict,
+        /// A call outside it is asked about.
+        Moderate,
+        /// A call outside it is recorded.
+        Permissive,
+    }
+}
+
+impl Intent {
+    /// Whether the intent covers a call. Each of the call's resources must be covered.
+    pub fn covers_call(&self, tool: &str, operation: Option<&str>, resources: &[&str]) -> bool {
+        let covered = |resource| self.covers([Some(tool), operation, resource]);
+        match resources {
+            [] => covered(None),
+            some => some.iter().copied().map(Some).all(covered),
+        }
+    }
+
+    /// Whether this intent allows nothing that `wider` does not.
+    pub fn narrows(&self, wider: &Self) -> bool {
+        let calls_narrow = match (&self.parsed, &wider.parsed) {
+            (_, None) => true,
+            (None, Some(_)) => false,
+            (Some(own), Some(_)) => own
+                .iter()
+                .map(Capability::members)
+                .all(|kind| kind == [None; 3] || wider.covers(kind)),
+        };
+        calls_narrow
+            && wider
+                .scope_mode
+                .is_none_or(|limit| self.scope_mode.is_some_and(|mode| mode <= limit))
+    }
+
+    /// Whether the two say the same, whichever label each carries and however `parsed` is ordered.
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.raw == other.raw && self.narrows(other) && other.narrows(self)
+    }
+
+    /// Whether `parsed`, if there is one, was made from the user's own words.
+    pub fn is_from_user(&self) -> bool {
+        self.parsed.is_none()
+            || self
+                .parser_provenance
+                .as_ref()
+                .is_some_and(|label| label.origin == Origin::UserInput)
+    }
+
+    fn covers(&self, wanted: [Option<&str>; 3]) -> bool {
+        self.parsed.iter().flatten().map(Capability::members).any(|granted| {
+            granted != [None; 3]
+                && granted
+                    .iter()
+                    .zip(wanted)
+                    .all(|(granted, wanted)| granted.is_none() || *granted == wanted)
+        })
+    }
+}
+
+impl Capability {
+    fn members(&self) -> [Option<&str>; 3] {
+        [&self.tool, &self.operation, &self.resource].map(Option::as_deref)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    fn intent(parsed: Value) -> Intent {
+        from_value(json!({"parsed": parsed})).unwrap()
+    }
+
+    #[test]
+    fn a_call_matches_when_every_member_of_a_tuple_does() {
+        let mail = intent(
+            json!([{"tool": "mail", "resource": "ann"}, {"tool": "mail", "resource": "bo"}, {}]),
+        );
+        assert!(mail.covers_call("mail", Some("send"), &["ann", "bo"]));
+        assert!(!mail.covers_call("mail", None, &["ann", "eve"]));
+        assert!(!mail.covers_call("mail", None, &[]));
+        assert!(!mail.covers_call("shell", None, &["ann"]));
+    }
+
+    #[test]
+    fn narrowing_adds_members_or_drops_tuples() {
+        let parent = intent(json!([{"tool": "mail"}, {"tool": "files", "operation": "read"}]));
+        assert!(intent(json!([{"tool": "mail", "resource": "ann"}])).narrows(&parent));
+        assert!(!intent(json!([{"tool": "files"}])).narrows(&parent));
+        assert!(!Intent::default().narrows(&parent));
+    }
+
+    #[test]
+    fn a_looser_mode_is_wider() {
+        let with_mode = |scope_mode| Intent { scope_mode, ..Intent::default() };
+        let moderate = with_mode(Some(ScopeMode::Moderate));
+        assert!(with_mode(Some(ScopeMode::Strict)).narrows(&moderate));
+        assert!(!with_mode(Some(ScopeMode::Permissive)).narrows(&moderate));
+        assert!(!with_mode(None).narrows(&moderate));
+    }
+}

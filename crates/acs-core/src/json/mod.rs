@@ -1,0 +1,23 @@
+//! JSON with exactly one reading, and its canonical form (RFC 8785).
+//!
+//! A signature covers the canonical form, so two texts with the same canonical form must mean the
+//! same to policy and to the tool. [`parse`] refuses what would break that, and [`repair`] lets a
+//! client send such data all the same.
+
+mod canonical;
+mod parse;
+mod repair;
+mod tokens;
+
+pub use canonical::canonical;
+pub(crate) use canonical::{write_object, write_value};
+pub use parse::{DEFAULT_MAX_DEPTH, ParseError, parse};
+pub use repair::{quote_unsafe_integers, repair};
+
+/// Above this magnitude a double no longer holds every integer.
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// Escapes a member name for use in a JSON Pointer.
+pub fn pointer_token(name: &str) -> String {
+    name.replace('~', "~0").replace('/', "~1")
+}

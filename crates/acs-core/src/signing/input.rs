@@ -1,0 +1,138 @@
+//! The bytes that a signature covers.
+
+use std::ops::Range;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Signer, Verifier};
+use crate::json::{write_object, write_value};
+use crate::wire::Signature;
+
+const MEMBER: &str = "signature";
+
+/// Why a signature was not accepted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SignatureError {
+    /// The message has none.
+    #[error("the message is not signed")]
+    Missing,
+    /// It lacks a member, or its value is not padded base64.
+    #[error("the signature needs a known `algorithm`, a `key_id` and a `value` in padded base64")]
+    Malformed,
+    /// It names a key that the verifier does not use here.
+    #[error("the signature's key id is not one that is configured")]
+    UnknownKey,
+    /// It is not this key's signature of this message.
+    #[error(
+        "the signature does not match: the two sides hold different secrets, or the message was altered"
+    )]
+    Mismatch,
+}
+
+/// An envelope in canonical form, written once to serve both its signature and its request hash.
+#[derive(Debug)]
+pub struct SignedInput {
+    canonical: Vec<u8>,
+    /// The value of `params`, `result` or `error`.
+    body: Range<usize>,
+    /// The `signature` member, with one of its commas.
+    member: Range<usize>,
+    signature: Result<Signature, SignatureError>,
+}
+
+/// An envelope whose signature held. Only [`SignedInput::verify`] makes one.
+#[derive(Debug)]
+pub struct Verified(SignedInput);
+
+/// The bytes to send for `envelope`, which has no signature yet.
+pub fn sign(envelope: &Value, key: &(impl Signer + ?Sized), session_id: &str) -> Vec<u8> {
+    let SignedInput { mut canonical, body, .. } = SignedInput::of(envelope);
+    let value = BASE64.encode(key.sign(session_id, &canonical));
+    if let Some(closing_brace) = body.clone().next_back() {
+        let comma = if body.len() > 2 { "," } else { "" };
+        let (algorithm, key_id) = (json!(key.algorithm()), json!(key.id()));
+        let member = format!(
+            r#"{comma}"{MEMBER}":{{"algorithm":{algorithm},"key_id":{key_id},"value":"{value}"}}"#
+        );
+        canonical.splice(closing_brace..closing_brace, member.bytes());
+    }
+    canonical
+}
+
+impl SignedInput {
+    /// Canonicalises `envelope` as it was received, unknown members included.
+    pub fn of(envelope: &Value) -> Self {
+        let mut canonical = Vec::with_capacity(1024);
+        let (mut body, mut member) = (0..0, 0..0);
+        let mut signature = Err(SignatureError::Missing);
+        let holder =
+            ["params", "result", "error"].into_iter().find(|name| envelope.get(name).is_some());
+        let mut write_body = |out: &mut Vec<u8>, members| {
+            let start = out.len();
+            write_object(out, members, |out, name, value| {
+                let name_start = out.len().saturating_sub(MEMBER.len() + r#""":"#.len());
+                write_value(out, value);
+                if name == MEMBER {
+                    signature =
+                        Signature::deserialize(value).map_err(|_| SignatureError::Malformed);
+                    member = match (name_start > start + 1, members.len() > 1) {
+                        (true, _) => name_start - 1..out.len(),
+                        (false, more_follow) => name_start..out.len() + usize::from(more_follow),
+                    };
+                }
+            });
+            body = start..out.len();
+        };
+        match (envelope, holder.and_then(|name| envelope.get(name)?.as_object())) {
+            (Value::Object(top), Some(members)) => {
+                write_object(&mut canonical, top, |out, name, value| match Some(name) == holder {
+                    true => write_body(out, members),
+                    false => write_value(out, value),
+                });
+            }
+            _ => write_value(&mut canonical, envelope),
+        }
+        Self { canonical, body, member, signature }
+    }
+
+    /// The signature that the envelope claims.
+    pub fn signature(&self) -> Result<&Signature, SignatureError> {
+        self.signature.as_ref().map_err(|error| *error)
+    }
+
+    /// The bytes that the signature must cover.
+    pub fn message(&self) -> Vec<u8> {
+        let before = self.canonical.get(..self.member.start).unwrap_or_default();
+        let after = self.canonical.get(self.member.end..).unwrap_or_default();
+        [before, after].concat()
+    }
+
+    /// Checks that exactly `key` signed the envelope for this session.
+    pub fn verify(
+        self,
+        key: &(impl Verifier + ?Sized),
+        session_id: &str,
+    ) -> Result<Verified, SignatureError> {
+        let claimed = self.signature()?;
+        if claimed.key_id != key.id() {
+            return Err(SignatureError::UnknownKey);
+        }
+        let value = BASE64.decode(&claimed.value).map_err(|_| SignatureError::Malformed)?;
+        if claimed.algorithm != key.algorithm() || !key.verify(session_id, &self.message(), &value)
+        {
+            return Err(SignatureError::Mismatch);
+        }
+        Ok(Verified(self))
+    }
+}
+
+impl Verified {
+    /// The canonical form of `params`, `result` or `error`, signature included.
+    pub fn body(&self) -> &[u8] {
+        self.0.canonical.get(self.0.body.clone()).unwrap_or_default()
+    }
+}

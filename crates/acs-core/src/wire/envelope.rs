@@ -1,0 +1,205 @@
+//! The JSON-RPC envelopes around every message.
+
+use super::{
+    Answer, Id, MethodName, Object, RpcError, ServerHello, Timestamp, Version, messages,
+    vocabularies,
+};
+use crate::facts::Workspace;
+
+messages! {
+    /// A request from an Observed Agent.
+    #[serde(deny_unknown_fields)]
+    #[schemars(rename = "Request")]
+    pub struct Request<P = Object> {
+        /// The JSON-RPC version.
+        pub jsonrpc: JsonRpc,
+        /// What is asked.
+        pub method: MethodName,
+        /// Pairs the response with this request on the transport.
+        pub id: RpcId,
+        /// Everything else.
+        pub params: Params<P>,
+    }
+
+    /// A JSON-RPC id, echoed unchanged and independent of `request_id`.
+    #[serde(untagged)]
+    pub enum RpcId {
+        /// A string.
+        Text(String),
+        /// A number.
+        Number(serde_json::Number),
+    }
+
+    /// The members that every request carries.
+    #[schemars(rename = "Params")]
+    pub struct Params<P = Object> {
+        /// The specification version that the sender speaks.
+        pub acs_version: Version,
+        /// Names this step. A session takes each once.
+        pub request_id: Id,
+        /// When the request was made.
+        pub timestamp: Timestamp,
+        /// A random value. A session takes each once.
+        #[schemars(length(min = 16, max = 64))]
+        pub nonce: Option<String>,
+        /// Reserved by the standard.
+        pub tenant_id: Option<String>,
+        /// Who is asking, and in which session.
+        pub metadata: Metadata,
+        /// The method's own message.
+        pub payload: P,
+        /// Covers the whole envelope.
+        pub signature: Option<Signature>,
+    }
+
+    /// Who is asking, and in which session.
+    pub struct Metadata {
+        /// The agent's installation.
+        pub agent_id: String,
+        /// The agent's name, for people.
+        pub agent_name: Option<String>,
+        /// The session, chosen by the client before its handshake.
+        pub session_id: Id,
+        /// The turn that the step belongs to.
+        pub turn_id: Option<String>,
+        /// The turn around that one.
+        pub parent_turn_id: Option<String>,
+        /// What the client believes of the session.
+        pub session_state: Option<SessionClaim>,
+        /// The kind of deployment.
+        pub environment: Option<Environment>,
+        /// The framework or host.
+        pub platform: Option<String>,
+        /// Its version.
+        pub platform_version: Option<String>,
+        /// The person that the agent acts for, as the agent asserts it.
+        pub user_context: Option<User>,
+        /// Where the agent works.
+        pub x_workspace: Option<Workspace>,
+    }
+
+    /// What the client believes of the session.
+    pub struct SessionClaim {
+        /// The last chain head that it was given.
+        pub chain_hash: Option<String>,
+    }
+
+    /// A person, as the agent asserts them.
+    #[derive(Default)]
+    pub struct User {
+        /// Their account.
+        pub user_id: Option<String>,
+        /// Their roles.
+        pub roles: Option<Vec<String>>,
+        /// How they signed in.
+        pub authentication_method: Option<String>,
+    }
+
+    /// A signature over the envelope that holds it.
+    pub struct Signature {
+        /// How it was made.
+        pub algorithm: Algorithm,
+        /// The signature, in padded base64.
+        pub value: String,
+        /// The label of the key.
+        pub key_id: String,
+    }
+
+    /// A response from a Guardian.
+    #[serde(untagged, deny_unknown_fields)]
+    #[expect(clippy::large_enum_variant, reason = "a response is handled once, never kept in bulk")]
+    pub enum Response {
+        /// The request was taken.
+        Success {
+            /// The JSON-RPC version.
+            jsonrpc: JsonRpc,
+            /// The request's id.
+            id: RpcId,
+            /// What came of it.
+            result: Outcome,
+        },
+        /// The request was refused.
+        Failure {
+            /// The JSON-RPC version.
+            jsonrpc: JsonRpc,
+            /// The request's id.
+            id: ErrorId,
+            /// Why.
+            error: RpcError,
+        },
+    }
+
+    /// The id on an error.
+    #[serde(untagged)]
+    #[schemars(extend("x_nullable" = true))]
+    pub enum ErrorId {
+        /// The request's id.
+        Of(RpcId),
+        /// Null: the request had none that could be read.
+        Unreadable,
+    }
+
+    /// What came of a request that was taken.
+    #[serde(untagged)]
+    #[expect(clippy::large_enum_variant, reason = "a response is handled once, never kept in bulk")]
+    pub enum Outcome {
+        /// A step or a ping was decided.
+        Answer(Answer),
+        /// A session was opened.
+        Hello(ServerHello),
+    }
+}
+
+vocabularies! {
+    /// The JSON-RPC version.
+    pub enum JsonRpc {
+        /// The only one.
+        #[serde(rename = "2.0")]
+        V2,
+    }
+
+    /// The kind of deployment that an agent runs in.
+    pub enum Environment {
+        /// A developer's.
+        Development,
+        /// A rehearsal of production.
+        Staging,
+        /// The real one.
+        Production,
+    }
+
+    /// The standard's registry of signature algorithms.
+    #[non_exhaustive]
+    pub enum Algorithm {
+        /// A shared secret: the core profile's algorithm.
+        #[serde(rename = "HMAC-SHA256")]
+        HmacSha256,
+        /// ECDSA on the curve P-256.
+        #[serde(rename = "ECDSA-P256")]
+        EcdsaP256,
+        /// RSA with PSS padding.
+        #[serde(rename = "RSA-PSS-SHA256")]
+        RsaPssSha256,
+        /// FIPS 204, the smallest set.
+        #[serde(rename = "ML-DSA-44")]
+        MlDsa44,
+        /// FIPS 204, the middle set.
+        #[serde(rename = "ML-DSA-65")]
+        MlDsa65,
+        /// FIPS 204, the largest set.
+        #[serde(rename = "ML-DSA-87")]
+        MlDsa87,
+        /// FIPS 205, with small signatures.
+        #[serde(rename = "SLH-DSA-128s")]
+        SlhDsa128s,
+        /// FIPS 205, with fast signing.
+        #[serde(rename = "SLH-DSA-128f")]
+        SlhDsa128f,
+        /// Both ML-DSA-65 and ECDSA.
+        #[serde(rename = "ML-DSA-65+ECDSA-P256")]
+        MlDsa65EcdsaP256,
+        /// Both ML-DSA-65 and RSA.
+        #[serde(rename = "ML-DSA-65+RSA-PSS-SHA256")]
+        MlDsa65RsaPssSha256,
+    }
+}

@@ -1,0 +1,134 @@
+//! Strict parsing, repair and canonical form.
+#![allow(clippy::unwrap_used, reason = "test helpers")]
+
+use acs_core::json::{ParseError, canonical, parse, quote_unsafe_integers, repair};
+use acs_core::signing::{HmacKey, SignatureError, SignedInput, sign};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+fn any_json() -> impl Strategy<Value = Value> {
+    // Both ends of the range where UTF-8 and UTF-16 sort differently, and all that needs escaping.
+    let text = "[a-c\u{0}-\u{1f}\"\\\\/\u{7f}é\u{fb33}\u{1f600}]{0,4}|signature";
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<u64>().prop_map(Value::from),
+        any::<i16>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        text.prop_map(Value::from),
+    ];
+    leaf.prop_recursive(4, 48, 6, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..6).prop_map(Value::from),
+            prop::collection::vec((text, inner), 0..6).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+fn key() -> HmacKey {
+    HmacKey::new("k", &[7; 32]).unwrap()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 1000, ..Default::default() })]
+
+    #[test]
+    fn canonical_form_equals_the_reference_crate(value in any_json()) {
+        prop_assert_eq!(canonical(&value), serde_json_canonicalizer::to_vec(&value).unwrap());
+    }
+
+    #[test]
+    fn canonical_form_survives_the_strict_parser(value in any_json()) {
+        let bytes = canonical(&value);
+        prop_assert_eq!(canonical(&parse(&bytes, 128).unwrap()), bytes);
+    }
+
+    #[test]
+    fn repair_does_to_text_what_quoting_does_to_values(mut value in any_json()) {
+        let repaired = parse(repair(&value.to_string()).as_bytes(), 128).unwrap();
+        quote_unsafe_integers(&mut value);
+        prop_assert_eq!(canonical(&repaired), canonical(&value));
+    }
+
+    #[test]
+    fn a_signature_covers_the_envelope_without_itself(members in prop::collection::vec(("[a-z]{1,2}", any_json()), 0..3)) {
+        let envelope = json!({"id": 1, "result": Value::from_iter(members)});
+        let received = parse(&sign(&envelope, &key(), "s"), 128).unwrap();
+        let input = SignedInput::of(&received);
+        prop_assert_eq!(input.message(), canonical(&envelope));
+        let verified = input.verify(&key(), "s").unwrap();
+        prop_assert_eq!(verified.body(), canonical(&received["result"]));
+    }
+
+    #[test]
+    fn no_text_makes_repair_or_parse_panic(text in r#"["\\ud8C0-9e.\[\]{}:,é-]{0,40}"#) {
+        let repaired = repair(&text);
+        prop_assert!(parse(text.as_bytes(), 128).is_err() || parse(repaired.as_bytes(), 128).is_ok());
+    }
+}
+
+#[test]
+fn ambiguous_texts_are_refused() {
+    for text in [r#"{"a":{"b":1,"\u0062":2}}"#, r#"["\udead"]"#, "1e999", "[1] [2]"] {
+        assert!(matches!(parse(text.as_bytes(), 128), Err(ParseError::Syntax(_))), "{text}");
+    }
+    for text in ["[9007199254740993]", "[-9007199254740993]", "[123456789012345678901234567890]"] {
+        assert!(matches!(parse(text.as_bytes(), 128), Err(ParseError::UnsafeInteger(1))), "{text}");
+    }
+}
+
+#[test]
+fn large_numbers_that_canonical_form_keeps_are_taken() {
+    let text = br#"[1e30,10000000000000000,"9007199254740993"]"#;
+    assert_eq!(parse(text, 128).unwrap(), json!([1e30, 1e16, "9007199254740993"]));
+}
+
+#[test]
+fn spellings_with_one_signature_give_one_value() {
+    assert_eq!(parse(b"[2.0,2e0,-0,-0.0]", 128).unwrap(), json!([2, 2, 0, 0]));
+}
+
+#[test]
+fn depth_is_limited_exactly() {
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    assert!(parse(nested(128).as_bytes(), 128).is_ok());
+    assert!(matches!(parse(nested(129).as_bytes(), 128), Err(ParseError::TooDeep(128))));
+    assert!(matches!(parse(nested(1_000_000).as_bytes(), 128), Err(ParseError::TooDeep(128))));
+}
+
+#[test]
+fn repair_replaces_only_lone_surrogates() {
+    let repaired = repair(r#"["\ud83d\ude00", "\ud83dx", "\\ud83d", "\ude00\ud83d"]"#);
+    let expected = json!(["😀", "\u{fffd}x", "\\ud83d", "\u{fffd}\u{fffd}"]);
+    assert_eq!(parse(repaired.as_bytes(), 128).unwrap(), expected);
+}
+
+#[test]
+fn a_signature_holds_for_one_key_session_and_message() {
+    let signed = parse(&sign(&json!({"id": 1, "params": {"a": 1}}), &key(), "s"), 128).unwrap();
+    let check = |envelope: &Value, key: &HmacKey, session| {
+        SignedInput::of(envelope).verify(key, session).err()
+    };
+    assert_eq!(check(&signed, &key(), "s"), None);
+    assert_eq!(check(&signed, &key(), "t"), Some(SignatureError::Mismatch));
+    assert_eq!(
+        check(&signed, &HmacKey::new("k", &[8; 32]).unwrap(), "s"),
+        Some(SignatureError::Mismatch)
+    );
+    assert_eq!(
+        check(&signed, &HmacKey::new("j", &[7; 32]).unwrap(), "s"),
+        Some(SignatureError::UnknownKey)
+    );
+    for (pointer, value, expected) in [
+        ("/id", json!(2), SignatureError::Mismatch),
+        ("/params/signature/algorithm", json!("ML-DSA-65"), SignatureError::Mismatch),
+        ("/params/signature/value", json!("AAA"), SignatureError::Malformed),
+        ("/params/signature", json!(null), SignatureError::Malformed),
+    ] {
+        let mut altered = signed.clone();
+        *altered.pointer_mut(pointer).unwrap() = value;
+        assert_eq!(check(&altered, &key(), "s"), Some(expected), "{pointer}");
+    }
+}
