@@ -60,7 +60,7 @@ pub enum ToolEffect {
 }
 
 /// One thing that a call would do.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Action {
     /// The standard's name for it, such as `filesystem.delete`.
     pub capability: String,
@@ -73,7 +73,7 @@ pub struct Action {
 }
 
 /// The object of an [`Action`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
     /// The target as the call spells it.
     pub written: String,
@@ -85,7 +85,7 @@ pub struct Target {
 }
 
 /// Where a path lies, seen from the project.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     /// Below the project root.

@@ -1,0 +1,95 @@
+//! What each tool does: the built-in catalogue, and a deployment's `tools.toml` on top of it.
+
+mod tool;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use acs_core::facts::{ToolFacts, Workspace};
+use serde::Deserialize;
+
+use self::tool::Tool;
+use crate::{Analysis, Call, shell};
+
+#[expect(
+    clippy::expect_used,
+    reason = "the file is embedded, and every test parses it"
+)]
+static BUILT_IN: LazyLock<HashMap<String, Tool>> =
+    LazyLock::new(|| parse(include_str!("tools.toml")).expect("the built-in catalogue is valid"));
+
+/// Descriptions of tools, by name. The default knows the coding agents' own tools.
+#[derive(Clone, Debug)]
+pub struct Catalogue {
+    tools: HashMap<String, Tool>,
+}
+
+impl Catalogue {
+    /// The built-in catalogue with a `tools.toml` laid over it, key by key.
+    pub fn with_toml(text: &str) -> Result<Self, CatalogueError> {
+        let mut catalogue = Self::default();
+        for (name, tool) in parse(text)? {
+            let built_in = catalogue.tools.remove(&name).unwrap_or_default();
+            catalogue.tools.insert(name, tool.over(built_in));
+        }
+        Ok(catalogue)
+    }
+
+    /// What is known of the tool, and the arguments that say what it acts on.
+    pub fn describe(&self, call: &Call<'_>) -> ToolFacts {
+        let tool = self.tools.get(call.tool);
+        ToolFacts {
+            described: tool.is_some(),
+            ..tool.unwrap_or(&Tool::default()).facts(call)
+        }
+    }
+
+    /// What the call would do in this workspace.
+    pub fn analyse(&self, call: &Call<'_>, workspace: &Workspace) -> Analysis {
+        let undescribed = Tool::default();
+        let tool = self.tools.get(call.tool).unwrap_or(&undescribed);
+        let commands = tool.commands(call);
+        if commands.is_empty() {
+            return Analysis::default();
+        }
+        shell::analyse(&commands, tool.working_folder(call), workspace)
+    }
+}
+
+impl Default for Catalogue {
+    fn default() -> Self {
+        Self {
+            tools: BUILT_IN.clone(),
+        }
+    }
+}
+
+/// A mistake in `tools.toml`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+#[non_exhaustive]
+pub struct CatalogueError {
+    /// The line that it is on, counting from 1.
+    pub line: usize,
+    /// What is wrong.
+    pub message: String,
+}
+
+fn parse(text: &str) -> Result<HashMap<String, Tool>, CatalogueError> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct File {
+        #[serde(default)]
+        tools: HashMap<String, Tool>,
+    }
+
+    let text = text.strip_prefix('\u{FEFF}').unwrap_or(text);
+    let file = toml::from_str::<File>(text).map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        CatalogueError {
+            line: 1 + before.filter(|byte| *byte == b'\n').count(),
+            message: error.message().to_owned(),
+        }
+    })?;
+    Ok(file.tools)
+}

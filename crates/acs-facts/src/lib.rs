@@ -1,0 +1,37 @@
+//! Works out what an agent's tool call does, so that a rule is written once for every host,
+//! tool and spelling.
+//!
+//! ```
+//! use acs_core::facts::{Place, Workspace};
+//! use acs_facts::{Call, Catalogue};
+//!
+//! let workspace = Workspace {
+//!     home: Some("/home/ada".into()),
+//!     project_root: Some("/home/ada/shop".into()),
+//!     cwd: Some("/home/ada/shop".into()),
+//!     ..Workspace::default()
+//! };
+//! let command = serde_json::json!("cd .. && sudo rm -rf photos");
+//! let call = Call { tool: "Bash", arguments: vec![("command", &command)], raw_command: None };
+//!
+//! let analysis = Catalogue::default().analyse(&call, &workspace);
+//! let target = &analysis.actions[0].target;
+//! assert_eq!(target.path.as_deref(), Some("/home/ada/photos"));
+//! assert_eq!(target.place, Place::Home);
+//! ```
+//!
+//! [`Catalogue`] describes tools and analyses calls; [`secrets`] finds and redacts credentials.
+//! Nothing here reads the disk, the clock or the environment, because the Guardian may be on
+//! another machine than the agent.
+
+mod analysis;
+mod call;
+mod catalogue;
+mod paths;
+pub mod secrets;
+mod shell;
+mod symbolic;
+
+pub use analysis::Analysis;
+pub use call::Call;
+pub use catalogue::{Catalogue, CatalogueError};

@@ -1,0 +1,56 @@
+//! Paths, worked out from their spelling alone.
+
+mod patterns;
+mod places;
+
+pub(crate) use patterns::matches_everything;
+pub(crate) use places::Places;
+
+use crate::symbolic::{HOME, UNKNOWN};
+
+/// Linux refuses longer paths, and the bound keeps a run of `cd`s from growing one for ever.
+const MAX_PATH_BYTES: usize = 4096;
+
+/// The absolute path, free of `.` and `..`, that `path` names when seen from `folder`.
+pub(crate) fn resolve(folder: &str, path: &str) -> Option<String> {
+    let start = if path.starts_with('/') { "/" } else { folder };
+    // A line break is what is left when several possible outputs of a command run together.
+    let is_vague = |text: &str| text.contains([UNKNOWN, '\n']);
+    if !start.starts_with('/') || start.len() + path.len() > MAX_PATH_BYTES {
+        return None;
+    }
+    if is_vague(start) || is_vague(path) {
+        return None;
+    }
+
+    let mut kept: Vec<&str> = Vec::new();
+    for component in components(start).chain(components(path)) {
+        match component {
+            "." => {}
+            // What lies above a home of unknown depth is no safer than the home.
+            ".." => drop(kept.pop_if(|last| !last.starts_with(HOME))),
+            name => kept.push(name),
+        }
+    }
+    Some(format!("/{}", kept.join("/")))
+}
+
+/// Whether `path` is `folder` or lies below it. Both are resolved.
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    below(path, folder).is_some()
+}
+
+/// The last component of a path.
+pub(crate) fn file_name(path: &str) -> &str {
+    components(path).next_back().unwrap_or_default()
+}
+
+/// What follows `folder` in `path`.
+fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    (rest.is_empty() || rest.starts_with('/')).then_some(rest)
+}
+
+fn components(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split('/').filter(|component| !component.is_empty())
+}

@@ -1,0 +1,42 @@
+//! What a glob may match. With no disk to look at, every answer errs towards "more".
+
+use super::components;
+use crate::symbolic::{FOUND_ALL, FOUND_SOME};
+
+const WILDCARDS: [char; 10] = [
+    '*', '?', '[', ']', '(', ')', '@', '!', FOUND_ALL, FOUND_SOME,
+];
+
+/// Whether a pattern for one name picks out nothing in particular, as `*`, `.[!.]*` and
+/// `!(keep)` do.
+pub(crate) fn matches_everything(pattern: &str) -> bool {
+    let mut in_class = false;
+    let is_vague = |c: char| {
+        in_class = (in_class || c == '[') && c != ']';
+        in_class || matches!(c, '*' | '?' | '.' | ']' | FOUND_ALL)
+    };
+    pattern.starts_with("!(") || pattern.contains(['*', FOUND_ALL]) && pattern.chars().all(is_vague)
+}
+
+/// Whether `pattern` may name `path`, something above it or something below it.
+pub(super) fn may_overlap(pattern: &str, path: &str) -> bool {
+    components(pattern)
+        .zip(components(path))
+        .take_while(|(pattern, _)| {
+            !pattern.starts_with([FOUND_ALL, FOUND_SOME]) && *pattern != "**"
+        })
+        .all(|(pattern, name)| may_match(pattern, name))
+}
+
+/// Compares only what precedes the first wildcard and follows the last.
+fn may_match(pattern: &str, name: &str) -> bool {
+    match (
+        pattern.split_once(WILDCARDS),
+        pattern.rsplit_once(WILDCARDS),
+    ) {
+        (Some((head, _)), Some((_, tail))) => {
+            name.starts_with(head.trim_end_matches('+')) && name.ends_with(tail)
+        }
+        _ => pattern == name,
+    }
+}

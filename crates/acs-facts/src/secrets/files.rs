@@ -1,0 +1,106 @@
+//! Files whose whole content is a secret.
+
+/// Paths that end this way, in whole components.
+const PATHS: [&str; 26] = [
+    ".aws/credentials",
+    ".azure/accessTokens.json",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".codex/auth.json",
+    ".credentials.json",
+    ".docker/config.json",
+    ".envrc",
+    ".gem/credentials",
+    ".git-credentials",
+    ".htpasswd",
+    ".kube/config",
+    ".my.cnf",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".vault-token",
+    "application_default_credentials.json",
+    "credentials.json",
+    "credentials.tfrc.json",
+    "etc/shadow",
+    "gh/hosts.yml",
+    "master.key",
+    "oauth_creds.json",
+    "terraform.tfstate",
+];
+const KEY_NAMES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+/// Folders in which everything is secret but [`PUBLIC_NAMES`].
+const FOLDERS: [&str; 4] = [".ssh/", ".gnupg/", ".acs/keys/", "run/secrets/"];
+const PUBLIC_NAMES: [&str; 3] = ["authorized_keys", "config", "known_hosts"];
+const EXTENSIONS: [&str; 6] = ["jks", "keystore", "p12", "pem", "pfx", "ppk"];
+/// Words that mark a template or a public half, wherever they stand in a file's name.
+const HARMLESS_WORDS: [&str; 13] = [
+    "ca",
+    "cacert",
+    "cert",
+    "chain",
+    "defaults",
+    "dist",
+    "example",
+    "fullchain",
+    "pub",
+    "public",
+    "sample",
+    "template",
+    "tmpl",
+];
+/// `x.env` and `x.key` are as often a field as a file. With no folder, only these are files.
+const FILE_STEMS: [&str; 11] = [
+    "ca",
+    "dev",
+    "docker",
+    "local",
+    "private",
+    "prod",
+    "production",
+    "secrets",
+    "server",
+    "staging",
+    "tls",
+];
+
+/// Whether the text names a file that holds credentials, such as `.env` or `~/.ssh/id_rsa`.
+///
+/// It looks at anything shaped like a path, and does not parse the text as a command.
+pub fn mentions_secret_file(text: &str) -> bool {
+    let is_path_char = |c: char| c.is_alphanumeric() || "./\\_-*".contains(c);
+    // What follows a bracket is a field, as in `options().env`.
+    let ends_path = |c: char| !is_path_char(c) && !matches!(c, ')' | ']');
+    text.split(ends_path)
+        .any(|word| is_secret_file(word.trim_end_matches(['.', ')', ']'])))
+}
+
+fn is_secret_file(word: &str) -> bool {
+    if !word.contains(['.', '/', '_']) {
+        return false;
+    }
+    let path = word.replace('\\', "/");
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let ends_with = |known: &&str| {
+        path.strip_suffix(*known)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+    };
+
+    let is_secret = name.trim_end_matches('*') == ".env"
+        || name.starts_with(".env.")
+        || PATHS.iter().any(ends_with)
+        || KEY_NAMES.iter().any(|key| name.starts_with(key))
+        || EXTENSIONS.contains(&extension)
+        || matches!(extension, "env" | "key") && (name != path || FILE_STEMS.contains(&stem))
+        || FOLDERS.iter().any(|folder| path.contains(folder))
+            && !name.is_empty()
+            && !PUBLIC_NAMES.contains(&name);
+    let has_word = |words: &[&str]| {
+        name.split(['.', '-', '_'])
+            .any(|word| words.contains(&word))
+    };
+    // `ca-key.pem` is the private half, where `public-key.pem` and `ca.pem` are not.
+    is_secret && (!has_word(&HARMLESS_WORDS) || has_word(&["key"]) && has_word(&["ca", "cert"]))
+}

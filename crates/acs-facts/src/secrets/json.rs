@@ -1,0 +1,160 @@
+//! Secrets in JSON, where a member's name is evidence about its value.
+//!
+//! These functions recurse as deep as the value is nested, as dropping it does.
+
+use std::collections::HashMap;
+
+use acs_core::facts::SecretFact;
+use serde_json::{Map, Value};
+
+use super::names::Name;
+use super::{Certainty, scan};
+
+/// Whether any string or member name holds a secret. Allocates nothing.
+pub fn any(value: &Value, certainty: Certainty) -> bool {
+    holds_secret(value, None, certainty)
+}
+
+/// The strings that hold secrets, each with its JSON Pointer from `value`.
+///
+/// Member names are not reported, since no pointer leads to one.
+pub fn find(value: &Value, certainty: Certainty) -> Vec<SecretFact> {
+    let mut found = Vec::new();
+    collect(value, None, certainty, &mut Vec::new(), &mut found);
+    found
+}
+
+/// Replaces each secret in strings and member names with a marker. Returns whether there was one.
+pub fn redact(value: &mut Value, certainty: Certainty) -> bool {
+    redact_named(value, None, certainty)
+}
+
+fn holds_secret(value: &Value, name: Option<Name>, certainty: Certainty) -> bool {
+    match value {
+        Value::String(text) => scan::holds_secret(text, name, certainty),
+        Value::Array(items) => items.iter().any(|item| holds_secret(item, name, certainty)),
+        Value::Object(members) => members.iter().any(|(key, value)| {
+            scan::holds_secret(key, None, certainty)
+                || holds_secret(
+                    value,
+                    name_of(key, || wrapped(members, name, certainty), certainty),
+                    certainty,
+                )
+        }),
+        _ => false,
+    }
+}
+
+enum Step<'a> {
+    Member(&'a str),
+    Index(usize),
+}
+
+fn collect<'a>(
+    value: &'a Value,
+    name: Option<Name>,
+    certainty: Certainty,
+    path: &mut Vec<Step<'a>>,
+    found: &mut Vec<SecretFact>,
+) {
+    match value {
+        Value::String(text) => {
+            found.extend(
+                scan::redact(text, name, certainty).map(|redaction| SecretFact {
+                    path: pointer(path),
+                    kinds: redaction.kinds.into_iter().map(str::to_owned).collect(),
+                    redacted: redaction.text,
+                }),
+            )
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                path.push(Step::Index(index));
+                collect(item, name, certainty, path, found);
+                path.pop();
+            }
+        }
+        Value::Object(members) => {
+            for (key, value) in members {
+                let name = name_of(key, || wrapped(members, name, certainty), certainty);
+                path.push(Step::Member(key));
+                collect(value, name, certainty, path, found);
+                path.pop();
+            }
+        }
+        _ => {}
+    }
+}
+
+fn pointer(path: &[Step<'_>]) -> String {
+    let token = |step: &Step<'_>| match step {
+        Step::Member(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+        Step::Index(index) => format!("/{index}"),
+    };
+    path.iter().map(token).collect()
+}
+
+fn redact_named(value: &mut Value, name: Option<Name>, certainty: Certainty) -> bool {
+    let mut changed = false;
+    match value {
+        Value::String(text) => {
+            if let Some(redaction) = scan::redact(text, name, certainty) {
+                *text = redaction.text;
+                changed = true;
+            }
+        }
+        Value::Array(items) => {
+            for item in items {
+                changed |= redact_named(item, name, certainty);
+            }
+        }
+        Value::Object(members) => {
+            let wrapped = wrapped(members, name, certainty);
+            for (key, value) in members.iter_mut() {
+                changed |= redact_named(value, name_of(key, || wrapped, certainty), certainty);
+            }
+            if members
+                .keys()
+                .any(|key| scan::holds_secret(key, None, certainty))
+            {
+                redact_keys(members, certainty);
+                changed = true;
+            }
+        }
+        _ => {}
+    }
+    changed
+}
+
+/// Names that become the same are numbered, so that no member is lost.
+fn redact_keys(members: &mut Map<String, Value>, certainty: Certainty) {
+    let mut repeats = HashMap::<String, usize>::new();
+    for (key, value) in std::mem::take(members) {
+        let base = scan::redact(&key, None, certainty).map_or(key, |redaction| redaction.text);
+        let mut key = base.clone();
+        while members.contains_key(&key) {
+            let count = repeats.entry(base.clone()).or_insert(1);
+            *count += 1;
+            key = format!("{base} {count}");
+        }
+        members.insert(key, value);
+    }
+}
+
+/// What a member's key says of its value. One called `value` goes by its wrapper's name.
+fn name_of(
+    key: &str,
+    wrapped: impl FnOnce() -> Option<Name>,
+    certainty: Certainty,
+) -> Option<Name> {
+    if key == "value" {
+        wrapped()
+    } else {
+        Name::ending(key.as_bytes(), certainty)
+    }
+}
+
+/// The name in `"password": {"value": …}`, or in `{"name": "PASSWORD", "value": …}`.
+fn wrapped(members: &Map<String, Value>, own: Option<Name>, certainty: Certainty) -> Option<Name> {
+    own.or_else(|| Name::ending(members.get("name")?.as_str()?.as_bytes(), certainty))
+}

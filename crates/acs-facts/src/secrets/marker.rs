@@ -1,0 +1,24 @@
+//! The text that stands where a secret was.
+
+use super::{head, run};
+
+pub(super) const OPENING: &str = "[ACS-REDACTED:";
+const MAX_KIND_BYTES: usize = 40;
+
+/// Whether the text holds a complete marker, such as `[ACS-REDACTED:password]`.
+pub fn has_marker(text: &str) -> bool {
+    text.split(OPENING)
+        .skip(1)
+        .any(|rest| closing_length(rest.as_bytes()).is_some())
+}
+
+/// The length of the kind and bracket that complete a marker after its [`OPENING`].
+pub(super) fn closing_length(rest: &[u8]) -> Option<usize> {
+    let is_kind = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_';
+    let kind = run(head(rest, MAX_KIND_BYTES), is_kind);
+    (!kind.is_empty() && rest.get(kind.len()) == Some(&b']')).then_some(kind.len() + 1)
+}
+
+pub(super) fn push(text: &mut String, kind: &str) {
+    text.extend([OPENING, kind, "]"]);
+}

@@ -1,0 +1,168 @@
+//! One pass over a text, which looks closer only where a cue occurs.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
+
+use super::commands::{self, Watch};
+use super::names::{self, Name};
+use super::values::{self, Setting};
+use super::{Certainty, Secret, from, labelled, marker, private_keys, tokens};
+
+/// No secret, with what gives it away, is shorter.
+const MIN_TEXT_BYTES: usize = 7;
+/// A marker can change how its neighbours read, so redaction repeats until nothing changes.
+const MAX_PASSES: usize = 4;
+
+/// Something that a secret starts with or follows.
+#[derive(Clone, Copy)]
+enum Cue {
+    Marker,
+    Token(&'static tokens::Format),
+    WebToken,
+    PrivateKey,
+    Url,
+    Bearer,
+    Name,
+    Program(&'static commands::Program),
+    ProgramOption,
+}
+
+struct Cues {
+    automaton: AhoCorasick,
+    cues: Vec<Cue>,
+}
+
+static CUES: LazyLock<Cues> = LazyLock::new(|| {
+    let mut all = vec![
+        (marker::OPENING, Cue::Marker),
+        (tokens::WEB_TOKEN_PREFIX, Cue::WebToken),
+        (private_keys::BEGIN, Cue::PrivateKey),
+        ("://", Cue::Url),
+        ("bearer ", Cue::Bearer),
+    ];
+    for format in &tokens::FORMATS {
+        all.extend(
+            format
+                .prefixes
+                .iter()
+                .map(|prefix| (*prefix, Cue::Token(format))),
+        );
+    }
+    all.extend(names::ENDINGS.map(|ending| (ending, Cue::Name)));
+    all.extend(
+        commands::PROGRAMS
+            .iter()
+            .map(|program| (program.name, Cue::Program(program))),
+    );
+    all.extend(commands::OPTIONS.map(|option| (option, Cue::ProgramOption)));
+
+    #[expect(
+        clippy::expect_used,
+        reason = "only billions of states could make this fail"
+    )]
+    let automaton = AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .kind(Some(AhoCorasickKind::DFA))
+        .prefilter(false)
+        .build(all.iter().map(|(text, _)| text))
+        .expect("the cues fit an automaton");
+    Cues {
+        automaton,
+        cues: all.into_iter().map(|(_, cue)| cue).collect(),
+    }
+});
+
+pub(super) struct Redaction {
+    pub(super) text: String,
+    pub(super) kinds: Vec<&'static str>,
+}
+
+/// Whether a text, which may be the value of a member called `name`, holds a secret.
+pub(super) fn holds_secret(text: &str, name: Option<Name>, certainty: Certainty) -> bool {
+    whole(text, name, certainty).is_some()
+        || text.len() >= MIN_TEXT_BYTES && secrets(text.as_bytes(), certainty).next().is_some()
+}
+
+/// The text without its secrets, or `None` if it has none.
+pub(super) fn redact(text: &str, name: Option<Name>, certainty: Certainty) -> Option<Redaction> {
+    if !holds_secret(text, name, certainty) {
+        return None;
+    }
+    let mut kinds = Vec::new();
+    let mut text = match whole(text, name, certainty) {
+        Some(secret) => replace(text, [secret].into_iter(), &mut kinds),
+        None => replace(text, secrets(text.as_bytes(), certainty), &mut kinds),
+    };
+    for _ in 1..MAX_PASSES {
+        if !holds_secret(&text, None, certainty) {
+            break;
+        }
+        text = replace(&text, secrets(text.as_bytes(), certainty), &mut kinds);
+    }
+    Some(Redaction { text, kinds })
+}
+
+/// The whole text, if the name that it goes by makes it a secret.
+fn whole(text: &str, name: Option<Name>, certainty: Certainty) -> Option<Secret> {
+    let name = name?;
+    let start = values::scheme_length(text.as_bytes());
+    let value = from(text.as_bytes(), start);
+    values::judge(value, name, Setting::Configuration, certainty).map(|kind| Secret {
+        range: start..text.len(),
+        kind,
+    })
+}
+
+fn replace(
+    text: &str,
+    secrets: impl Iterator<Item = Secret>,
+    kinds: &mut Vec<&'static str>,
+) -> String {
+    let mut redacted = String::with_capacity(text.len());
+    let mut copied = 0;
+    for Secret { range, kind } in secrets {
+        redacted.push_str(text.get(copied..range.start).unwrap_or_default());
+        marker::push(&mut redacted, kind);
+        copied = range.end;
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    redacted.push_str(text.get(copied..).unwrap_or_default());
+    redacted
+}
+
+/// The secrets in a text, in order and without overlap.
+fn secrets(text: &[u8], certainty: Certainty) -> impl Iterator<Item = Secret> {
+    let Cues { automaton, cues } = &*CUES;
+    let mut settled = 0;
+    let mut watch = Watch::default();
+    automaton
+        .find_overlapping_iter(text)
+        .filter_map(move |found: Match| {
+            let (start, end) = (found.start(), found.end());
+            if start < settled {
+                return None;
+            }
+            let secret = match *cues.get(found.pattern().as_usize())? {
+                Cue::Marker => {
+                    settled = end + marker::closing_length(from(text, end))?;
+                    None
+                }
+                Cue::Token(format) => format.at(text, start),
+                Cue::WebToken => tokens::web_token_at(text, start),
+                Cue::PrivateKey => private_keys::block_at(text, start),
+                Cue::Url => labelled::in_url(text, end, certainty),
+                Cue::Bearer => labelled::after_bearer(text, end, certainty),
+                Cue::Name => labelled::after_name(text, end, certainty),
+                Cue::Program(program) => {
+                    watch = Watch::new(program, end);
+                    None
+                }
+                Cue::ProgramOption => watch.option_at(text, start, certainty),
+            }?;
+            settled = secret.range.end;
+            Some(secret)
+        })
+}

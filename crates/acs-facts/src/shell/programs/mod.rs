@@ -1,0 +1,150 @@
+//! What programs do with their arguments.
+//!
+//! `programs.toml` gives each program a role, and each role has a module here. A new program is
+//! a row in that table; a new capability is a role.
+
+mod deleter;
+mod feeder;
+mod finder;
+mod options;
+mod printer;
+mod shell;
+mod wrapper;
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use self::options::OptionSet;
+use super::limits::Result;
+use super::walk::{Field, Walker, World};
+use crate::paths;
+use crate::symbolic::UNKNOWN;
+
+#[expect(
+    clippy::expect_used,
+    reason = "the file is embedded, and every test parses it"
+)]
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(include_str!("programs.toml")).expect("the table is valid"));
+
+static BY_NAME: LazyLock<HashMap<&str, &Program>> = LazyLock::new(|| {
+    let names =
+        |program: &'static Program| program.names.iter().map(move |name| (&**name, program));
+    TABLE.program.iter().flat_map(names).collect()
+});
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    program: Vec<Program>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Program {
+    names: Vec<String>,
+    /// The options that take a value.
+    #[serde(default)]
+    valued: OptionSet,
+    /// The options with which it does not play its role.
+    #[serde(default)]
+    unless: OptionSet,
+    role: Role,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Role {
+    Deleter(deleter::Deleter),
+    Feeder(feeder::Feeder),
+    Finder(finder::Finder),
+    Printer(printer::Printer),
+    Shell,
+    Wrapper(Box<wrapper::Wrapper>),
+}
+
+/// One use of a program.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    name: &'a str,
+    program: &'a Program,
+    args: &'a [Field],
+    world: &'a World,
+}
+
+pub(super) fn is_known(command: &str) -> bool {
+    look_up(command).is_some()
+}
+
+/// Follows the program that `argv` names.
+pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) -> Result<()> {
+    let Some((command, args)) = argv.split_first() else {
+        return Ok(());
+    };
+    argv.iter()
+        .try_for_each(|arg| walker.budget.text(&arg.text))?;
+    walker.nested(|walker| {
+        if command.text.contains('/')
+            && let Some(script) = walker.streams.read(&command.text, world)
+        {
+            return shell::run_file(walker, &script, argv, world);
+        }
+        let Some((name, program)) = look_up(&command.text) else {
+            if command.text.is_empty() || paths::file_name(&command.text).contains(UNKNOWN) {
+                // It may be `rm`, as in `$RM -rf x`, or next to nothing, as in `$SUDO rm -rf x`.
+                deleter::suspect(walker, command, args, world)?;
+                let next = args.iter().position(|arg| !arg.text.contains(UNKNOWN));
+                execute(
+                    walker,
+                    next.and_then(|next| args.get(next..)).unwrap_or_default(),
+                    world,
+                )?;
+            }
+            return walker.print_unknown();
+        };
+
+        let run = Run {
+            name,
+            program,
+            args,
+            world,
+        };
+        match &program.role {
+            Role::Deleter(deleter) => deleter.follow(walker, run),
+            Role::Feeder(feeder) => feeder.follow(walker, run),
+            Role::Finder(finder) => finder.follow(walker, run),
+            Role::Printer(printer) => printer.follow(walker, run),
+            Role::Shell => shell::follow(walker, run),
+            Role::Wrapper(wrapper) => wrapper.follow(walker, run),
+        }
+    })
+}
+
+/// Ignores the folder, a package runner's `@version`, and case, as macOS does.
+fn look_up(command: &str) -> Option<(&'static str, &'static Program)> {
+    let name = paths::file_name(command)
+        .split('@')
+        .next()?
+        .to_ascii_lowercase();
+    let name = name.strip_suffix(".exe").unwrap_or(&name);
+    BY_NAME
+        .get_key_value(name)
+        .map(|(name, program)| (*name, *program))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_program_is_listed_twice() {
+        let listed: usize = TABLE
+            .program
+            .iter()
+            .map(|program| program.names.len())
+            .sum();
+        assert_eq!(BY_NAME.len(), listed);
+    }
+}

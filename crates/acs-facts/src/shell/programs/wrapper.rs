@@ -1,0 +1,103 @@
+//! Programs that run the command in their arguments.
+
+use serde::Deserialize;
+
+use super::options::{Arguments, OptionSet};
+use super::{Run, execute, shell};
+use crate::shell::limits::Result;
+use crate::shell::syntax::is_name_char;
+use crate::shell::walk::{Field, Walker, World};
+use crate::symbolic::UNKNOWN;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Wrapper {
+    /// If any are listed, it runs a command only after one of these words.
+    subcommands: Vec<String>,
+    /// Programs that it also runs without a subcommand.
+    shortcuts: Vec<String>,
+    /// Operands that come before the command, such as a duration.
+    skip: usize,
+    /// The options whose value is the folder to run in.
+    folder: OptionSet,
+    /// The options with which it runs in a folder of its own choosing.
+    elsewhere: OptionSet,
+    /// The options whose value is a script.
+    script: OptionSet,
+    /// It joins its operands and gives them to a shell.
+    joins: bool,
+    /// Given no command, it starts a shell.
+    starts_shell: bool,
+    /// The command may not inherit the caller's variables.
+    resets_environment: bool,
+}
+
+impl Wrapper {
+    pub(super) fn follow(&self, walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
+        let Some(arguments) = self.arguments(run) else {
+            return walker.print_unknown();
+        };
+
+        let mut world = run.world.clone();
+        if self.resets_environment {
+            world.variables = World::new(walker.places).variables;
+        }
+        if let Some(folder) = arguments.value(&self.folder) {
+            world.move_to(&folder.text);
+        } else if arguments.has(&self.elsewhere) {
+            world.move_to(&UNKNOWN.to_string());
+        }
+        let mut command = arguments.operands.as_slice();
+        while let Some((name, value)) = command.first().and_then(assignment) {
+            world.variables.export(name, value);
+            command.split_off_first();
+        }
+
+        let script = arguments.value(&self.script);
+        if script.is_some() || self.joins {
+            let words: Vec<_> = script
+                .into_iter()
+                .chain(command)
+                .map(|word| &*word.text)
+                .collect();
+            shell::run_script(walker, &words.join(" "), &[], world)
+        } else if !command.is_empty() {
+            execute(walker, command, &world)
+        } else if self.starts_shell {
+            shell::run_input(walker, &[], world)
+        } else {
+            walker.print_unknown()
+        }
+    }
+
+    /// The wrapper's options, with the command as operands. `None` if it runs no command.
+    fn arguments(&self, run: Run<'_>) -> Option<Arguments> {
+        let valued = &run.program.valued;
+        let mut arguments = Arguments::leading(run.args, valued);
+        // `env -` and `su -`
+        if arguments.first_operand() == Some("-") {
+            arguments.resume_after(1, valued);
+        }
+        let is_next = |words: &[String]| {
+            words
+                .iter()
+                .any(|word| arguments.first_operand() == Some(word))
+        };
+        if is_next(&self.subcommands) {
+            arguments.resume_after(1, valued);
+        } else if !self.subcommands.is_empty() && !is_next(&self.shortcuts) {
+            return None;
+        }
+        if self.skip > 0 {
+            arguments.resume_after(self.skip, valued);
+        }
+        (!arguments.has(&run.program.unless)).then_some(arguments)
+    }
+}
+
+fn assignment(field: &Field) -> Option<(&str, &str)> {
+    field
+        .text
+        .split_once('=')
+        .filter(|(name, _)| name.chars().all(is_name_char))
+}

@@ -1,0 +1,218 @@
+//! Reads words and their quoting.
+
+use super::reader::Reader;
+use super::script::End;
+use super::{Expansion, Part, Word, braces, is_name_char, unescape};
+use crate::shell::limits::{Result, Unreadable};
+use crate::symbolic;
+
+/// What surrounds the text being read, which decides what is special in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Context {
+    Word,
+    DoubleQuotes,
+    Document,
+    /// The inside of `${…}`.
+    Operand {
+        quoted: bool,
+    },
+}
+
+impl Context {
+    fn is_quoted(self) -> bool {
+        !matches!(self, Self::Word | Self::Operand { quoted: false })
+    }
+
+    fn is_special(self, c: char) -> bool {
+        matches!(c, '\\' | '$' | '`')
+            || match self {
+                Self::Word => ends_word(c) || matches!(c, '\'' | '"'),
+                Self::DoubleQuotes => c == '"',
+                Self::Document => false,
+                Self::Operand { .. } => matches!(c, '\'' | '"' | '}'),
+            }
+    }
+}
+
+pub(super) fn ends_word(c: char) -> bool {
+    matches!(
+        c,
+        ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>'
+    )
+}
+
+impl<'text> Reader<'text, '_> {
+    pub(super) fn word(&mut self) -> Result<Word> {
+        let start = self.rest;
+        let mut parts = Vec::from_iter(self.assignment());
+        if !parts.is_empty() && self.eat("(") {
+            parts.push(self.nested(Self::array)?);
+        }
+        parts.extend(braces::group(self.parts(Context::Word)?, self.budget)?);
+        match self.since(start) {
+            "" => Err(Unreadable::Syntax),
+            written => Ok(Word {
+                written: symbolic::display(written).into(),
+                parts,
+            }),
+        }
+    }
+
+    pub(super) fn at_process_substitution(&self) -> bool {
+        self.rest.starts_with("<(") || self.rest.starts_with(">(")
+    }
+
+    /// Reads up to the end of `context`, consuming a closing quote or brace.
+    pub(super) fn parts(&mut self, context: Context) -> Result<Vec<Part>> {
+        let quoted = context.is_quoted();
+        let mut parts = Vec::new();
+        // Inside a pattern such as `!(a|b)`, operators are text.
+        let mut open_patterns = 0_usize;
+        loop {
+            let text = self.take_while(|c| !context.is_special(c));
+            if !text.is_empty() {
+                push_text(&mut parts, text, quoted);
+            }
+            if context == Context::Word && self.at_process_substitution() {
+                self.take(2);
+                let script = self.nested(|reader| reader.script(End::Parenthesis))?;
+                parts.push(Expansion::Process(script).into_part(true));
+                continue;
+            }
+
+            let before = self.rest;
+            match (self.next_char(), context) {
+                (None, Context::DoubleQuotes) => {
+                    return Err(Unreadable::Unclosed("a double quote"));
+                }
+                (None, Context::Operand { .. }) => return Err(Unreadable::Unclosed("a `${`")),
+                (None, _) if open_patterns > 0 => return Err(Unreadable::Unclosed("a pattern")),
+                (None, _) | (Some('"'), Context::DoubleQuotes) | (Some('}'), _) => {
+                    return Ok(parts);
+                }
+                (Some('\\'), _) => self.escape(context, &mut parts),
+                (Some('\''), _) if !quoted => push_text(&mut parts, self.single_quotes()?, true),
+                (Some('"'), _) => self.double_quotes(&mut parts)?,
+                (Some('`'), _) => parts.push(self.backquotes(context)?.into_part(quoted)),
+                (Some('$'), _) if !quoted && self.eat("'") => {
+                    push_text(&mut parts, &self.escaped_quotes()?, true);
+                }
+                (Some('$'), _) if !quoted && self.eat("\"") => self.double_quotes(&mut parts)?,
+                (Some('$'), _) => match self.nested(|reader| reader.expansion(quoted))? {
+                    Some(expansion) => parts.push(expansion.into_part(quoted)),
+                    None => push_text(&mut parts, "$", quoted),
+                },
+                (Some(c), _) => {
+                    match c {
+                        '(' if open_patterns > 0 || text.ends_with(['?', '*', '+', '@', '!']) => {
+                            open_patterns += 1;
+                        }
+                        ')' if open_patterns > 0 => open_patterns -= 1,
+                        _ if open_patterns > 0 || quoted => {}
+                        _ => {
+                            self.rest = before;
+                            self.budget.token()?;
+                            return Ok(parts);
+                        }
+                    }
+                    push_text(&mut parts, self.since(before), quoted);
+                }
+            }
+            if !quoted {
+                self.budget.token()?;
+            }
+        }
+    }
+
+    /// Reads `NAME=` or `NAME+=`. Setting one element of an array counts as adding one.
+    fn assignment(&mut self) -> Option<Part> {
+        let start = self.rest;
+        let name = self.take_while(is_name_char);
+        let indexed = self.eat("[");
+        if indexed {
+            self.take_while(|c| is_name_char(c) || c == '$');
+        }
+        if name.starts_with(|c: char| !c.is_ascii_digit())
+            && (!indexed || self.eat("]"))
+            && let Some(operator) = self.eat_any(&["=", "+="])
+        {
+            return Some(Part::Assign {
+                name: name.to_owned(),
+                append: indexed || operator == "+=",
+            });
+        }
+        self.rest = start;
+        None
+    }
+
+    fn array(&mut self) -> Result<Part> {
+        let mut elements = Vec::new();
+        loop {
+            self.skip_blanks();
+            match self.eat_any(&[")", "\n"]) {
+                Some(")") => return Ok(Part::Array(elements)),
+                Some(_) => {}
+                None => elements.push(self.word()?),
+            }
+        }
+    }
+
+    /// Reads what follows a backslash.
+    fn escape(&mut self, context: Context, parts: &mut Vec<Part>) {
+        let is_escaped = |c: &char| !context.is_quoted() || context.is_special(*c);
+        if !self.eat("\n") {
+            let escaped = self
+                .peek()
+                .filter(is_escaped)
+                .map(|c| self.take(c.len_utf8()));
+            push_text(parts, escaped.unwrap_or("\\"), true);
+        }
+    }
+
+    fn double_quotes(&mut self, parts: &mut Vec<Part>) -> Result<()> {
+        // Even empty quotes make an argument.
+        push_text(parts, "", true);
+        for part in self.parts(Context::DoubleQuotes)? {
+            match part {
+                Part::Quoted(text) => push_text(parts, &text, true),
+                other => parts.push(other),
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the rest of `$'…'`.
+    fn escaped_quotes(&mut self) -> Result<String> {
+        let start = self.rest;
+        loop {
+            let text = self.since(start);
+            match self
+                .next_char()
+                .ok_or(Unreadable::Unclosed("a single quote"))?
+            {
+                // The shell's strings end at a NUL.
+                '\'' => return Ok(unescape(text).chars().take_while(|c| *c != '\0').collect()),
+                '\\' => drop(self.next_char()),
+                _ => {}
+            }
+        }
+    }
+
+    fn single_quotes(&mut self) -> Result<&'text str> {
+        let (text, rest) = self
+            .rest
+            .split_once('\'')
+            .ok_or(Unreadable::Unclosed("a single quote"))?;
+        self.rest = rest;
+        Ok(text)
+    }
+}
+
+/// Adds text, joining it to the last part if that is quoted the same way.
+pub(super) fn push_text(parts: &mut Vec<Part>, text: &str, quoted: bool) {
+    match (parts.last_mut(), quoted) {
+        (Some(Part::Quoted(last)), true) | (Some(Part::Bare(last)), false) => last.push_str(text),
+        (_, true) => parts.push(Part::Quoted(text.to_owned())),
+        (_, false) => parts.push(Part::Bare(text.to_owned())),
+    }
+}

@@ -1,0 +1,136 @@
+//! What flows through pipes, substitutions and the files that a script writes.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::Walker;
+use super::world::{Outcome, World};
+use crate::shell::limits::Result;
+use crate::shell::syntax::{Command, Redirect, RedirectKind};
+use crate::symbolic::UNKNOWN;
+
+#[derive(Default)]
+pub(in crate::shell) struct Streams {
+    /// Standard input, or `None` if it comes from outside the script.
+    pub(in crate::shell) input: Option<Rc<str>>,
+    /// Standard output so far, or `None` if nothing in the script reads it.
+    output: Option<String>,
+    /// By resolved path.
+    files: HashMap<String, Rc<str>>,
+}
+
+impl Streams {
+    /// A file's content, if the script itself provides it.
+    pub(in crate::shell) fn read(&self, path: &str, world: &World) -> Option<Rc<str>> {
+        match path {
+            "-" | "/dev/stdin" | "/dev/fd/0" => self.input.clone(),
+            _ if self.files.is_empty() => None,
+            _ => self.files.get(&world.resolve(path)?).cloned(),
+        }
+    }
+
+    /// Gives a name to the output of a process substitution.
+    pub(super) fn open_pipe(&mut self, content: String) -> String {
+        let path = format!("/dev/fd/{}", 63 + self.files.len());
+        self.files.insert(path.clone(), content.into());
+        path
+    }
+}
+
+impl Walker<'_> {
+    pub(in crate::shell) fn print(&mut self, text: &str) -> Result<()> {
+        if let Some(output) = &mut self.streams.output {
+            self.budget.text(text)?;
+            output.push_str(text);
+        }
+        Ok(())
+    }
+
+    pub(in crate::shell) fn print_line(&mut self, line: &str) -> Result<()> {
+        self.print(line)?;
+        self.print("\n")
+    }
+
+    pub(in crate::shell) fn print_unknown(&mut self) -> Result<()> {
+        self.print_line(UNKNOWN.encode_utf8(&mut [0; 4]))
+    }
+
+    /// Takes a step, and returns what it prints along with its result.
+    pub(super) fn capture<T>(
+        &mut self,
+        step: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, String)> {
+        let outer = self.streams.output.replace(String::new());
+        let result = step(self)?;
+        Ok((
+            result,
+            std::mem::replace(&mut self.streams.output, outer).unwrap_or_default(),
+        ))
+    }
+
+    /// What a command prints when run in a subshell.
+    pub(super) fn output_of(&mut self, command: &Command, world: &World) -> Result<String> {
+        let run =
+            |walker: &mut Self| walker.subshell(world, |walker, world| walker.run(command, world));
+        Ok(self.capture(run)?.1)
+    }
+
+    pub(super) fn pipeline(&mut self, stages: &[Command], world: World) -> Result<Outcome> {
+        if let Some((last, others)) = stages.split_last() {
+            let outer = self.streams.input.clone();
+            for stage in others {
+                self.streams.input = Some(self.output_of(stage, &world)?.into());
+            }
+            self.subshell(&world, |walker, world| walker.run(last, world))?;
+            self.streams.input = outer;
+        }
+        Ok(Outcome::either(world))
+    }
+
+    pub(super) fn redirected(
+        &mut self,
+        command: &Command,
+        redirects: &[Redirect],
+        mut world: World,
+    ) -> Result<Outcome> {
+        let outer = self.streams.input.clone();
+        let mut destination = None;
+        for Redirect { kind, word } in redirects {
+            let text = self.text(&word.parts, &mut world)?;
+            match kind {
+                RedirectKind::Text => self.streams.input = Some(text.into()),
+                RedirectKind::Read => self.streams.input = self.streams.read(&text, &world),
+                RedirectKind::Write | RedirectKind::Append => {
+                    destination = Some((world.resolve(&text), *kind));
+                }
+                RedirectKind::Other => {}
+            }
+        }
+
+        let outcome = match destination {
+            None => self.run(command, world)?,
+            Some((path, kind)) => {
+                let (outcome, output) = self.capture(|walker| walker.run(command, world))?;
+                if let Some(path) = path {
+                    self.write(path, &output, kind == RedirectKind::Append)?;
+                }
+                outcome
+            }
+        };
+        self.streams.input = outer;
+        Ok(outcome)
+    }
+
+    /// Remembers a file's content, in case the script goes on to run it.
+    pub(in crate::shell) fn write(&mut self, path: String, text: &str, append: bool) -> Result<()> {
+        self.budget.text(&path)?;
+        let before = self.streams.files.remove(&path).filter(|_| append);
+        // A file that some program generated is no better known than one already on the disk.
+        if path != "/dev/null" && (before.is_some() || !text.starts_with(UNKNOWN)) {
+            let content = [before.as_deref().unwrap_or_default(), text].concat();
+            self.budget.text(&content)?;
+            self.streams.files.insert(path, content.into());
+        }
+        Ok(())
+    }
+}

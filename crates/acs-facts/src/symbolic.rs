@@ -1,0 +1,59 @@
+//! Text with holes in it.
+//!
+//! What only running a command would show is written as one of Unicode's noncharacters. Such
+//! text can be joined, split, piped and parsed again like any other, and the holes travel along.
+
+use std::borrow::Cow;
+
+/// Any text at all, including none.
+pub(crate) const UNKNOWN: char = '\u{FDD0}';
+/// A generated piece of a file name, such as a process id: never empty, `..` or with a slash.
+pub(crate) const GENERATED: char = '\u{FDD1}';
+/// A top-level folder that stands for the home, when the workspace does not say where that is.
+pub(crate) const HOME: char = '\u{FDD2}';
+/// A path component for everything that a search of the folder before it finds, at any depth.
+pub(crate) const FOUND_ALL: char = '\u{FDD3}';
+/// The same, for a search that picks only some entries.
+pub(crate) const FOUND_SOME: char = '\u{FDD4}';
+/// The boundary between two elements of a list.
+pub(crate) const SEPARATOR: char = '\u{FDD5}';
+
+pub(crate) fn is_symbol(c: char) -> bool {
+    (UNKNOWN..=SEPARATOR).contains(&c)
+}
+
+/// Whether `text` is a hole and nothing else.
+pub(crate) fn is_unknown(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c == UNKNOWN)
+}
+
+/// Admits text from outside, which must not be able to forge a symbol.
+pub(crate) fn admit(text: &str) -> Cow<'_, str> {
+    if !text.is_ascii() && text.contains(is_symbol) {
+        text.replace(is_symbol, &UNKNOWN.to_string()).into()
+    } else {
+        text.into()
+    }
+}
+
+/// The start of `text`, for people to read.
+pub(crate) fn display(text: &str) -> String {
+    const MAX_CHARS: usize = 256;
+
+    let mut shown = String::new();
+    for c in text
+        .trim_end_matches([FOUND_ALL, FOUND_SOME])
+        .chars()
+        .take(MAX_CHARS)
+    {
+        match c {
+            HOME => {
+                shown.pop();
+                shown.push('~');
+            }
+            c if is_symbol(c) => shown.push('…'),
+            c => shown.push(c),
+        }
+    }
+    shown
+}
