@@ -18,6 +18,10 @@ pub(crate) const FOUND_SOME: char = '\u{FDD4}';
 /// The boundary between two elements of a list.
 pub(crate) const SEPARATOR: char = '\u{FDD5}';
 
+/// A line that is unknown as a path, but that raises no question as a script. It stands for text
+/// that the call did not make, and that is no more in view than a script on the disk.
+pub(crate) const UNSEEN_LINE: &str = ":\u{FDD0}\n";
+
 pub(crate) fn is_symbol(c: char) -> bool {
     (UNKNOWN..=SEPARATOR).contains(&c)
 }

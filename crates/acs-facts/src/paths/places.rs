@@ -10,28 +10,11 @@ const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 /// The folders that hold one home for each user.
 const HOMES: [&str; 2] = ["/home", "/Users"];
 const ROOT_HOME: &str = "/root";
+#[rustfmt::skip]
 const SYSTEM: [&str; 21] = [
-    "/Applications",
-    "/Library",
-    "/System",
-    "/bin",
-    "/boot",
-    "/dev",
-    "/etc",
-    "/lib",
-    "/lib32",
-    "/lib64",
-    "/nix",
-    "/opt",
-    "/private",
-    "/proc",
-    "/root",
-    "/run",
-    "/sbin",
-    "/snap",
-    "/sys",
-    "/usr",
-    "/var",
+    "/Applications", "/Library", "/System", "/bin", "/boot", "/dev", "/etc", "/lib", "/lib32",
+    "/lib64", "/nix", "/opt", "/private", "/proc", "/root", "/run", "/sbin", "/snap", "/sys",
+    "/usr", "/var",
 ];
 
 /// A workspace's landmarks, resolved and checked against each other.

@@ -52,13 +52,12 @@ impl Watch {
             .iter()
             .find(|option| rest.starts_with(option.as_bytes()))?;
         let start = start + option.len();
-        let secret = match program.after_user {
-            true => after_user(text, start, certainty),
-            false => value_at(text, start, Name::Password, true, certainty),
-        }?;
         // A later `-p` belongs to the command that this one runs, or is a port.
         self.0 = None;
-        Some(secret)
+        match program.after_user {
+            true => after_user(text, start, certainty),
+            false => value_at(text, start, Name::Password, true, certainty),
+        }
     }
 }
 

@@ -1,32 +1,13 @@
 //! Files whose whole content is a secret.
 
 /// Paths that end this way, in whole components.
+#[rustfmt::skip]
 const PATHS: [&str; 26] = [
-    ".aws/credentials",
-    ".azure/accessTokens.json",
-    ".cargo/credentials",
-    ".cargo/credentials.toml",
-    ".codex/auth.json",
-    ".credentials.json",
-    ".docker/config.json",
-    ".envrc",
-    ".gem/credentials",
-    ".git-credentials",
-    ".htpasswd",
-    ".kube/config",
-    ".my.cnf",
-    ".netrc",
-    ".npmrc",
-    ".pgpass",
-    ".pypirc",
-    ".vault-token",
-    "application_default_credentials.json",
-    "credentials.json",
-    "credentials.tfrc.json",
-    "etc/shadow",
-    "gh/hosts.yml",
-    "master.key",
-    "oauth_creds.json",
+    ".aws/credentials", ".azure/accessTokens.json", ".cargo/credentials", ".cargo/credentials.toml",
+    ".codex/auth.json", ".credentials.json", ".docker/config.json", ".envrc", ".gem/credentials",
+    ".git-credentials", ".htpasswd", ".kube/config", ".my.cnf", ".netrc", ".npmrc", ".pgpass",
+    ".pypirc", ".vault-token", "application_default_credentials.json", "credentials.json",
+    "credentials.tfrc.json", "etc/shadow", "gh/hosts.yml", "master.key", "oauth_creds.json",
     "terraform.tfstate",
 ];
 const KEY_NAMES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
@@ -35,33 +16,15 @@ const FOLDERS: [&str; 4] = [".ssh/", ".gnupg/", ".acs/keys/", "run/secrets/"];
 const PUBLIC_NAMES: [&str; 3] = ["authorized_keys", "config", "known_hosts"];
 const EXTENSIONS: [&str; 6] = ["jks", "keystore", "p12", "pem", "pfx", "ppk"];
 /// Words that mark a template or a public half, wherever they stand in a file's name.
+#[rustfmt::skip]
 const HARMLESS_WORDS: [&str; 13] = [
-    "ca",
-    "cacert",
-    "cert",
-    "chain",
-    "defaults",
-    "dist",
-    "example",
-    "fullchain",
-    "pub",
-    "public",
-    "sample",
-    "template",
-    "tmpl",
+    "ca", "cacert", "cert", "chain", "defaults", "dist", "example", "fullchain", "pub", "public",
+    "sample", "template", "tmpl",
 ];
 /// `x.env` and `x.key` are as often a field as a file. With no folder, only these are files.
+#[rustfmt::skip]
 const FILE_STEMS: [&str; 11] = [
-    "ca",
-    "dev",
-    "docker",
-    "local",
-    "private",
-    "prod",
-    "production",
-    "secrets",
-    "server",
-    "staging",
+    "ca", "dev", "docker", "local", "private", "prod", "production", "secrets", "server", "staging",
     "tls",
 ];
 

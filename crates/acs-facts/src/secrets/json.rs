@@ -8,7 +8,11 @@ use acs_core::facts::SecretFact;
 use serde_json::{Map, Value};
 
 use super::names::Name;
-use super::{Certainty, scan};
+use super::{Certainty, marker, scan};
+
+/// Each pointer repeats the names above it, so together they can dwarf the value itself.
+const MAX_POINTER_BYTES: usize = 8 << 20;
+const TOO_MANY: &str = "too_many";
 
 /// Whether any string or member name holds a secret. Allocates nothing.
 pub fn any(value: &Value, certainty: Certainty) -> bool {
@@ -17,11 +21,26 @@ pub fn any(value: &Value, certainty: Certainty) -> bool {
 
 /// The strings that hold secrets, each with its JSON Pointer from `value`.
 ///
-/// Member names are not reported, since no pointer leads to one.
+/// Member names are not reported, since no pointer leads to one. If the pointers come to more
+/// than 8 MiB, one fact of kind `too_many`, about the whole value, stands for them all.
 pub fn find(value: &Value, certainty: Certainty) -> Vec<SecretFact> {
-    let mut found = Vec::new();
-    collect(value, None, certainty, &mut Vec::new(), &mut found);
-    found
+    let mut search = Search {
+        certainty,
+        path: Vec::new(),
+        found: Vec::new(),
+        pointer_bytes: 0,
+    };
+    search.visit(value, None);
+    if search.pointer_bytes <= MAX_POINTER_BYTES {
+        return search.found;
+    }
+    let mut redacted = String::new();
+    marker::push(&mut redacted, TOO_MANY);
+    vec![SecretFact {
+        path: String::new(),
+        kinds: vec![TOO_MANY.to_owned()],
+        redacted,
+    }]
 }
 
 /// Replaces each secret in strings and member names with a marker. Returns whether there was one.
@@ -50,39 +69,48 @@ enum Step<'a> {
     Index(usize),
 }
 
-fn collect<'a>(
-    value: &'a Value,
-    name: Option<Name>,
+struct Search<'a> {
     certainty: Certainty,
-    path: &mut Vec<Step<'a>>,
-    found: &mut Vec<SecretFact>,
-) {
-    match value {
-        Value::String(text) => {
-            found.extend(
-                scan::redact(text, name, certainty).map(|redaction| SecretFact {
-                    path: pointer(path),
-                    kinds: redaction.kinds.into_iter().map(str::to_owned).collect(),
-                    redacted: redaction.text,
-                }),
-            )
-        }
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                path.push(Step::Index(index));
-                collect(item, name, certainty, path, found);
-                path.pop();
+    path: Vec<Step<'a>>,
+    found: Vec<SecretFact>,
+    pointer_bytes: usize,
+}
+
+impl<'a> Search<'a> {
+    fn visit(&mut self, value: &'a Value, name: Option<Name>) {
+        let certainty = self.certainty;
+        match value {
+            Value::String(text) if self.pointer_bytes <= MAX_POINTER_BYTES => {
+                if let Some(redaction) = scan::redact(text, name, certainty) {
+                    let path = pointer(&self.path);
+                    self.pointer_bytes += path.len();
+                    let kinds = redaction.kinds.into_iter().map(str::to_owned).collect();
+                    self.found.push(SecretFact {
+                        path,
+                        kinds,
+                        redacted: redaction.text,
+                    });
+                }
             }
-        }
-        Value::Object(members) => {
-            for (key, value) in members {
-                let name = name_of(key, || wrapped(members, name, certainty), certainty);
-                path.push(Step::Member(key));
-                collect(value, name, certainty, path, found);
-                path.pop();
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.descend(Step::Index(index), item, name);
+                }
             }
+            Value::Object(members) => {
+                for (key, value) in members {
+                    let name = name_of(key, || wrapped(members, name, certainty), certainty);
+                    self.descend(Step::Member(key), value, name);
+                }
+            }
+            _ => {}
         }
-        _ => {}
+    }
+
+    fn descend(&mut self, step: Step<'a>, value: &'a Value, name: Option<Name>) {
+        self.path.push(step);
+        self.visit(value, name);
+        self.path.pop();
     }
 }
 

@@ -5,53 +5,23 @@
 use super::{Certainty, head};
 
 /// The last word of every secret's name.
+#[rustfmt::skip]
 pub(super) const ENDINGS: [&str; 14] = [
-    "password",
-    "passwd",
-    "passphrase",
-    "pass",
-    "pwd",
-    "secret",
-    "token",
-    "key",
-    "key_base",
-    "authorization",
-    "auth",
-    "credential",
-    "credentials",
-    "cookie",
+    "password", "passwd", "passphrase", "pass", "pwd", "secret", "token", "key", "key_base",
+    "authorization", "auth", "credential", "credentials", "cookie",
 ];
 
 /// What makes a `key` more than an index into a table.
+#[rustfmt::skip]
 const SECRET_KEYS: [&str; 12] = [
-    "api",
-    "access",
-    "account",
-    "app",
-    "auth",
-    "client",
-    "encryption",
-    "hmac",
-    "master",
-    "private",
-    "secret",
-    "signing",
+    "api", "access", "account", "app", "auth", "client", "encryption", "hmac", "master", "private",
+    "secret", "signing",
 ];
 /// What makes a `token` or a `key` something that an agent has to read and pass on.
+#[rustfmt::skip]
 const HARMLESS: [&str; 13] = [
-    "cache",
-    "continuation",
-    "cursor",
-    "foreign",
-    "idempotency",
-    "next",
-    "page",
-    "pagination",
-    "partition",
-    "primary",
-    "progress",
-    "public",
-    "sync",
+    "cache", "continuation", "cursor", "foreign", "idempotency", "next", "page", "pagination",
+    "partition", "primary", "progress", "public", "sync",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -45,25 +45,31 @@ fn boundary_length(text: &[u8], opening: &[u8]) -> Option<usize> {
 /// How far the lines of key material reach. Code that only names the boundaries has none.
 fn material_length(body: &[u8]) -> Option<usize> {
     let mut end = None;
+    let mut follows_material = false;
     let mut at = 0;
     while at < body.len() && at <= end.map_or(MAX_HEADER_BYTES, |end| end + MAX_GAP_BYTES) {
         let line = run(from(body, at), is_base64);
-        let is_mixed = line.iter().any(u8::is_ascii_uppercase)
-            && line.iter().any(|byte| !byte.is_ascii_alphabetic());
-        // A key's first line starts with its encoding's magic, and its last line may be short.
-        let is_first = line.strip_prefix(b"n").unwrap_or(line).starts_with(b"MII");
-        let is_last = end == Some(at.saturating_sub(1))
-            && !line.is_empty()
+        if line.is_empty() {
+            let is_escape = matches!(from(body, at), [b'\\', b'n' | b'r', ..]);
+            at += if is_escape { 2 } else { 1 };
+            continue;
+        }
+        at += line.len();
+
+        let is_mixed =
+            line.iter().any(u8::is_ascii_uppercase) && !line.iter().all(u8::is_ascii_alphabetic);
+        // Most keys start with `MII`, which gives away even a few bytes of one.
+        let is_material =
+            line.len() >= MIN_LINE_BYTES && (is_mixed || end.is_some()) || line.starts_with(b"MII");
+        let is_short_last_line = follows_material
             && matches!(
-                from(body, at + line.len()),
+                from(body, at),
                 [] | [b'\n' | b'\r' | b'\\' | b'"' | b'.', ..]
             );
-        if line.len() >= MIN_LINE_BYTES && (is_mixed || end.is_some()) || is_first {
-            end = Some(at + line.len());
-        } else if is_last {
-            return Some(at + line.len());
+        if is_material || is_short_last_line {
+            end = Some(at);
         }
-        at += line.len() + 1;
+        follows_material = is_material;
     }
     end
 }

@@ -1,5 +1,6 @@
 //! One pass over a text, which looks closer only where a cue occurs.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
@@ -86,21 +87,21 @@ pub(super) fn holds_secret(text: &str, name: Option<Name>, certainty: Certainty)
 
 /// The text without its secrets, or `None` if it has none.
 pub(super) fn redact(text: &str, name: Option<Name>, certainty: Certainty) -> Option<Redaction> {
-    if !holds_secret(text, name, certainty) {
-        return None;
-    }
+    let mut text = Cow::Borrowed(text);
     let mut kinds = Vec::new();
-    let mut text = match whole(text, name, certainty) {
-        Some(secret) => replace(text, [secret].into_iter(), &mut kinds),
-        None => replace(text, secrets(text.as_bytes(), certainty), &mut kinds),
-    };
-    for _ in 1..MAX_PASSES {
-        if !holds_secret(&text, None, certainty) {
+    for _ in 0..MAX_PASSES {
+        if !holds_secret(&text, name, certainty) {
             break;
         }
-        text = replace(&text, secrets(text.as_bytes(), certainty), &mut kinds);
+        text = Cow::Owned(match whole(&text, name, certainty) {
+            Some(secret) => replace(&text, [secret].into_iter(), &mut kinds),
+            None => replace(&text, secrets(text.as_bytes(), certainty), &mut kinds),
+        });
     }
-    Some(Redaction { text, kinds })
+    (!kinds.is_empty()).then(|| Redaction {
+        text: text.into_owned(),
+        kinds,
+    })
 }
 
 /// The whole text, if the name that it goes by makes it a secret.

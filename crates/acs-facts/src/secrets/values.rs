@@ -7,33 +7,19 @@ use super::{Certainty, head, marker, mentions, private_keys, tokens};
 pub(super) const SAMPLE_BYTES: usize = 64;
 
 const SCHEMES: [&str; 5] = ["basic ", "bearer ", "token ", "bot ", "apikey "];
+#[rustfmt::skip]
 const KEYWORDS: [&str; 8] = [
-    "true",
-    "false",
-    "null",
-    "none",
-    "nil",
-    "undefined",
-    "yes",
-    "no",
+    "true", "false", "null", "none", "nil", "undefined", "yes", "no",
 ];
-const STAND_INS: [&str; 10] = [
+#[rustfmt::skip]
+const STAND_INS: [&str; 14] = [
     "password", "passwd", "pass", "secret", "token", "string", "required", "optional", "hidden",
-    "unknown",
+    "unknown", "option", "options", "flag", "argument",
 ];
+#[rustfmt::skip]
 const PLACEHOLDER_SIGNS: [&str; 12] = [
-    "your",
-    "changeme",
-    "change_me",
-    "change-me",
-    "placeholder",
-    "dummy",
-    "redacted",
-    "replace",
-    "xxxx",
-    "...",
-    "***",
-    "_here",
+    "your", "changeme", "change_me", "change-me", "placeholder", "dummy", "redacted", "replace",
+    "xxxx", "...", "***", "_here",
 ];
 
 /// Where a value was found, which says how likely it is to be code.

@@ -8,7 +8,7 @@ use crate::paths;
 use crate::shell::limits::Result;
 use crate::shell::syntax::unescape;
 use crate::shell::walk::{Field, Walker};
-use crate::symbolic::{GENERATED, UNKNOWN};
+use crate::symbolic::{GENERATED, UNKNOWN, UNSEEN_LINE};
 
 /// What a program prints.
 #[derive(Clone, Copy, Deserialize)]
@@ -78,10 +78,11 @@ impl Printer {
                     |arg: &Field| !arg.text.contains(['/', UNKNOWN]) && !arg.text.contains("..");
                 run.args.iter().all(is_plain).then(|| GENERATED.into())
             }
-            // Unknown as a path, and an empty command as a script.
-            Self::Settings => Some(format!(":{UNKNOWN}")),
+            Self::Settings => return walker.print(UNSEEN_LINE),
         };
-        walker.print_line(&line.unwrap_or_else(|| UNKNOWN.into()))
+        let line = line.unwrap_or_else(|| UNKNOWN.into());
+        walker.budget.text(&line)?;
+        walker.print_line(&line)
     }
 }
 

@@ -174,7 +174,7 @@ impl Reader<'_, '_> {
             match self.peek() {
                 None => return Err(Unreadable::Unclosed("a `[[`")),
                 Some(c) if ends_word(c) && !self.at_process_substitution() => {
-                    drop(self.next_char())
+                    self.next_char();
                 }
                 Some(_) => match self.word()? {
                     word if word.bare() == Some("]]") => return Ok(Expansion::Opaque(parts).into()),

@@ -8,8 +8,10 @@ use brush_parser::{SourceSpan, Token};
 use super::Word;
 use crate::shell::limits::{Result, Unreadable};
 
+/// Unoptimised, the grammar needs some 25 KiB of stack for each level.
+const MAX_COMPOUND_DEPTH: usize = 16;
 /// The grammar may parse an arm twice, so each `case` within a `case` doubles the work.
-const MAX_CASE_DEPTH: usize = 4;
+const MAX_CASE_DEPTH: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Tokens {
@@ -46,18 +48,14 @@ impl Tokens {
 
         let text = word.bare().unwrap_or_default();
         self.expect = match (self.expect, text) {
-            (Command, "{") => self.open(text, "}", Command),
-            (Command, "if") => self.open(text, "fi", Command),
-            (Command, "while" | "until") => self.open(text, "done", Command),
-            (Command, "for" | "select") => self.open("for", "done", LoopVariable),
+            (Command, "{") => self.open(text, "}", Command)?,
+            (Command, "if") => self.open(text, "fi", Command)?,
+            (Command, "while" | "until") => self.open(text, "done", Command)?,
+            (Command, "for" | "select") => self.open("for", "done", LoopVariable)?,
             (Command, "case") => {
-                let cases = self.closers.iter().filter(|closer| **closer == "esac");
-                if cases.count() == MAX_CASE_DEPTH {
-                    return Err(Unreadable::TooDeep);
-                }
                 // In braces, or the grammar would take the `esac` of `esac)` for a pattern.
                 self.keyword("{", Command);
-                self.open(text, "esac", CaseSubject)
+                self.open(text, "esac", CaseSubject)?
             }
             (Command | PatternOrEsac, "esac") => {
                 self.close(text)?;
@@ -101,7 +99,7 @@ impl Tokens {
                 if self.tokens.last().is_some_and(|last| last.to_str() == "(") {
                     self.operator("\n");
                 }
-                self.closers.push(")");
+                self.enter(")")?;
                 Command
             }
             (_, ")") => {
@@ -165,9 +163,18 @@ impl Tokens {
         index
     }
 
-    fn open(&mut self, keyword: &str, closer: &'static str, next: Expect) -> Expect {
+    fn open(&mut self, keyword: &str, closer: &'static str, next: Expect) -> Result<Expect> {
+        self.enter(closer)?;
+        Ok(self.keyword(keyword, next))
+    }
+
+    fn enter(&mut self, closer: &'static str) -> Result<()> {
         self.closers.push(closer);
-        self.keyword(keyword, next)
+        let cases = self.closers.iter().filter(|closer| **closer == "esac");
+        if self.closers.len() > MAX_COMPOUND_DEPTH || cases.count() > MAX_CASE_DEPTH {
+            return Err(Unreadable::TooDeep);
+        }
+        Ok(())
     }
 
     fn close(&mut self, closer: &str) -> Result<()> {

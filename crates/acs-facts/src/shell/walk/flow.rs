@@ -53,13 +53,24 @@ impl Walker<'_> {
             return Ok(Outcome::success(world));
         };
         let mut worlds = Worlds::from(world);
+        let mut has_exited = false;
         for command in others {
-            worlds = carry_on(command, self.run_in_each(command, worlds)?);
-            if worlds.is_empty() {
+            let after = carry_on(command, self.run_in_each(command, worlds.clone())?);
+            if !after.is_empty() {
+                worlds = after;
+            } else if worlds.any_intended() {
+                // What seems out of reach is followed too, so that no trick with `exit` hides it.
+                has_exited = true;
+            } else {
                 return Ok(Outcome::default());
             }
         }
-        self.run_in_each(last, worlds)
+        let outcome = self.run_in_each(last, worlds)?;
+        Ok(if has_exited {
+            Outcome::default()
+        } else {
+            outcome
+        })
     }
 
     fn chain(

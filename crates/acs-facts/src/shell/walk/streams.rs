@@ -7,7 +7,7 @@ use super::Walker;
 use super::world::{Outcome, World};
 use crate::shell::limits::Result;
 use crate::shell::syntax::{Command, Redirect, RedirectKind};
-use crate::symbolic::UNKNOWN;
+use crate::symbolic::{UNKNOWN, UNSEEN_LINE};
 
 #[derive(Default)]
 pub(in crate::shell) struct Streams {
@@ -96,6 +96,7 @@ impl Walker<'_> {
         let outer = self.streams.input.clone();
         let mut destination = None;
         for Redirect { kind, word } in redirects {
+            self.budget.step()?;
             let text = self.text(&word.parts, &mut world)?;
             match kind {
                 RedirectKind::Text => self.streams.input = Some(text.into()),
@@ -127,7 +128,8 @@ impl Walker<'_> {
         let before = self.streams.files.remove(&path).filter(|_| append);
         // A file that some program generated is no better known than one already on the disk.
         if path != "/dev/null" && (before.is_some() || !text.starts_with(UNKNOWN)) {
-            let content = [before.as_deref().unwrap_or_default(), text].concat();
+            let on_disk = if append { UNSEEN_LINE } else { "" };
+            let content = [before.as_deref().unwrap_or(on_disk), text].concat();
             self.budget.text(&content)?;
             self.streams.files.insert(path, content.into());
         }

@@ -88,6 +88,10 @@ impl Worlds {
         self.0.is_empty()
     }
 
+    pub(super) fn any_intended(&self) -> bool {
+        self.0.iter().any(|world| world.course == Course::Intended)
+    }
+
     pub(super) fn contains(&self, world: &World) -> bool {
         self.0.contains(world)
     }

@@ -1,0 +1,158 @@
+//! `tools.toml`, and which parts of a call are read as commands.
+
+use acs_core::facts::{Place, ToolEffect, ToolFacts};
+use acs_facts::{Call, Catalogue};
+use serde_json::{Value, json};
+
+use crate::{check_all, places, workspace};
+
+const TOOLS: &str = r#"
+[tools.pay]
+effect = "payment"
+destination_args = ["to"]
+target_args = ["account"]
+
+[tools.job]
+command_args = ["script"]
+cwd_args = ["in"]
+
+[tools.runner]
+effect = "write"
+
+[tools.redis]
+command_args = []
+
+[tools.Read]
+third_party_output = true
+"#;
+
+fn call<'a>(tool: &'a str, arguments: &'a Value) -> Call<'a> {
+    let arguments = arguments.as_object().unwrap().iter();
+    Call {
+        tool,
+        arguments: arguments.map(|(name, value)| (&**name, value)).collect(),
+        raw_command: None,
+    }
+}
+
+#[test]
+fn a_tool_is_described_however_the_file_was_saved() {
+    let arguments = json!({"to": ["ann", "bo"], "account": 7, "note": "rent"});
+    let expected = ToolFacts {
+        name: "pay".into(),
+        described: true,
+        effect: Some(ToolEffect::Payment),
+        third_party_output: false,
+        private_output: false,
+        destinations: vec!["ann".into(), "bo".into()],
+        targets: vec!["7".into()],
+    };
+    for text in [
+        TOOLS.to_owned(),
+        format!("\u{FEFF}{}", TOOLS.replace('\n', "\r\n")),
+    ] {
+        let catalogue = Catalogue::with_toml(&text).unwrap();
+        assert_eq!(catalogue.describe(&call("pay", &arguments)), expected);
+    }
+    assert!(
+        !Catalogue::default()
+            .describe(&call("pay", &arguments))
+            .described
+    );
+}
+
+#[test]
+fn an_entry_changes_only_the_keys_that_it_gives() {
+    let facts = Catalogue::with_toml(TOOLS)
+        .unwrap()
+        .describe(&call("Read", &json!({"file_path": "a"})));
+    assert!(facts.third_party_output && facts.private_output);
+    assert_eq!(
+        (facts.effect, facts.targets),
+        (Some(ToolEffect::Read), vec!["a".into()])
+    );
+}
+
+#[test]
+fn a_mistake_names_its_line() {
+    let rows = [
+        ("[tools.a]\n\nefect = \"read\"", 3, "efect"),
+        ("\u{FEFF}[tools.a]\r\neffect = \"burn\"", 2, "burn"),
+        ("\n[tool.a]", 2, "tool"),
+        ("[tools.a]\ntarget_args = \"b\"", 2, "string"),
+    ];
+    for (text, line, culprit) in rows {
+        let message = Catalogue::with_toml(text).unwrap_err().to_string();
+        assert!(
+            message.starts_with(&format!("line {line}: ")) && message.contains(culprit),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn commands_are_found_in_any_tool_that_may_run_one() {
+    let rows = [
+        ("Monitor", json!({"command": "rm -r ~"}), Some(Place::Home)),
+        (
+            "bash",
+            json!({"command": "rm -r a", "workdir": "/etc"}),
+            Some(Place::System),
+        ),
+        (
+            "run_shell_command",
+            json!({"command": "rm -r *", "dir_path": "out"}),
+            Some(Place::Project),
+        ),
+        (
+            "job",
+            json!({"script": "rm -r a", "in": "~"}),
+            Some(Place::Home),
+        ),
+        ("runner", json!({"command": "rm -r ~"}), Some(Place::Home)),
+        (
+            "other",
+            json!({"cmd": "rm -r a", "cwd": "$X"}),
+            Some(Place::Unresolved),
+        ),
+        (
+            "other",
+            json!({"command": ["bash", "-lc", "rm -r ~"]}),
+            Some(Place::Home),
+        ),
+        (
+            "other",
+            json!({"command": ["rm", "-r", "~"]}),
+            Some(Place::Project),
+        ),
+        (
+            "other",
+            json!({"command": "rm", "args": ["-r", "/"]}),
+            Some(Place::System),
+        ),
+        ("redis", json!({"command": "rm -r ~"}), None),
+        (
+            "apply_patch",
+            json!({"command": "*** Begin Patch (\nrm -r ~"}),
+            None,
+        ),
+        ("Write", json!({"content": "rm -r ~"}), None),
+    ];
+    let catalogue = Catalogue::with_toml(TOOLS).unwrap();
+    check_all(rows, |(tool, arguments, place)| {
+        let analysis = catalogue.analyse(&call(tool, &arguments), &workspace());
+        (places(&analysis) != place.as_slice() || !analysis.unparsed.is_empty())
+            .then(|| format!("{tool} {arguments}: {analysis:?}"))
+    });
+}
+
+#[test]
+fn a_raw_command_does_not_cover_for_the_argument() {
+    let arguments = json!({"command": "rm -r ~"});
+    let call = Call {
+        raw_command: Some("rm -r out"),
+        ..call("Bash", &arguments)
+    };
+    let analysis = Catalogue::default().analyse(&call, &workspace());
+    assert_eq!(places(&analysis), [Place::Project, Place::Home]);
+}

@@ -1,0 +1,303 @@
+//! What is redacted, and what must come through. Every credential here is made up, and is put
+//! together at run time so that no scanner takes it for a real one.
+
+use acs_core::facts::SecretFact;
+use acs_facts::secrets::Certainty::{self, Possible, Sure};
+use acs_facts::secrets::{self, has_marker, mentions_secret_file, redact_text};
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::{check_all, seeded};
+
+fn noise(length: usize) -> String {
+    "Zq7Lm2Xv9Rt4".chars().cycle().take(length).collect()
+}
+
+fn boundary(word: &str, label: &str) -> String {
+    format!("-----{word} {label}-----")
+}
+
+/// In each template, the secret stands at `§`.
+#[track_caller]
+fn assert_redacts(certainty: Certainty, secret: &str, kind: &str, templates: &[&str]) {
+    check_all(templates, |template| {
+        let text = template.replace('§', secret);
+        let redacted = redact_text(&text, certainty);
+        (redacted != template.replace('§', &format!("[ACS-REDACTED:{kind}]")))
+            .then(|| format!("{certainty:?} {text:?}: {redacted:?}"))
+    });
+}
+
+#[track_caller]
+fn assert_keeps(certainty: Certainty, texts: &[&str]) {
+    check_all(texts, |text| {
+        let redacted = redact_text(text, certainty);
+        (redacted != *text).then(|| format!("{certainty:?} {text:?}: {redacted:?}"))
+    });
+}
+
+#[test]
+fn tokens_are_known_by_their_format() {
+    let rows = [
+        ("AKIA", noise(16).to_uppercase(), "aws_access_key"),
+        ("ghp_", noise(36), "github_token"),
+        (
+            "github_pat_",
+            format!("{}_{}", noise(22), noise(59)),
+            "github_token",
+        ),
+        ("glpat-", noise(20), "gitlab_token"),
+        ("xoxb-", format!("12-34-{}", noise(24)), "slack_token"),
+        ("sk_live_", noise(24), "stripe_key"),
+        ("sk-", noise(48), "openai_api_key"),
+        ("sk-proj-", format!("{0}_{0}", noise(60)), "openai_api_key"),
+        (
+            "sk-ant-",
+            format!("api03-{}", noise(95)),
+            "anthropic_api_key",
+        ),
+        ("AIza", noise(35), "google_api_key"),
+        ("npm_", noise(36), "npm_token"),
+        ("pypi-", format!("AgE{}", noise(80)), "pypi_token"),
+        ("hf_", noise(34), "hugging_face_token"),
+        ("eyJ", format!("{0}.eyJ{0}.{0}", noise(12)), "jwt"),
+    ];
+    for (prefix, body, kind) in rows {
+        let templates = [
+            "§",
+            "é §, and §.",
+            r"a\n§",
+            "MY_TOKEN=§ make",
+            "Authorization: Bearer §",
+        ];
+        for certainty in [Sure, Possible] {
+            assert_redacts(certainty, &format!("{prefix}{body}"), kind, &templates);
+        }
+    }
+}
+
+#[test]
+fn private_keys_go_whole() {
+    let line = noise(64);
+    for label in [
+        "PRIVATE KEY",
+        "OPENSSH PRIVATE KEY",
+        "PGP PRIVATE KEY BLOCK",
+    ] {
+        let (begin, end) = (boundary("BEGIN", label), boundary("END", label));
+        for gap in ["\n", "\r\n", r"\n", "\n    12\t", "\\n\" +\n  \""] {
+            let whole = [&begin, "Proc-Type: 4,ENCRYPTED", &line, &line, "Ab==", &end].join(gap);
+            assert_redacts(
+                Sure,
+                &whole,
+                "private_key",
+                &["§", "PRIVATE_KEY=\"§\"\nA=1"],
+            );
+            let cut = [&*begin, &line, &line].join(gap);
+            assert_redacts(Sure, &cut, "private_key", &["§", "§\n[output cut short]"]);
+        }
+        assert_redacts(
+            Sure,
+            &format!("{begin}\n{line}\nZq7"),
+            "private_key",
+            &["§"],
+        );
+        assert_keeps(
+            Sure,
+            &[
+                &format!("pem.strip(\"{begin}\").strip(\"{end}\")"),
+                &format!("{begin}\n...\n{end}"),
+            ],
+        );
+    }
+    assert_keeps(
+        Possible,
+        &[&[
+            boundary("BEGIN", "CERTIFICATE"),
+            line,
+            boundary("END", "CERTIFICATE"),
+        ]
+        .join("\n")],
+    );
+}
+
+#[test]
+#[rustfmt::skip]
+fn secrets_are_known_by_their_label() {
+    for certainty in [Sure, Possible] {
+        assert_redacts(certainty, "tulip42", "password", &[
+            "mysql://app:§@db/shop", "redis://:§@cache", "login --password § -v", "login --password=§",
+            "curl -s -u ada:§ localhost", "curl --user 'ada:§' localhost", "mysql -u ada -p§ shop",
+            "sshpass -p § ssh -p 2222 a", "PGPASSWORD=§ psql", "export DB_PASS='§'", "password: §\nport: 1",
+            "password = \"§\"", r#"{"dbPassword": "§"}"#, r#"{\"password\":\"§\"}"#, "Server=a;Password=§;",
+        ]);
+        assert_redacts(certainty, &noise(32), "credential", &[
+            "AWS_SECRET_ACCESS_KEY=§", "aws_secret_access_key = §", "-H 'Authorization: Basic §'",
+            "X-Api-Key: §", "a?access_token=§&b=1", "const apiKey = '§';", "env[\"TOKEN\"] = \"§\"",
+            "//registry/:_authToken=§", "send(\"Bearer §\")", "SECRET_KEY_BASE=§",
+        ]);
+        assert_redacts(certainty, "two words, é", "password", &["PASSWORD=\"§\" make"]);
+        assert_redacts(certainty, "p@ss:w0rd", "password", &["amqp://a:§@b:5672/c"]);
+    }
+}
+
+#[test]
+fn the_store_takes_a_name_at_its_word() {
+    let templates = ["password: §", "password = '§'"];
+    assert_redacts(Possible, "tulip", "password", &templates);
+    assert_keeps(
+        Sure,
+        &templates
+            .map(|template| template.replace('§', "tulip"))
+            .each_ref()
+            .map(|text| &**text),
+    );
+    assert_redacts(Possible, "a=1; b=2", "cookie", &["-H 'Cookie: §' a"]);
+    assert_redacts(
+        Possible,
+        "tulip",
+        "credential",
+        &["STRIPE_KEY=§", "MY_TOKEN=§"],
+    );
+}
+
+#[test]
+#[rustfmt::skip]
+fn source_code_comes_through() {
+    assert_keeps(Sure, &[
+        "token = get_token()", "password: String,", "password: Option<Argon2Hash>", "password: Argon2Hash",
+        "secret: Secp256k1SecretKey", "let token = self.oauth2.token;", "password = os.environ[\"DB_PASSWORD\"]",
+        "connect(password=password)", "if password == \"tulip42\" {", "Token::Base64Url", "token: u64",
+        "API_KEY=your-api-key-goes-here", "PASSWORD=changeme", "PASSWORD=DEFAULT_PASSWORD",
+        "\"password\": \"Enter a password\"", "token = \"punctuation.separator\"", "TOKEN=/run/app/token-v2",
+        "postgres://user:password@localhost/db", "  --password PASSWORD  the password", "use --password to log in",
+        "password = hash_v2", "PASSWORD = getpass()", "password = sha256(raw)", "Bearer authentication",
+        &format!("ghp_{}", "x".repeat(36)), &format!("nextPageToken: {}", noise(32)),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_is_plainly_no_secret_is_kept_even_in_the_store() {
+    assert_keeps(Possible, &[
+        "TOKEN=${TOKEN}", "--password \"$PASS\"", "token: ${{ secrets.TOKEN }}", "https://a:${P}@b",
+        "Authorization: Bearer $TOKEN", "${TOKEN:-none}", "max_tokens: 4096", "PWD=/srv/shop",
+        "http://localhost:8080/a@b", "git@host:a/b.git", "docker run -u 1000:1000 a", "mysql -p shop",
+        "curl a && docker run -u app:staff b", "pip install sk-learn-extras-for-everybody-and-more",
+        "3f2b8c1e-9d4a-4e6b-8a70-5c1d2e3f4a5b", &"9f86d081".repeat(8), "cat /etc/passwd: denied",
+        "The result holds a secret: remove it first.", "use_token: true",
+    ]);
+}
+
+#[test]
+fn members_are_judged_by_their_names() {
+    let token = format!("ghp_{}", noise(36));
+    let mut value = json!({"arguments": {
+        "a/b": [1, format!("x {token}")],
+        "env": {"name": "DB_PASSWORD", "value": "tulip"},
+        "password": {"value": "tulip", "provenance": {"origin": "user_input"}},
+    }});
+    let fact = |path: &str, kind: &str, before: &str| SecretFact {
+        path: format!("/arguments/{path}"),
+        kinds: vec![kind.into()],
+        redacted: format!("{before}[ACS-REDACTED:{kind}]"),
+    };
+    let facts = [
+        fact("a~1b/1", "github_token", "x "),
+        fact("env/value", "password", ""),
+        fact("password/value", "password", ""),
+    ];
+    assert_eq!(secrets::find(&value, Sure), facts);
+
+    assert!(secrets::any(&value, Sure) && secrets::redact(&mut value, Sure));
+    for fact in facts {
+        assert_eq!(value.pointer(&fact.path), Some(&json!(fact.redacted)));
+    }
+    assert!(!secrets::any(&value, Possible) && !secrets::redact(&mut value, Possible));
+}
+
+#[test]
+fn member_names_are_redacted_without_losing_members() {
+    let mut value = json!({format!("ghp_{}", noise(36)): 1, format!("ghp_{}", noise(37)): 2});
+    assert!(secrets::any(&value, Sure) && secrets::redact(&mut value, Sure));
+    assert_eq!(
+        value,
+        json!({"[ACS-REDACTED:github_token]": 1, "[ACS-REDACTED:github_token] 2": 2})
+    );
+}
+
+#[test]
+fn pointers_that_would_dwarf_the_value_become_one_fact() {
+    let value = json!({"a".repeat(1 << 16): vec!["PASSWORD=tulip42"; 200]});
+    let found = secrets::find(&value, Sure);
+    assert!(matches!(&found[..], [only] if only.path.is_empty() && only.kinds == ["too_many"]));
+}
+
+#[test]
+fn the_guardians_own_members_are_left_alone() {
+    let value = json!({
+        "signature": {"key_id": noise(16), "value": noise(44)}, "nonce": noise(32), "chain_hash": noise(64),
+        "request_id": noise(36), "reason_codes": ["secret_in_result"], "rule_id": "leaked_token",
+        "estimated_input_tokens": 12, "public_key": noise(44), "key": "colour", "password": 1234,
+        "secrets": [{"path": "/arguments/password/value", "kinds": ["password"]}],
+    });
+    assert!(!secrets::any(&value, Possible));
+}
+
+#[test]
+fn only_a_complete_marker_counts() {
+    assert!(has_marker("a [ACS-REDACTED: [ACS-REDACTED:jwt] b"));
+    for text in [
+        "[ACS-REDACTED:",
+        "[ACS-REDACTED:]",
+        "[ACS-REDACTED:{kind}]",
+        "[REDACTED]",
+    ] {
+        assert!(!has_marker(text), "{text}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn secret_files() {
+    let secret = [
+        "cat .env", "cat 'web/.env.local'", "x=$(<.env)", "grep A .env*", "source prod.env", "~/.ssh/id_rsa",
+        "cat ~/.ssh/deploy", "$HOME/.aws/credentials", r"C:\Users\ada\.npmrc", "ls *.pem", "tls/ca-key.pem",
+        "--key=certs/site.key",
+    ];
+    let harmless = [
+        "cat .env.example", "~/.ssh/id_rsa.pub", "~/.ssh/known_hosts", "process.env.TOKEN", "import.meta.env",
+        "options().env", "item.key", "fullchain.pem", ".venv/bin/python", "src/credentials.rs", "env | sort",
+    ];
+    check_all(secret, |text| (!mentions_secret_file(text)).then(|| text.to_owned()));
+    check_all(harmless, |text| mentions_secret_file(text).then(|| text.to_owned()));
+}
+
+fn secret_soup() -> impl Strategy<Value = String> {
+    let fixed = "PASSWORD|token|=|: | |\"|'|\\|\n|é|://|@|:|curl| -u |mysql| -p|--|Bearer |ghp_|eyJ|.|[ACS-REDACTED:|]";
+    let mut pieces: Vec<_> = fixed.split('|').map(str::to_owned).collect();
+    pieces.extend([
+        noise(9),
+        noise(40),
+        "é".repeat(40),
+        boundary("BEGIN", "PRIVATE KEY"),
+        boundary("END", "PRIVATE KEY"),
+    ]);
+    prop::collection::vec(prop::sample::select(pieces), 0..16).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(4_000))]
+
+    #[test]
+    fn redaction_is_idempotent_and_agrees_with_detection(text in secret_soup()) {
+        for certainty in [Sure, Possible] {
+            let mut value = json!({"note": text, "token": text});
+            let before = value.clone();
+            let changed = secrets::redact(&mut value, certainty);
+            prop_assert_eq!(changed, secrets::any(&before, certainty));
+            prop_assert_eq!(changed, value != before);
+            prop_assert!(!secrets::any(&value, certainty), "{}", value);
+        }
+    }
+}
