@@ -29,6 +29,7 @@ pub mod record;
 pub mod replay;
 pub mod schema;
 pub mod signing;
+pub mod text;
 pub mod wire;
 
 /// The largest message that either side takes unless configured otherwise.

@@ -99,6 +99,7 @@ impl Capabilities {
             profiles_accepted,
             x_profiles_compiled: Some(self.profiles.clone()),
             x_max_message_bytes: Some(self.max_message_bytes),
+            x_accepts_earlier_heads: Some(true),
         })
     }
 }

@@ -17,10 +17,7 @@ impl<'a> Call<'a> {
     /// The values of the arguments with these names, in the order of the names.
     pub(crate) fn values(&self, names: &[impl AsRef<str>]) -> impl Iterator<Item = &'a Value> {
         names.iter().flat_map(|wanted| {
-            let named = self
-                .arguments
-                .iter()
-                .filter(|(name, _)| *name == wanted.as_ref());
+            let named = self.arguments.iter().filter(|(name, _)| *name == wanted.as_ref());
             named.map(|(_, value)| *value)
         })
     }
@@ -28,9 +25,7 @@ impl<'a> Call<'a> {
 
 /// A value as a list of texts: one for each element of an array, otherwise one in all.
 pub(crate) fn texts(value: &Value) -> Vec<String> {
-    let elements = value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    let elements = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     let text = |element: &Value| match element {
         Value::Null => None,
         Value::String(text) => Some(text.clone()),

@@ -45,11 +45,7 @@ pub(crate) fn display(text: &str) -> String {
     const MAX_CHARS: usize = 256;
 
     let mut shown = String::new();
-    for c in text
-        .trim_end_matches([FOUND_ALL, FOUND_SOME])
-        .chars()
-        .take(MAX_CHARS)
-    {
+    for c in text.trim_end_matches([FOUND_ALL, FOUND_SOME]).chars().take(MAX_CHARS) {
         match c {
             HOME => {
                 shown.pop();

@@ -141,7 +141,6 @@ messages! {
 
     /// What came of a request that was taken.
     #[serde(untagged)]
-    #[expect(clippy::large_enum_variant, reason = "a response is handled once, never kept in bulk")]
     pub enum Outcome {
         /// A step or a ping was decided.
         Answer(Answer),

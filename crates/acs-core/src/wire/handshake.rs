@@ -69,6 +69,8 @@ messages! {
         pub x_profiles_compiled: Option<Vec<Profile>>,
         /// The largest message that it takes.
         pub x_max_message_bytes: Option<usize>,
+        /// Whether it takes a recent chain head as a client's `chain_hash`, and not only the latest.
+        pub x_accepts_earlier_heads: Option<bool>,
     }
 
     /// How long a client waits for a decision.

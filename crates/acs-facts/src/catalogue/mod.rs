@@ -11,10 +11,7 @@ use serde::Deserialize;
 use self::tool::Tool;
 use crate::{Analysis, Call, shell};
 
-#[expect(
-    clippy::expect_used,
-    reason = "the file is embedded, and every test parses it"
-)]
+#[expect(clippy::expect_used, reason = "the file is embedded, and every test parses it")]
 static BUILT_IN: LazyLock<HashMap<String, Tool>> =
     LazyLock::new(|| parse(include_str!("tools.toml")).expect("the built-in catalogue is valid"));
 
@@ -38,10 +35,7 @@ impl Catalogue {
     /// What is known of the tool, and the arguments that say what it acts on.
     pub fn describe(&self, call: &Call<'_>) -> ToolFacts {
         let tool = self.tools.get(call.tool);
-        ToolFacts {
-            described: tool.is_some(),
-            ..tool.unwrap_or(&Tool::default()).facts(call)
-        }
+        ToolFacts { described: tool.is_some(), ..tool.unwrap_or(&Tool::default()).facts(call) }
     }
 
     /// What the call would do in this workspace.
@@ -58,9 +52,7 @@ impl Catalogue {
 
 impl Default for Catalogue {
     fn default() -> Self {
-        Self {
-            tools: BUILT_IN.clone(),
-        }
+        Self { tools: BUILT_IN.clone() }
     }
 }
 

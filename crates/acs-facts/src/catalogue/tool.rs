@@ -38,12 +38,7 @@ impl Tool {
     }
 
     pub(super) fn facts(&self, call: &Call<'_>) -> ToolFacts {
-        let values = |names| {
-            arguments(call, names, &[])
-                .into_iter()
-                .flat_map(texts)
-                .collect()
-        };
+        let values = |names| arguments(call, names, &[]).into_iter().flat_map(texts).collect();
         ToolFacts {
             name: call.tool.to_owned(),
             described: true,
@@ -79,9 +74,7 @@ impl Tool {
     }
 
     pub(super) fn working_folder<'a>(&self, call: &Call<'a>) -> Option<&'a str> {
-        arguments(call, self.cwd_args.as_deref(), &CWD_ARGS)
-            .into_iter()
-            .find_map(Value::as_str)
+        arguments(call, self.cwd_args.as_deref(), &CWD_ARGS).into_iter().find_map(Value::as_str)
     }
 }
 

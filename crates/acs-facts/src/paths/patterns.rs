@@ -3,9 +3,7 @@
 use super::components;
 use crate::symbolic::{FOUND_ALL, FOUND_SOME};
 
-const WILDCARDS: [char; 10] = [
-    '*', '?', '[', ']', '(', ')', '@', '!', FOUND_ALL, FOUND_SOME,
-];
+const WILDCARDS: [char; 10] = ['*', '?', '[', ']', '(', ')', '@', '!', FOUND_ALL, FOUND_SOME];
 
 /// Whether a pattern for one name picks out nothing in particular, as `*`, `.[!.]*` and
 /// `!(keep)` do.
@@ -30,10 +28,7 @@ pub(super) fn may_overlap(pattern: &str, path: &str) -> bool {
 
 /// Compares only what precedes the first wildcard and follows the last.
 fn may_match(pattern: &str, name: &str) -> bool {
-    match (
-        pattern.split_once(WILDCARDS),
-        pattern.rsplit_once(WILDCARDS),
-    ) {
+    match (pattern.split_once(WILDCARDS), pattern.rsplit_once(WILDCARDS)) {
         (Some((head, _)), Some((_, tail))) => {
             name.starts_with(head.trim_end_matches('+')) && name.ends_with(tail)
         }

@@ -42,13 +42,8 @@ impl Places {
 
     /// Whether a folder is sure to exist.
     pub(crate) fn is_landmark(&self, folder: &str) -> bool {
-        let landmarks = [&self.cwd, &self.temp_dir, &self.project]
-            .into_iter()
-            .flatten();
-        folder == "/tmp"
-            || landmarks
-                .chain([&self.home])
-                .any(|path| is_within(path, folder))
+        let landmarks = [&self.cwd, &self.temp_dir, &self.project].into_iter().flatten();
+        folder == "/tmp" || landmarks.chain([&self.home]).any(|path| is_within(path, folder))
     }
 
     /// Classifies a resolved path, which may hold wildcards, by the worst that it may match.
@@ -58,11 +53,7 @@ impl Places {
         let project = self.project.as_deref().map(unaliased);
 
         if let Some(rest) = project.and_then(|root| below(path, root)) {
-            return if is_whole(rest) {
-                Place::ProjectRoot
-            } else {
-                Place::Project
-            };
+            return if is_whole(rest) { Place::ProjectRoot } else { Place::Project };
         }
         if is_whole(path) {
             return Place::System;
@@ -91,12 +82,7 @@ impl Places {
                 && !is_a_home(folder)
                 && !SYSTEM.contains(folder)
         };
-        self.temp_dir
-            .as_deref()
-            .map(unaliased)
-            .filter(is_sane)
-            .into_iter()
-            .chain(TEMPORARY)
+        self.temp_dir.as_deref().map(unaliased).filter(is_sane).into_iter().chain(TEMPORARY)
     }
 }
 

@@ -47,10 +47,7 @@ impl Watch {
         self.0 = Some((program, start));
 
         let rest = from(text, start);
-        let option = program
-            .options
-            .iter()
-            .find(|option| rest.starts_with(option.as_bytes()))?;
+        let option = program.options.iter().find(|option| rest.starts_with(option.as_bytes()))?;
         let start = start + option.len();
         // A later `-p` belongs to the command that this one runs, or is a port.
         self.0 = None;
@@ -70,10 +67,7 @@ fn ends_command(text: &[u8]) -> bool {
 }
 
 fn after_user(text: &[u8], start: usize, certainty: Certainty) -> Option<Secret> {
-    let quote = text
-        .get(start)
-        .copied()
-        .filter(|byte| matches!(byte, b'"' | b'\''));
+    let quote = text.get(start).copied().filter(|byte| matches!(byte, b'"' | b'\''));
     let is_inside = |byte: u8| match quote {
         Some(quote) => byte != quote && byte != b'\n',
         None => !byte.is_ascii_whitespace() && !b"\"'`;&|".contains(&byte),
@@ -86,8 +80,5 @@ fn after_user(text: &[u8], start: usize, certainty: Certainty) -> Option<Secret>
     let sample = run(head(rest, SAMPLE_BYTES), is_inside);
     let kind = values::judge(sample, Name::Password, Setting::Configuration, certainty)?;
     let start = start + user.len() + 1;
-    Some(Secret {
-        range: start..start + run(rest, is_inside).len(),
-        kind,
-    })
+    Some(Secret { range: start..start + run(rest, is_inside).len(), kind })
 }

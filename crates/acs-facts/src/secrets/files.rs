@@ -35,8 +35,7 @@ pub fn mentions_secret_file(text: &str) -> bool {
     let is_path_char = |c: char| c.is_alphanumeric() || "./\\_-*".contains(c);
     // What follows a bracket is a field, as in `options().env`.
     let ends_path = |c: char| !is_path_char(c) && !matches!(c, ')' | ']');
-    text.split(ends_path)
-        .any(|word| is_secret_file(word.trim_end_matches(['.', ')', ']'])))
+    text.split(ends_path).any(|word| is_secret_file(word.trim_end_matches(['.', ')', ']'])))
 }
 
 fn is_secret_file(word: &str) -> bool {
@@ -47,8 +46,7 @@ fn is_secret_file(word: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let ends_with = |known: &&str| {
-        path.strip_suffix(*known)
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        path.strip_suffix(*known).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
     };
 
     let is_secret = name.trim_end_matches('*') == ".env"
@@ -60,10 +58,7 @@ fn is_secret_file(word: &str) -> bool {
         || FOLDERS.iter().any(|folder| path.contains(folder))
             && !name.is_empty()
             && !PUBLIC_NAMES.contains(&name);
-    let has_word = |words: &[&str]| {
-        name.split(['.', '-', '_'])
-            .any(|word| words.contains(&word))
-    };
+    let has_word = |words: &[&str]| name.split(['.', '-', '_']).any(|word| words.contains(&word));
     // `ca-key.pem` is the private half, where `public-key.pem` and `ca.pem` are not.
     is_secret && (!has_word(&HARMLESS_WORDS) || has_word(&["key"]) && has_word(&["ca", "cert"]))
 }

@@ -24,23 +24,14 @@ pub fn any(value: &Value, certainty: Certainty) -> bool {
 /// Member names are not reported, since no pointer leads to one. If the pointers come to more
 /// than 8 MiB, one fact of kind `too_many`, about the whole value, stands for them all.
 pub fn find(value: &Value, certainty: Certainty) -> Vec<SecretFact> {
-    let mut search = Search {
-        certainty,
-        path: Vec::new(),
-        found: Vec::new(),
-        pointer_bytes: 0,
-    };
+    let mut search = Search { certainty, path: Vec::new(), found: Vec::new(), pointer_bytes: 0 };
     search.visit(value, None);
     if search.pointer_bytes <= MAX_POINTER_BYTES {
         return search.found;
     }
     let mut redacted = String::new();
     marker::push(&mut redacted, TOO_MANY);
-    vec![SecretFact {
-        path: String::new(),
-        kinds: vec![TOO_MANY.to_owned()],
-        redacted,
-    }]
+    vec![SecretFact { path: String::new(), kinds: vec![TOO_MANY.to_owned()], redacted }]
 }
 
 /// Replaces each secret in strings and member names with a marker. Returns whether there was one.
@@ -85,11 +76,7 @@ impl<'a> Search<'a> {
                     let path = pointer(&self.path);
                     self.pointer_bytes += path.len();
                     let kinds = redaction.kinds.into_iter().map(str::to_owned).collect();
-                    self.found.push(SecretFact {
-                        path,
-                        kinds,
-                        redacted: redaction.text,
-                    });
+                    self.found.push(SecretFact { path, kinds, redacted: redaction.text });
                 }
             }
             Value::Array(items) => {
@@ -141,10 +128,7 @@ fn redact_named(value: &mut Value, name: Option<Name>, certainty: Certainty) -> 
             for (key, value) in members.iter_mut() {
                 changed |= redact_named(value, name_of(key, || wrapped, certainty), certainty);
             }
-            if members
-                .keys()
-                .any(|key| scan::holds_secret(key, None, certainty))
-            {
+            if members.keys().any(|key| scan::holds_secret(key, None, certainty)) {
                 redact_keys(members, certainty);
                 changed = true;
             }
@@ -175,11 +159,7 @@ fn name_of(
     wrapped: impl FnOnce() -> Option<Name>,
     certainty: Certainty,
 ) -> Option<Name> {
-    if key == "value" {
-        wrapped()
-    } else {
-        Name::ending(key.as_bytes(), certainty)
-    }
+    if key == "value" { wrapped() } else { Name::ending(key.as_bytes(), certainty) }
 }
 
 /// The name in `"password": {"value": …}`, or in `{"name": "PASSWORD", "value": …}`.

@@ -17,18 +17,10 @@ pub(super) fn after_name(text: &[u8], name_end: usize, certainty: Certainty) -> 
     let before = head(text, name_end);
     let name = Name::ending(before, certainty)?;
     let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    let length = before
-        .iter()
-        .rev()
-        .take(MAX_NAME_BYTES)
-        .take_while(is_name_byte)
-        .count();
+    let length = before.iter().rev().take(MAX_NAME_BYTES).take_while(is_name_byte).count();
     let spelling = from(before, name_end - length);
 
-    let closing = run(head(rest, 3), |byte| {
-        matches!(byte, b'"' | b'\'' | b'\\' | b']')
-    })
-    .len();
+    let closing = run(head(rest, 3), |byte| matches!(byte, b'"' | b'\'' | b'\\' | b']')).len();
     let separator_start = skip_padding(text, name_end + closing);
     let is_next = |separator: &&str| from(text, separator_start).starts_with(separator.as_bytes());
     let is_option = spelling.starts_with(b"--");
@@ -40,30 +32,17 @@ pub(super) fn after_name(text: &[u8], name_end: usize, certainty: Certainty) -> 
 
     let is_tight = separator == "=" && separator_start == name_end;
     let is_variable = is_tight && !spelling.iter().any(u8::is_ascii_lowercase);
-    let in_query = is_tight
-        && matches!(
-            head(before, name_end - length).last(),
-            Some(b'?' | b'&' | b';')
-        );
+    let in_query =
+        is_tight && matches!(head(before, name_end - length).last(), Some(b'?' | b'&' | b';'));
     // After `NAME= ` comes the next word of a command.
-    let start = if is_tight {
-        start
-    } else {
-        skip_padding(text, start)
-    };
+    let start = if is_tight { start } else { skip_padding(text, start) };
     match from(text, start) {
         // `==`, `::`, the next option, or the `${NAME:-default}` of a shell.
         [b'=' | b':', ..] => None,
         [b'-' | b'?' | b'+', ..] if !is_tight => None,
         // Prose about an option, or its help text, goes on with words.
         value if separator.is_empty() && certainty == Certainty::Sure && is_prose(value) => None,
-        _ => value_at(
-            text,
-            start,
-            name,
-            is_variable || is_option || in_query,
-            certainty,
-        ),
+        _ => value_at(text, start, name, is_variable || is_option || in_query, certainty),
     }
 }
 
@@ -71,16 +50,9 @@ pub(super) fn after_name(text: &[u8], name_end: usize, certainty: Certainty) -> 
 pub(super) fn after_bearer(text: &[u8], start: usize, certainty: Certainty) -> Option<Secret> {
     let is_token_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(&byte);
     let sample = run(head(from(text, start), SAMPLE_BYTES), is_token_byte);
-    let setting = if certainty == Certainty::Sure {
-        Setting::Literal
-    } else {
-        Setting::Inline
-    };
+    let setting = if certainty == Certainty::Sure { Setting::Literal } else { Setting::Inline };
     let kind = values::judge(sample, Name::Credential, setting, certainty)?;
-    Some(Secret {
-        range: start..start + run(from(text, start), is_token_byte).len(),
-        kind,
-    })
+    Some(Secret { range: start..start + run(from(text, start), is_token_byte).len(), kind })
 }
 
 /// The password in `scheme://user:password@host`.
@@ -92,10 +64,7 @@ pub(super) fn in_url(text: &[u8], authority_start: usize, certainty: Certainty) 
     let password = from(user_info, user.len()).strip_prefix(b":")?;
     let kind = values::judge(password, Name::Password, Setting::Configuration, certainty)?;
     let start = authority_start + user.len() + 1;
-    Some(Secret {
-        range: start..start + password.len(),
-        kind,
-    })
+    Some(Secret { range: start..start + password.len(), kind })
 }
 
 /// The quoted or bare value at `start`.
@@ -130,21 +99,12 @@ pub(super) fn value_at(
         _ => Setting::Inline,
     };
     let kind = values::judge(sample, name, setting, certainty)?;
-    Some(Secret {
-        range: start..start + extent(rest).len(),
-        kind,
-    })
+    Some(Secret { range: start..start + extent(rest).len(), kind })
 }
 
 fn bare(text: &[u8], is_configuration: bool) -> &[u8] {
-    let ends: &[u8] = if is_configuration {
-        b"\"'`\\;&|"
-    } else {
-        b"\"'`\\;&|,)}>"
-    };
-    run(text, |byte| {
-        !byte.is_ascii_whitespace() && !ends.contains(&byte)
-    })
+    let ends: &[u8] = if is_configuration { b"\"'`\\;&|" } else { b"\"'`\\;&|,)}>" };
+    run(text, |byte| !byte.is_ascii_whitespace() && !ends.contains(&byte))
 }
 
 /// Up to the closing quote or the end of the line.
@@ -162,10 +122,7 @@ fn quoted<'a>(text: &'a [u8], quote: &[u8]) -> &'a [u8] {
 
 fn skip_padding(text: &[u8], start: usize) -> usize {
     start
-        + run(head(from(text, start), MAX_PADDING_BYTES), |byte| {
-            matches!(byte, b' ' | b'\t')
-        })
-        .len()
+        + run(head(from(text, start), MAX_PADDING_BYTES), |byte| matches!(byte, b' ' | b'\t')).len()
 }
 
 /// A word of letters alone that is in capitals, or that another such word follows.

@@ -7,9 +7,7 @@ const MAX_KIND_BYTES: usize = 40;
 
 /// Whether the text holds a complete marker, such as `[ACS-REDACTED:password]`.
 pub fn has_marker(text: &str) -> bool {
-    text.split(OPENING)
-        .skip(1)
-        .any(|rest| closing_length(rest.as_bytes()).is_some())
+    text.split(OPENING).skip(1).any(|rest| closing_length(rest.as_bytes()).is_some())
 }
 
 /// The length of the kind and bracket that complete a marker after its [`OPENING`].

@@ -65,6 +65,5 @@ fn head(text: &[u8], length: usize) -> &[u8] {
 
 /// Whether `text` holds `word`, in any case.
 fn mentions(text: &[u8], word: &str) -> bool {
-    text.windows(word.len())
-        .any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
+    text.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
 }

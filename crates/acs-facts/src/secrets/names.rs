@@ -38,13 +38,9 @@ impl Name {
     /// Classifies the name that `text` ends with.
     pub(super) fn ending(text: &[u8], certainty: Certainty) -> Option<Self> {
         let is_possible = certainty == Certainty::Possible;
-        let (ending, before) = ENDINGS
-            .iter()
-            .find_map(|ending| Some((*ending, strip(text, ending)?)))?;
-        let qualifier = before
-            .strip_suffix(b"_")
-            .or(before.strip_suffix(b"-"))
-            .unwrap_or(before);
+        let (ending, before) =
+            ENDINGS.iter().find_map(|ending| Some((*ending, strip(text, ending)?)))?;
+        let qualifier = before.strip_suffix(b"_").or(before.strip_suffix(b"-")).unwrap_or(before);
         let is_qualified_by =
             |words: &[&str]| words.iter().any(|word| strip(qualifier, word).is_some());
         let is_separate = qualifier.len() < before.len();
@@ -81,7 +77,5 @@ impl Name {
 
 fn strip<'a>(text: &'a [u8], ending: &str) -> Option<&'a [u8]> {
     let start = text.len().checked_sub(ending.len())?;
-    text.get(start..)?
-        .eq_ignore_ascii_case(ending.as_bytes())
-        .then(|| head(text, start))
+    text.get(start..)?.eq_ignore_ascii_case(ending.as_bytes()).then(|| head(text, start))
 }

@@ -16,9 +16,7 @@ pub(super) fn block_at(text: &[u8], start: usize) -> Option<Secret> {
     let body_start = start + boundary_length(from(text, start), BEGIN.as_bytes())?;
     let rest = from(text, body_start);
     // Stopping at the next boundary of any kind keeps a run of `BEGIN`s linear.
-    let next_boundary = rest
-        .windows(DASHES.len())
-        .position(|window| window == DASHES);
+    let next_boundary = rest.windows(DASHES.len()).position(|window| window == DASHES);
     let body = head(rest, next_boundary.unwrap_or(rest.len()));
 
     let material = material_length(body);
@@ -26,18 +24,14 @@ pub(super) fn block_at(text: &[u8], start: usize) -> Option<Secret> {
         Some(closing) if material.is_some() || is_plain_base64(body) => body.len() + closing,
         _ => material?,
     };
-    Some(Secret {
-        range: start..body_start + length,
-        kind: "private_key",
-    })
+    Some(Secret { range: start..body_start + length, kind: "private_key" })
 }
 
 /// The length of `-----BEGIN … PRIVATE KEY-----`, or of its `END`.
 fn boundary_length(text: &[u8], opening: &[u8]) -> Option<usize> {
     let rest = text.strip_prefix(opening)?;
-    let label = run(head(rest, MAX_LABEL_BYTES), |byte| {
-        byte.is_ascii_alphanumeric() || byte == b' '
-    });
+    let label =
+        run(head(rest, MAX_LABEL_BYTES), |byte| byte.is_ascii_alphanumeric() || byte == b' ');
     (mentions(label, "PRIVATE KEY") && from(rest, label.len()).starts_with(DASHES))
         .then_some(opening.len() + label.len() + DASHES.len())
 }
@@ -62,10 +56,7 @@ fn material_length(body: &[u8]) -> Option<usize> {
         let is_material =
             line.len() >= MIN_LINE_BYTES && (is_mixed || end.is_some()) || line.starts_with(b"MII");
         let is_short_last_line = follows_material
-            && matches!(
-                from(body, at),
-                [] | [b'\n' | b'\r' | b'\\' | b'"' | b'.', ..]
-            );
+            && matches!(from(body, at), [] | [b'\n' | b'\r' | b'\\' | b'"' | b'.', ..]);
         if is_material || is_short_last_line {
             end = Some(at);
         }
@@ -75,11 +66,8 @@ fn material_length(body: &[u8]) -> Option<usize> {
 }
 
 fn is_plain_base64(body: &[u8]) -> bool {
-    body.split(|byte| !is_base64(*byte))
-        .any(|line| line.len() >= 8)
-        && body
-            .iter()
-            .all(|byte| is_base64(*byte) || matches!(byte, b'\n' | b'\r' | b'\\'))
+    body.split(|byte| !is_base64(*byte)).any(|line| line.len() >= 8)
+        && body.iter().all(|byte| is_base64(*byte) || matches!(byte, b'\n' | b'\r' | b'\\'))
 }
 
 fn is_base64(byte: u8) -> bool {

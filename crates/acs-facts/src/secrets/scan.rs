@@ -43,35 +43,20 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         ("bearer ", Cue::Bearer),
     ];
     for format in &tokens::FORMATS {
-        all.extend(
-            format
-                .prefixes
-                .iter()
-                .map(|prefix| (*prefix, Cue::Token(format))),
-        );
+        all.extend(format.prefixes.iter().map(|prefix| (*prefix, Cue::Token(format))));
     }
     all.extend(names::ENDINGS.map(|ending| (ending, Cue::Name)));
-    all.extend(
-        commands::PROGRAMS
-            .iter()
-            .map(|program| (program.name, Cue::Program(program))),
-    );
+    all.extend(commands::PROGRAMS.iter().map(|program| (program.name, Cue::Program(program))));
     all.extend(commands::OPTIONS.map(|option| (option, Cue::ProgramOption)));
 
-    #[expect(
-        clippy::expect_used,
-        reason = "only billions of states could make this fail"
-    )]
+    #[expect(clippy::expect_used, reason = "only billions of states could make this fail")]
     let automaton = AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .kind(Some(AhoCorasickKind::DFA))
         .prefilter(false)
         .build(all.iter().map(|(text, _)| text))
         .expect("the cues fit an automaton");
-    Cues {
-        automaton,
-        cues: all.into_iter().map(|(_, cue)| cue).collect(),
-    }
+    Cues { automaton, cues: all.into_iter().map(|(_, cue)| cue).collect() }
 });
 
 pub(super) struct Redaction {
@@ -98,10 +83,7 @@ pub(super) fn redact(text: &str, name: Option<Name>, certainty: Certainty) -> Op
             None => replace(&text, secrets(text.as_bytes(), certainty), &mut kinds),
         });
     }
-    (!kinds.is_empty()).then(|| Redaction {
-        text: text.into_owned(),
-        kinds,
-    })
+    (!kinds.is_empty()).then(|| Redaction { text: text.into_owned(), kinds })
 }
 
 /// The whole text, if the name that it goes by makes it a secret.
@@ -109,10 +91,8 @@ fn whole(text: &str, name: Option<Name>, certainty: Certainty) -> Option<Secret>
     let name = name?;
     let start = values::scheme_length(text.as_bytes());
     let value = from(text.as_bytes(), start);
-    values::judge(value, name, Setting::Configuration, certainty).map(|kind| Secret {
-        range: start..text.len(),
-        kind,
-    })
+    values::judge(value, name, Setting::Configuration, certainty)
+        .map(|kind| Secret { range: start..text.len(), kind })
 }
 
 fn replace(
@@ -139,31 +119,29 @@ fn secrets(text: &[u8], certainty: Certainty) -> impl Iterator<Item = Secret> {
     let Cues { automaton, cues } = &*CUES;
     let mut settled = 0;
     let mut watch = Watch::default();
-    automaton
-        .find_overlapping_iter(text)
-        .filter_map(move |found: Match| {
-            let (start, end) = (found.start(), found.end());
-            if start < settled {
-                return None;
+    automaton.find_overlapping_iter(text).filter_map(move |found: Match| {
+        let (start, end) = (found.start(), found.end());
+        if start < settled {
+            return None;
+        }
+        let secret = match *cues.get(found.pattern().as_usize())? {
+            Cue::Marker => {
+                settled = end + marker::closing_length(from(text, end))?;
+                None
             }
-            let secret = match *cues.get(found.pattern().as_usize())? {
-                Cue::Marker => {
-                    settled = end + marker::closing_length(from(text, end))?;
-                    None
-                }
-                Cue::Token(format) => format.at(text, start),
-                Cue::WebToken => tokens::web_token_at(text, start),
-                Cue::PrivateKey => private_keys::block_at(text, start),
-                Cue::Url => labelled::in_url(text, end, certainty),
-                Cue::Bearer => labelled::after_bearer(text, end, certainty),
-                Cue::Name => labelled::after_name(text, end, certainty),
-                Cue::Program(program) => {
-                    watch = Watch::new(program, end);
-                    None
-                }
-                Cue::ProgramOption => watch.option_at(text, start, certainty),
-            }?;
-            settled = secret.range.end;
-            Some(secret)
-        })
+            Cue::Token(format) => format.at(text, start),
+            Cue::WebToken => tokens::web_token_at(text, start),
+            Cue::PrivateKey => private_keys::block_at(text, start),
+            Cue::Url => labelled::in_url(text, end, certainty),
+            Cue::Bearer => labelled::after_bearer(text, end, certainty),
+            Cue::Name => labelled::after_name(text, end, certainty),
+            Cue::Program(program) => {
+                watch = Watch::new(program, end);
+                None
+            }
+            Cue::ProgramOption => watch.option_at(text, start, certainty),
+        }?;
+        settled = secret.range.end;
+        Some(secret)
+    })
 }

@@ -19,12 +19,7 @@ const fn format(
     min_length: usize,
     alphabet: fn(u8) -> bool,
 ) -> Format {
-    Format {
-        kind,
-        prefixes,
-        min_length,
-        alphabet,
-    }
+    Format { kind, prefixes, min_length, alphabet }
 }
 
 #[rustfmt::skip]
@@ -64,10 +59,7 @@ pub(super) static FORMATS: [Format; 30] = [
 impl Format {
     pub(super) fn at(&self, text: &[u8], start: usize) -> Option<Secret> {
         let rest = from(text, start);
-        let prefix = self
-            .prefixes
-            .iter()
-            .find(|prefix| rest.starts_with(prefix.as_bytes()))?;
+        let prefix = self.prefixes.iter().find(|prefix| rest.starts_with(prefix.as_bytes()))?;
         let body = from(rest, prefix.len());
         // Judged on its start alone, so that turning one down takes bounded time.
         let sample = run(head(body, self.min_length), self.alphabet);
@@ -76,10 +68,7 @@ impl Format {
         }
         let body = run(body, self.alphabet);
         let length = prefix.len() + body.strip_suffix(b".").unwrap_or(body).len();
-        Some(Secret {
-            range: start..start + length,
-            kind: self.kind,
-        })
+        Some(Secret { range: start..start + length, kind: self.kind })
     }
 }
 
@@ -98,21 +87,14 @@ pub(super) fn web_token_at(text: &[u8], start: usize) -> Option<Secret> {
     let signature = run(from(rest, claims.len()).strip_prefix(b".")?, url_safe);
     let segments = [header, claims, signature];
     let length = segments.iter().map(|segment| segment.len()).sum::<usize>() + 2;
-    let is_token = segments
-        .iter()
-        .all(|segment| segment.len() >= MIN_SEGMENT_BYTES);
-    is_token.then_some(Secret {
-        range: start..start + length,
-        kind: "jwt",
-    })
+    let is_token = segments.iter().all(|segment| segment.len() >= MIN_SEGMENT_BYTES);
+    is_token.then_some(Secret { range: start..start + length, kind: "jwt" })
 }
 
 /// The kind of the token that a value starts with.
 pub(super) fn kind_of(value: &[u8]) -> Option<&'static str> {
     let token = FORMATS.iter().find_map(|format| format.at(value, 0));
-    token
-        .or_else(|| web_token_at(value, 0))
-        .map(|token| token.kind)
+    token.or_else(|| web_token_at(value, 0)).map(|token| token.kind)
 }
 
 /// A written-out `\n`, a `%3D` or a colour code ends a word as much as a space does.

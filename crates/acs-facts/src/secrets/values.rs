@@ -64,10 +64,8 @@ pub(super) fn scheme_length(value: &[u8]) -> usize {
 
 /// `$TOKEN`, `${TOKEN}`, `{{ token }}`, `<token>`, `%TOKEN%` and their kin.
 fn is_reference(value: &[u8]) -> bool {
-    let is_name = |name: &[u8]| {
-        name.iter()
-            .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
-    };
+    let is_name =
+        |name: &[u8]| name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
     match value {
         [b'$' | b'#' | b'%', b'{' | b'(', ..] | [b'{' | b'<' | b'`', ..] | [b'%', b's'] => true,
         [b'$', name @ ..] | [b'%', name @ .., b'%'] => is_name(name) && !looks_random(name),
@@ -79,11 +77,8 @@ fn looks_secret(value: &[u8], name: Name, setting: Setting) -> bool {
     let is_password = name == Name::Password;
     let has_space = value.iter().any(u8::is_ascii_whitespace);
     let is_long = value.len() >= if is_password { 6 } else { 12 };
-    let names_a_secret = || {
-        ["pass", "secret", "token", "key"]
-            .iter()
-            .any(|word| mentions(value, word))
-    };
+    let names_a_secret =
+        || ["pass", "secret", "token", "key"].iter().any(|word| mentions(value, word));
     match setting {
         Setting::Configuration if is_password => value.len() >= 4 && !is_code(value),
         Setting::Configuration => {
@@ -106,16 +101,11 @@ fn looks_secret(value: &[u8], name: Name, setting: Setting) -> bool {
 
 /// A call, a template, a path, a constant or a chain of fields.
 fn is_code(value: &[u8]) -> bool {
-    let has_pair = |pairs: &[&[u8; 2]]| {
-        value
-            .windows(2)
-            .any(|pair| pairs.iter().any(|known| pair == *known))
-    };
+    let has_pair =
+        |pairs: &[&[u8; 2]]| value.windows(2).any(|pair| pairs.iter().any(|known| pair == *known));
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let is_constant = value.contains(&b'_')
-        && value
-            .iter()
-            .all(|byte| is_word(byte) && !byte.is_ascii_lowercase());
+        && value.iter().all(|byte| is_word(byte) && !byte.is_ascii_lowercase());
     let is_fields =
         value.contains(&b'.') && value.iter().all(|byte| is_word(byte) || *byte == b'.');
     let is_path = matches!(value, [b'/' | b'~' | b'.', ..]);
@@ -133,9 +123,7 @@ fn is_placeholder(value: &[u8]) -> bool {
 }
 
 fn is_one_of(value: &[u8], words: &[&str]) -> bool {
-    words
-        .iter()
-        .any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
+    words.iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn is_mixed(value: &[u8]) -> bool {

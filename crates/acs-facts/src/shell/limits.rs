@@ -40,9 +40,7 @@ impl Budget {
         Self {
             tokens: MAX_TOKENS,
             steps: MAX_STEPS,
-            bytes: bytes
-                .saturating_mul(BYTES_PER_INPUT_BYTE)
-                .saturating_add(BASE_BYTES),
+            bytes: bytes.saturating_mul(BYTES_PER_INPUT_BYTE).saturating_add(BASE_BYTES),
         }
     }
 

@@ -45,14 +45,10 @@ pub(crate) fn analyse(
     });
     let mut walker = Walker::new(&places, Budget::for_input(size.sum()));
     let walked = commands.iter().try_for_each(|command| match command {
-        Invocation::Script(script) => walker.subshell(&start, |walker, world| {
-            walker.run_script(&symbolic::admit(script), world)
-        }),
+        Invocation::Script(script) => walker
+            .subshell(&start, |walker, world| walker.run_script(&symbolic::admit(script), world)),
         Invocation::Argv(argv) => {
-            let argv: Vec<_> = argv
-                .iter()
-                .map(|arg| Field::new(&symbolic::admit(arg)))
-                .collect();
+            let argv: Vec<_> = argv.iter().map(|arg| Field::new(&symbolic::admit(arg))).collect();
             programs::execute(&mut walker, &argv, &start)
         }
     });

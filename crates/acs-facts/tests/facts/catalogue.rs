@@ -47,30 +47,19 @@ fn a_tool_is_described_however_the_file_was_saved() {
         destinations: vec!["ann".into(), "bo".into()],
         targets: vec!["7".into()],
     };
-    for text in [
-        TOOLS.to_owned(),
-        format!("\u{FEFF}{}", TOOLS.replace('\n', "\r\n")),
-    ] {
+    for text in [TOOLS.to_owned(), format!("\u{FEFF}{}", TOOLS.replace('\n', "\r\n"))] {
         let catalogue = Catalogue::with_toml(&text).unwrap();
         assert_eq!(catalogue.describe(&call("pay", &arguments)), expected);
     }
-    assert!(
-        !Catalogue::default()
-            .describe(&call("pay", &arguments))
-            .described
-    );
+    assert!(!Catalogue::default().describe(&call("pay", &arguments)).described);
 }
 
 #[test]
 fn an_entry_changes_only_the_keys_that_it_gives() {
-    let facts = Catalogue::with_toml(TOOLS)
-        .unwrap()
-        .describe(&call("Read", &json!({"file_path": "a"})));
+    let facts =
+        Catalogue::with_toml(TOOLS).unwrap().describe(&call("Read", &json!({"file_path": "a"})));
     assert!(facts.third_party_output && facts.private_output);
-    assert_eq!(
-        (facts.effect, facts.targets),
-        (Some(ToolEffect::Read), vec!["a".into()])
-    );
+    assert_eq!((facts.effect, facts.targets), (Some(ToolEffect::Read), vec!["a".into()]));
 }
 
 #[test]
@@ -94,48 +83,20 @@ fn a_mistake_names_its_line() {
 fn commands_are_found_in_any_tool_that_may_run_one() {
     let rows = [
         ("Monitor", json!({"command": "rm -r ~"}), Some(Place::Home)),
-        (
-            "bash",
-            json!({"command": "rm -r a", "workdir": "/etc"}),
-            Some(Place::System),
-        ),
+        ("bash", json!({"command": "rm -r a", "workdir": "/etc"}), Some(Place::System)),
         (
             "run_shell_command",
             json!({"command": "rm -r *", "dir_path": "out"}),
             Some(Place::Project),
         ),
-        (
-            "job",
-            json!({"script": "rm -r a", "in": "~"}),
-            Some(Place::Home),
-        ),
+        ("job", json!({"script": "rm -r a", "in": "~"}), Some(Place::Home)),
         ("runner", json!({"command": "rm -r ~"}), Some(Place::Home)),
-        (
-            "other",
-            json!({"cmd": "rm -r a", "cwd": "$X"}),
-            Some(Place::Unresolved),
-        ),
-        (
-            "other",
-            json!({"command": ["bash", "-lc", "rm -r ~"]}),
-            Some(Place::Home),
-        ),
-        (
-            "other",
-            json!({"command": ["rm", "-r", "~"]}),
-            Some(Place::Project),
-        ),
-        (
-            "other",
-            json!({"command": "rm", "args": ["-r", "/"]}),
-            Some(Place::System),
-        ),
+        ("other", json!({"cmd": "rm -r a", "cwd": "$X"}), Some(Place::Unresolved)),
+        ("other", json!({"command": ["bash", "-lc", "rm -r ~"]}), Some(Place::Home)),
+        ("other", json!({"command": ["rm", "-r", "~"]}), Some(Place::Project)),
+        ("other", json!({"command": "rm", "args": ["-r", "/"]}), Some(Place::System)),
         ("redis", json!({"command": "rm -r ~"}), None),
-        (
-            "apply_patch",
-            json!({"command": "*** Begin Patch (\nrm -r ~"}),
-            None,
-        ),
+        ("apply_patch", json!({"command": "*** Begin Patch (\nrm -r ~"}), None),
         ("Write", json!({"content": "rm -r ~"}), None),
     ];
     let catalogue = Catalogue::with_toml(TOOLS).unwrap();
@@ -149,10 +110,7 @@ fn commands_are_found_in_any_tool_that_may_run_one() {
 #[test]
 fn a_raw_command_does_not_cover_for_the_argument() {
     let arguments = json!({"command": "rm -r ~"});
-    let call = Call {
-        raw_command: Some("rm -r out"),
-        ..call("Bash", &arguments)
-    };
+    let call = Call { raw_command: Some("rm -r out"), ..call("Bash", &arguments) };
     let analysis = Catalogue::default().analyse(&call, &workspace());
     assert_eq!(places(&analysis), [Place::Project, Place::Home]);
 }

@@ -28,10 +28,7 @@ fn an_action_names_the_program_and_both_spellings_of_the_target() {
         recursive: true,
         target,
     };
-    assert_eq!(
-        analyse(r#"sudo /bin/rm -r "$HOME/x/../mail""#).actions,
-        [action]
-    );
+    assert_eq!(analyse(r#"sudo /bin/rm -r "$HOME/x/../mail""#).actions, [action]);
 }
 
 #[test]
@@ -44,28 +41,15 @@ fn paths_are_given_only_when_known() {
         ("rm -r $X", None),
     ];
     for (command, path) in rows {
-        assert_eq!(
-            analyse(command).actions[0].target.path.as_deref(),
-            path,
-            "{command}"
-        );
+        assert_eq!(analyse(command).actions[0].target.path.as_deref(), path, "{command}");
     }
 }
 
 #[test]
 fn a_plain_delete_is_not_recursive() {
-    for command in [
-        "rm -f ~/a.log",
-        "rm -- -r",
-        "unlink ~/a",
-        "rmdir ~/a",
-        r#"rm "$file""#,
-    ] {
+    for command in ["rm -f ~/a.log", "rm -- -r", "unlink ~/a", "rmdir ~/a", r#"rm "$file""#] {
         let actions = analyse(command).actions;
-        assert!(
-            matches!(&actions[..], [only] if !only.recursive),
-            "{command}: {actions:?}"
-        );
+        assert!(matches!(&actions[..], [only] if !only.recursive), "{command}: {actions:?}");
     }
 }
 
@@ -175,10 +159,7 @@ fn changes_of_folder() {
 
 #[test]
 fn a_cd_that_may_fail_leaves_a_question() {
-    assert_places(
-        &[Project, ProjectRoot],
-        &["cd out; rm -r *", "set -e; cd out && ls; rm -r *"],
-    );
+    assert_places(&[Project, ProjectRoot], &["cd out; rm -r *", "set -e; cd out && ls; rm -r *"]);
     assert_places(&[Project, Unresolved], &["cd web; rm -r ../out"]);
     assert_places(&[Temporary, ProjectRoot], &["cd /tmp/work; rm -r ./*"]);
 }
@@ -281,18 +262,9 @@ fn what_cannot_be_read_is_reported() {
         ("echo $(ls", "a substitution is never closed"),
         ("if ls; then", "the command is not valid shell syntax"),
         ("sh -c 'ls |'", "the command is not valid shell syntax"),
-        (
-            "base64 -d a | sh",
-            "a shell is given a script that is known only once the command runs",
-        ),
-        (
-            "eval \"$X\"",
-            "a shell is given a script that is known only once the command runs",
-        ),
-        (
-            "f() { f; }; f",
-            "the command is nested too deeply to follow",
-        ),
+        ("base64 -d a | sh", "a shell is given a script that is known only once the command runs"),
+        ("eval \"$X\"", "a shell is given a script that is known only once the command runs"),
+        ("f() { f; }; f", "the command is nested too deeply to follow"),
     ];
     for (command, reason) in rows {
         assert_eq!(analyse(command).unparsed, [reason], "{command}");

@@ -16,12 +16,7 @@ const NESTINGS: [(&str, &str); 19] = [
 
 fn on_small_stack(test: impl FnOnce() + Send + 'static) {
     // Half of what callers have, so that they keep the rest.
-    std::thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(test)
-        .unwrap()
-        .join()
-        .unwrap();
+    std::thread::Builder::new().stack_size(1 << 20).spawn(test).unwrap().join().unwrap();
 }
 
 #[test]
@@ -29,16 +24,10 @@ fn at_any_depth_a_delete_is_found_or_the_command_is_reported() {
     on_small_stack(|| {
         for (open, close) in NESTINGS {
             for depth in (1..=50).chain([5_000]) {
-                let analysis = analyse(&format!(
-                    "{}rm -r ~{}",
-                    open.repeat(depth),
-                    close.repeat(depth)
-                ));
+                let analysis =
+                    analyse(&format!("{}rm -r ~{}", open.repeat(depth), close.repeat(depth)));
                 let is_found = places(&analysis).contains(&Place::Home);
-                assert!(
-                    is_found || depth > 3 && !analysis.unparsed.is_empty(),
-                    "{open} × {depth}"
-                );
+                assert!(is_found || depth > 3 && !analysis.unparsed.is_empty(), "{open} × {depth}");
             }
         }
     });
@@ -47,18 +36,9 @@ fn at_any_depth_a_delete_is_found_or_the_command_is_reported() {
 #[test]
 fn unclosed_nesting_is_reported() {
     on_small_stack(|| {
-        for open in [
-            "(",
-            "((",
-            "$(",
-            "$((",
-            "${",
-            "\"${a:-",
-            "{ ",
-            "a{",
-            "a=(",
-            "( case a in esac ) ",
-        ] {
+        for open in
+            ["(", "((", "$(", "$((", "${", "\"${a:-", "{ ", "a{", "a=(", "( case a in esac ) "]
+        {
             for depth in [20, 45, 20_000] {
                 let analysis = analyse(&open.repeat(depth));
                 assert!(!analysis.unparsed.is_empty(), "{open} × {depth}");
@@ -72,11 +52,7 @@ fn explosive_expansion_is_reported() {
     let commands = [
         format!("echo {}", "{a,b}".repeat(64)),
         format!("a=x; {}", "a=$a$a; ".repeat(64)),
-        format!(
-            "{}ls{}",
-            "for a in 1 2 3 4 5 6; do ".repeat(12),
-            "; done".repeat(12)
-        ),
+        format!("{}ls{}", "for a in 1 2 3 4 5 6; do ".repeat(12), "; done".repeat(12)),
         "t='trap \"$t\" EXIT'; trap \"$t\" EXIT".to_owned(),
     ];
     for command in commands {
@@ -91,16 +67,11 @@ fn long_ordinary_commands_are_read_to_the_end() {
     let commands = [
         format!("cat > a <<'E'\n{text}E\n"),
         format!("git commit -m \"$(cat <<E\n{text}E\n)\"\n"),
-        (0..300)
-            .map(|n| format!("[ -d a ] && v{n}=1; cd d{n}; make; cd ..\n"))
-            .collect(),
+        (0..300).map(|n| format!("[ -d a ] && v{n}=1; cd d{n}; make; cd ..\n")).collect(),
     ];
     for command in commands {
         let analysis = analyse(&format!("{command}rm -r ~"));
-        assert_eq!(
-            (places(&analysis), analysis.unparsed),
-            (vec![Place::Home], vec![])
-        );
+        assert_eq!((places(&analysis), analysis.unparsed), (vec![Place::Home], vec![]));
     }
 }
 

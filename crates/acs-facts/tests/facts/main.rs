@@ -27,11 +27,7 @@ fn workspace() -> Workspace {
 }
 
 fn analyse_in(command: &str, workspace: &Workspace) -> Analysis {
-    let call = Call {
-        tool: "Bash",
-        arguments: Vec::new(),
-        raw_command: Some(command),
-    };
+    let call = Call { tool: "Bash", arguments: Vec::new(), raw_command: Some(command) };
     Catalogue::default().analyse(&call, workspace)
 }
 
@@ -58,10 +54,5 @@ fn check_all<T>(rows: impl IntoIterator<Item = T>, check: impl Fn(T) -> Option<S
 }
 
 fn seeded(cases: u32) -> Config {
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

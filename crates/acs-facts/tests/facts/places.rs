@@ -33,14 +33,8 @@ fn nothing_is_known() {
 
 #[test]
 fn the_project_is_never_the_home_or_above_it() {
-    assert_places(
-        ["/data/ada", "/data/ada/", ""],
-        &[("mail", Home), (".", Home)],
-    );
-    assert_places(
-        ["/data/ada", "/data", ""],
-        &[("ada", Home), ("other", Outside)],
-    );
+    assert_places(["/data/ada", "/data/ada/", ""], &[("mail", Home), (".", Home)]);
+    assert_places(["/data/ada", "/data", ""], &[("ada", Home), ("other", Outside)]);
     assert_places(["", "/", ""], &[("etc", System), ("srv", Outside)]);
     assert_places(["", "/Users/ada", ""], &[("mail", Home)]);
 }

@@ -41,21 +41,13 @@ fn tokens_are_known_by_their_format() {
     let rows = [
         ("AKIA", noise(16).to_uppercase(), "aws_access_key"),
         ("ghp_", noise(36), "github_token"),
-        (
-            "github_pat_",
-            format!("{}_{}", noise(22), noise(59)),
-            "github_token",
-        ),
+        ("github_pat_", format!("{}_{}", noise(22), noise(59)), "github_token"),
         ("glpat-", noise(20), "gitlab_token"),
         ("xoxb-", format!("12-34-{}", noise(24)), "slack_token"),
         ("sk_live_", noise(24), "stripe_key"),
         ("sk-", noise(48), "openai_api_key"),
         ("sk-proj-", format!("{0}_{0}", noise(60)), "openai_api_key"),
-        (
-            "sk-ant-",
-            format!("api03-{}", noise(95)),
-            "anthropic_api_key",
-        ),
+        ("sk-ant-", format!("api03-{}", noise(95)), "anthropic_api_key"),
         ("AIza", noise(35), "google_api_key"),
         ("npm_", noise(36), "npm_token"),
         ("pypi-", format!("AgE{}", noise(80)), "pypi_token"),
@@ -63,13 +55,7 @@ fn tokens_are_known_by_their_format() {
         ("eyJ", format!("{0}.eyJ{0}.{0}", noise(12)), "jwt"),
     ];
     for (prefix, body, kind) in rows {
-        let templates = [
-            "§",
-            "é §, and §.",
-            r"a\n§",
-            "MY_TOKEN=§ make",
-            "Authorization: Bearer §",
-        ];
+        let templates = ["§", "é §, and §.", r"a\n§", "MY_TOKEN=§ make", "Authorization: Bearer §"];
         for certainty in [Sure, Possible] {
             assert_redacts(certainty, &format!("{prefix}{body}"), kind, &templates);
         }
@@ -79,45 +65,23 @@ fn tokens_are_known_by_their_format() {
 #[test]
 fn private_keys_go_whole() {
     let line = noise(64);
-    for label in [
-        "PRIVATE KEY",
-        "OPENSSH PRIVATE KEY",
-        "PGP PRIVATE KEY BLOCK",
-    ] {
+    for label in ["PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"] {
         let (begin, end) = (boundary("BEGIN", label), boundary("END", label));
         for gap in ["\n", "\r\n", r"\n", "\n    12\t", "\\n\" +\n  \""] {
             let whole = [&begin, "Proc-Type: 4,ENCRYPTED", &line, &line, "Ab==", &end].join(gap);
-            assert_redacts(
-                Sure,
-                &whole,
-                "private_key",
-                &["§", "PRIVATE_KEY=\"§\"\nA=1"],
-            );
+            assert_redacts(Sure, &whole, "private_key", &["§", "PRIVATE_KEY=\"§\"\nA=1"]);
             let cut = [&*begin, &line, &line].join(gap);
             assert_redacts(Sure, &cut, "private_key", &["§", "§\n[output cut short]"]);
         }
-        assert_redacts(
-            Sure,
-            &format!("{begin}\n{line}\nZq7"),
-            "private_key",
-            &["§"],
-        );
+        assert_redacts(Sure, &format!("{begin}\n{line}\nZq7"), "private_key", &["§"]);
         assert_keeps(
             Sure,
-            &[
-                &format!("pem.strip(\"{begin}\").strip(\"{end}\")"),
-                &format!("{begin}\n...\n{end}"),
-            ],
+            &[&format!("pem.strip(\"{begin}\").strip(\"{end}\")"), &format!("{begin}\n...\n{end}")],
         );
     }
     assert_keeps(
         Possible,
-        &[&[
-            boundary("BEGIN", "CERTIFICATE"),
-            line,
-            boundary("END", "CERTIFICATE"),
-        ]
-        .join("\n")],
+        &[&[boundary("BEGIN", "CERTIFICATE"), line, boundary("END", "CERTIFICATE")].join("\n")],
     );
 }
 
@@ -147,18 +111,10 @@ fn the_store_takes_a_name_at_its_word() {
     assert_redacts(Possible, "tulip", "password", &templates);
     assert_keeps(
         Sure,
-        &templates
-            .map(|template| template.replace('§', "tulip"))
-            .each_ref()
-            .map(|text| &**text),
+        &templates.map(|template| template.replace('§', "tulip")).each_ref().map(|text| &**text),
     );
     assert_redacts(Possible, "a=1; b=2", "cookie", &["-H 'Cookie: §' a"]);
-    assert_redacts(
-        Possible,
-        "tulip",
-        "credential",
-        &["STRIPE_KEY=§", "MY_TOKEN=§"],
-    );
+    assert_redacts(Possible, "tulip", "credential", &["STRIPE_KEY=§", "MY_TOKEN=§"]);
 }
 
 #[test]
@@ -247,12 +203,7 @@ fn the_guardians_own_members_are_left_alone() {
 #[test]
 fn only_a_complete_marker_counts() {
     assert!(has_marker("a [ACS-REDACTED: [ACS-REDACTED:jwt] b"));
-    for text in [
-        "[ACS-REDACTED:",
-        "[ACS-REDACTED:]",
-        "[ACS-REDACTED:{kind}]",
-        "[REDACTED]",
-    ] {
+    for text in ["[ACS-REDACTED:", "[ACS-REDACTED:]", "[ACS-REDACTED:{kind}]", "[REDACTED]"] {
         assert!(!has_marker(text), "{text}");
     }
 }

@@ -47,18 +47,10 @@ impl Deleter {
             all => all,
         };
         for target in targets {
-            let deletion = Deletion {
-                program: run.name,
-                target,
-                recursive,
-            };
+            let deletion = Deletion { program: run.name, target, recursive };
             deletion.report(walker, run.world)?;
             if has_hidden_options && !recursive && !target.text.contains(UNKNOWN) {
-                Deletion {
-                    recursive: true,
-                    ..deletion
-                }
-                .report_as_possible(walker, run.world)?;
+                Deletion { recursive: true, ..deletion }.report_as_possible(walker, run.world)?;
             }
         }
         walker.print_unknown()
@@ -72,28 +64,18 @@ pub(super) fn suspect(
     args: &[Field],
     world: &World,
 ) -> Result<()> {
-    if args
-        .first()
-        .is_some_and(|arg| matches!(&*arg.text, "-rf" | "-fr" | "-Rf" | "-fR"))
-    {
+    if args.first().is_some_and(|arg| matches!(&*arg.text, "-rf" | "-fr" | "-Rf" | "-fR")) {
         let program = command.written();
         for target in &Arguments::anywhere(args, &OptionSet::default()).operands {
-            Deletion {
-                program: &program,
-                target,
-                recursive: true,
-            }
-            .report_as_possible(walker, world)?;
+            Deletion { program: &program, target, recursive: true }
+                .report_as_possible(walker, world)?;
         }
     }
     Ok(())
 }
 
 fn is_remote(operand: &str) -> bool {
-    operand
-        .split('/')
-        .next()
-        .is_some_and(|first| first.contains(':'))
+    operand.split('/').next().is_some_and(|first| first.contains(':'))
 }
 
 #[derive(Clone, Copy)]
@@ -116,11 +98,7 @@ impl Deletion<'_> {
         self.add(walker, world, |target| match target.place {
             Place::Project | Place::Temporary => None,
             Place::ProjectRoot => Some(target),
-            _ => Some(Target {
-                path: None,
-                place: Place::Unresolved,
-                ..target
-            }),
+            _ => Some(Target { path: None, place: Place::Unresolved, ..target }),
         })
     }
 
@@ -137,9 +115,7 @@ impl Deletion<'_> {
         let path = world.resolve(&self.target.text);
         let target = Target {
             written: self.target.written(),
-            place: path
-                .as_deref()
-                .map_or(Place::Unresolved, |path| walker.places.classify(path)),
+            place: path.as_deref().map_or(Place::Unresolved, |path| walker.places.classify(path)),
             path: path.as_deref().and_then(concrete),
         };
         if let Some(target) = keep(target) {
@@ -158,9 +134,6 @@ impl Deletion<'_> {
 /// The path, if it has no holes. For the results of a search, the folder that is searched.
 fn concrete(path: &str) -> Option<String> {
     let path = path.trim_end_matches([FOUND_ALL, FOUND_SOME]);
-    let path = path
-        .strip_suffix('/')
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(path);
+    let path = path.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(path);
     (!path.contains(symbolic::is_symbol)).then(|| path.to_owned())
 }

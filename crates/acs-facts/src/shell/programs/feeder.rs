@@ -34,30 +34,21 @@ impl Feeder {
         let replaces = arguments.has(&self.replace)
             || self.always_replaces && command.iter().any(|word| word.text.contains(PLACEHOLDER));
 
-        let items = match walker
-            .streams
-            .input
-            .clone()
-            .filter(|_| !arguments.has(&self.other_input))
+        let items = match walker.streams.input.clone().filter(|_| !arguments.has(&self.other_input))
         {
             None => vec![Field::unknown()],
             Some(input) if arguments.has(&self.whole_lines) => {
                 walker.split(&input, &['\n', '\0'])?
             }
             Some(input) => {
-                let separators: &[char] = if replaces {
-                    &['\n']
-                } else {
-                    &[' ', '\t', '\n']
-                };
+                let separators: &[char] = if replaces { &['\n'] } else { &[' ', '\t', '\n'] };
                 walker.split(&input.replace(['\'', '"', '\\'], ""), separators)?
             }
         };
 
         if replaces {
-            let placeholder = arguments
-                .value(&self.replace)
-                .map_or(PLACEHOLDER, |value| &value.text);
+            let placeholder =
+                arguments.value(&self.replace).map_or(PLACEHOLDER, |value| &value.text);
             for item in &items {
                 let argv = substitute(walker, command, placeholder, item)?;
                 execute(walker, &argv, run.world)?;
@@ -84,9 +75,7 @@ pub(super) fn substitute(
         if *word.text == *placeholder {
             return Ok(item.clone());
         }
-        word.text
-            .matches(placeholder)
-            .try_for_each(|_| walker.budget.text(&item.text))?;
+        word.text.matches(placeholder).try_for_each(|_| walker.budget.text(&item.text))?;
         Ok(word.derive(&word.text.replace(placeholder, &item.text)))
     };
     command.iter().map(fill).collect()

@@ -33,12 +33,7 @@ struct Group {
 
 impl Group {
     fn new(inherited: bool, negated: bool) -> Self {
-        Self {
-            inherited,
-            picks: false,
-            others_pick: true,
-            negated,
-        }
+        Self { inherited, picks: false, others_pick: true, negated }
     }
 
     fn is_picking(self) -> bool {
@@ -81,13 +76,7 @@ impl Finder {
                         _ => take_command(&mut rest),
                     };
                     for folder in &folders {
-                        act(
-                            walker,
-                            run,
-                            action,
-                            command,
-                            &found(folder, group.is_picking()),
-                        )?;
+                        act(walker, run, action, command, &found(folder, group.is_picking()))?;
                     }
                 }
                 "-printf" | "-ls" => walker.print_unknown()?,
@@ -112,21 +101,15 @@ fn act(
 ) -> Result<()> {
     walker.budget.text(&found.text)?;
     match action {
-        "-delete" => Deletion {
-            program: run.name,
-            target: found,
-            recursive: true,
+        "-delete" => {
+            Deletion { program: run.name, target: found, recursive: true }.report(walker, run.world)
         }
-        .report(walker, run.world),
         "-print" | "-print0" => walker.print_line(&found.text),
         "-execdir" | "-okdir" => {
             // The command runs beside each entry, which is a folder that was found too.
             let mut world = run.world.clone();
             world.move_to(&found.text.replace(FOUND_SOME, &FOUND_ALL.to_string()));
-            let entry = run
-                .world
-                .resolve(&found.text)
-                .unwrap_or_else(|| UNKNOWN.into());
+            let entry = run.world.resolve(&found.text).unwrap_or_else(|| UNKNOWN.into());
             let argv = substitute(walker, command, PLACEHOLDER, &found.derive(&entry))?;
             execute(walker, &argv, &world)
         }
@@ -140,10 +123,8 @@ fn act(
 /// The folders to search, and the expression after them.
 fn starting_points(mut args: &[Field]) -> (Vec<Field>, &[Field]) {
     let is_option = |text: &str| {
-        matches!(
-            text,
-            "-H" | "-L" | "-P" | "-E" | "-X" | "-d" | "-f" | "-s" | "-x" | "--"
-        ) || text.starts_with("-O")
+        matches!(text, "-H" | "-L" | "-P" | "-E" | "-X" | "-d" | "-f" | "-s" | "-x" | "--")
+            || text.starts_with("-O")
     };
     let mut folders = Vec::new();
     while let Some((first, rest)) = args.split_first() {
@@ -154,10 +135,7 @@ fn starting_points(mut args: &[Field]) -> (Vec<Field>, &[Field]) {
         }
         args = rest;
     }
-    if args
-        .iter()
-        .any(|arg| matches!(&*arg.text, "-D" | "-files0-from"))
-    {
+    if args.iter().any(|arg| matches!(&*arg.text, "-D" | "-files0-from")) {
         folders.push(Field::unknown());
     } else if folders.is_empty() {
         folders.push(Field::new("."));

@@ -22,10 +22,7 @@ use super::walk::{Field, Walker, World};
 use crate::paths;
 use crate::symbolic::UNKNOWN;
 
-#[expect(
-    clippy::expect_used,
-    reason = "the file is embedded, and every test parses it"
-)]
+#[expect(clippy::expect_used, reason = "the file is embedded, and every test parses it")]
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| toml::from_str(include_str!("programs.toml")).expect("the table is valid"));
 
@@ -83,8 +80,7 @@ pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) ->
     let Some((command, args)) = argv.split_first() else {
         return Ok(());
     };
-    argv.iter()
-        .try_for_each(|arg| walker.budget.text(&arg.text))?;
+    argv.iter().try_for_each(|arg| walker.budget.text(&arg.text))?;
     walker.nested(|walker| {
         if command.text.contains('/')
             && let Some(script) = walker.streams.read(&command.text, world)
@@ -96,21 +92,12 @@ pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) ->
                 // It may be `rm`, as in `$RM -rf x`, or next to nothing, as in `$SUDO rm -rf x`.
                 deleter::suspect(walker, command, args, world)?;
                 let next = args.iter().position(|arg| !arg.text.contains(UNKNOWN));
-                execute(
-                    walker,
-                    next.and_then(|next| args.get(next..)).unwrap_or_default(),
-                    world,
-                )?;
+                execute(walker, next.and_then(|next| args.get(next..)).unwrap_or_default(), world)?;
             }
             return walker.print_unknown();
         };
 
-        let run = Run {
-            name,
-            program,
-            args,
-            world,
-        };
+        let run = Run { name, program, args, world };
         match &program.role {
             Role::Deleter(deleter) => deleter.follow(walker, run),
             Role::Feeder(feeder) => feeder.follow(walker, run),
@@ -124,14 +111,9 @@ pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) ->
 
 /// Ignores the folder, a package runner's `@version`, and case, as macOS does.
 fn look_up(command: &str) -> Option<(&'static str, &'static Program)> {
-    let name = paths::file_name(command)
-        .split('@')
-        .next()?
-        .to_ascii_lowercase();
+    let name = paths::file_name(command).split('@').next()?.to_ascii_lowercase();
     let name = name.strip_suffix(".exe").unwrap_or(&name);
-    BY_NAME
-        .get_key_value(name)
-        .map(|(name, program)| (*name, *program))
+    BY_NAME.get_key_value(name).map(|(name, program)| (*name, *program))
 }
 
 #[cfg(test)]
@@ -140,11 +122,7 @@ mod tests {
 
     #[test]
     fn no_program_is_listed_twice() {
-        let listed: usize = TABLE
-            .program
-            .iter()
-            .map(|program| program.names.len())
-            .sum();
+        let listed: usize = TABLE.program.iter().map(|program| program.names.len()).sum();
         assert_eq!(BY_NAME.len(), listed);
     }
 }

@@ -41,10 +41,7 @@ impl Arguments {
 
     /// Reads options up to the first operand, as programs that run another one do.
     pub(super) fn leading(args: &[Field], valued: &OptionSet) -> Self {
-        let mut parsed = Self {
-            operands: args.to_vec(),
-            ..Self::default()
-        };
+        let mut parsed = Self { operands: args.to_vec(), ..Self::default() };
         parsed.resume_after(0, valued);
         parsed
     }
@@ -81,31 +78,23 @@ impl Arguments {
     }
 
     pub(super) fn value_where(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&Field> {
-        self.options
-            .iter()
-            .rfind(|(given, _)| is_wanted(given))?
-            .1
-            .as_ref()
+        self.options.iter().rfind(|(given, _)| is_wanted(given))?.1.as_ref()
     }
 
     /// Consumes options up to an operand. Returns whether a `--` ended them for good.
     fn read_options(&mut self, rest: &mut &[Field], valued: &OptionSet) -> bool {
-        while rest
-            .first()
-            .is_some_and(|arg| arg.text.starts_with('-') && &*arg.text != "-")
+        while rest.first().is_some_and(|arg| arg.text.starts_with('-') && &*arg.text != "-")
             && let Some(arg) = rest.split_off_first()
         {
             match arg.text.split_once('=') {
                 _ if &*arg.text == "--" => return true,
                 _ if !arg.text.starts_with("--") => self.read_cluster(arg, rest, valued),
-                Some((name, value)) => self
-                    .options
-                    .push((name.to_owned(), Some(arg.derive(value)))),
+                Some((name, value)) => {
+                    self.options.push((name.to_owned(), Some(arg.derive(value))))
+                }
                 None => {
-                    let value = valued
-                        .contains(&arg.text)
-                        .then(|| rest.split_off_first())
-                        .flatten();
+                    let value =
+                        valued.contains(&arg.text).then(|| rest.split_off_first()).flatten();
                     self.options.push((arg.text.to_string(), value.cloned()));
                 }
             }

@@ -47,21 +47,12 @@ impl Printer {
             Self::Arguments => return echo(walker, run.args),
             Self::Formatted => return printf(walker, run.args),
             Self::Files if !operands.is_empty() => {
-                return operands
-                    .iter()
-                    .try_for_each(|path| copy(walker, run, &path.text));
+                return operands.iter().try_for_each(|path| copy(walker, run, &path.text));
             }
             Self::Files => return copy(walker, run, "-"),
             Self::Copy => {
-                let input = walker
-                    .streams
-                    .input
-                    .clone()
-                    .unwrap_or(Field::unknown().text);
-                for path in operands
-                    .iter()
-                    .filter_map(|path| run.world.resolve(&path.text))
-                {
+                let input = walker.streams.input.clone().unwrap_or(Field::unknown().text);
+                for path in operands.iter().filter_map(|path| run.world.resolve(&path.text)) {
                     walker.write(path, &input, arguments.has_option("-a"))?;
                 }
                 return walker.print(&input);
@@ -95,26 +86,17 @@ fn copy(walker: &mut Walker<'_>, run: Run<'_>, path: &str) -> Result<()> {
 
 fn echo(walker: &mut Walker<'_>, args: &[Field]) -> Result<()> {
     let is_option = |text: &&str| {
-        text.strip_prefix('-')
-            .is_some_and(|rest| rest.chars().all(|c| "neE".contains(c)))
+        text.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| "neE".contains(c)))
     };
     let texts = args.iter().map(|arg| &*arg.text);
     let options: String = texts.clone().take_while(is_option).collect();
     let line = texts.skip_while(is_option).collect::<Vec<_>>().join(" ");
-    walker.print(&if options.contains('e') {
-        unescape(&line)
-    } else {
-        line
-    })?;
+    walker.print(&if options.contains('e') { unescape(&line) } else { line })?;
     walker.print(if options.contains('n') { "" } else { "\n" })
 }
 
 fn printf(walker: &mut Walker<'_>, args: &[Field]) -> Result<()> {
-    let mut values = args
-        .iter()
-        .map(|arg| &*arg.text)
-        .skip_while(|text| *text == "--")
-        .peekable();
+    let mut values = args.iter().map(|arg| &*arg.text).skip_while(|text| *text == "--").peekable();
     let format = unescape(values.next().unwrap_or_default());
     // The format is used again for as long as it consumes values.
     loop {
@@ -125,11 +107,7 @@ fn printf(walker: &mut Walker<'_>, args: &[Field]) -> Result<()> {
             walker.print(before)?;
             let mut chars = after.chars();
             let conversion = chars.next();
-            let value = if conversion == Some('%') {
-                None
-            } else {
-                values.next()
-            };
+            let value = if conversion == Some('%') { None } else { values.next() };
             match (conversion, value.unwrap_or_default()) {
                 (Some('%'), _) => walker.print("%")?,
                 (Some('s' | 'd' | 'q'), value) => walker.print(value)?,
@@ -149,10 +127,7 @@ fn printf(walker: &mut Walker<'_>, args: &[Field]) -> Result<()> {
 /// What `mktemp` prints.
 fn temporary_path(arguments: &Arguments, run: Run<'_>) -> String {
     let template = arguments.first_operand();
-    let name = format!(
-        "{}{GENERATED}",
-        template.unwrap_or("tmp.").trim_end_matches('X')
-    );
+    let name = format!("{}{GENERATED}", template.unwrap_or("tmp.").trim_end_matches('X'));
     let chosen = arguments.value_where(|option| matches!(option, "-p" | "--tmpdir"));
     if chosen.is_none()
         && template.is_some()
@@ -161,15 +136,8 @@ fn temporary_path(arguments: &Arguments, run: Run<'_>) -> String {
     {
         return name;
     }
-    let folder = chosen
-        .map(|folder| &folder.text)
-        .or(run.world.variables.get("TMPDIR"));
-    format!(
-        "{}/{name}",
-        folder
-            .filter(|folder| !folder.is_empty())
-            .map_or("/tmp", |folder| folder)
-    )
+    let folder = chosen.map(|folder| &folder.text).or(run.world.variables.get("TMPDIR"));
+    format!("{}/{name}", folder.filter(|folder| !folder.is_empty()).map_or("/tmp", |folder| folder))
 }
 
 fn parent(path: &str) -> &str {

@@ -9,15 +9,11 @@ pub(super) fn follow(walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
     let valued = &run.program.valued;
     let mut arguments = Arguments::leading(run.args, valued);
     // `+x` and `+o name` switch options off, and a lone `-` ends them.
-    while let Some(option) = arguments
-        .first_operand()
-        .filter(|text| text.starts_with('+') || *text == "-")
+    while let Some(option) =
+        arguments.first_operand().filter(|text| text.starts_with('+') || *text == "-")
     {
         let count = if option.ends_with(['o', 'O']) { 2 } else { 1 };
-        arguments
-            .operands
-            .iter()
-            .try_for_each(|_| walker.budget.text(""))?;
+        arguments.operands.iter().try_for_each(|_| walker.budget.text(""))?;
         arguments.resume_after(count, valued);
     }
     if arguments.has(&run.program.unless) {
@@ -50,10 +46,7 @@ pub(super) fn run_file(
     let is_shell =
         |word| look_up(word).is_some_and(|(_, program)| matches!(program.role, Role::Shell));
     walker.budget.text(script)?;
-    match script
-        .strip_prefix("#!")
-        .and_then(|rest| rest.lines().next())
-    {
+    match script.strip_prefix("#!").and_then(|rest| rest.lines().next()) {
         Some(interpreter) if !interpreter.split_whitespace().any(is_shell) => {
             walker.print_unknown()
         }
@@ -70,12 +63,7 @@ pub(super) fn run_input(walker: &mut Walker<'_>, args: &[Field], world: World) -
     let Some(script) = walker.streams.input.take() else {
         return walker.print_unknown();
     };
-    run_script(
-        walker,
-        &script,
-        &[&[Field::unknown()], args].concat(),
-        world,
-    )?;
+    run_script(walker, &script, &[&[Field::unknown()], args].concat(), world)?;
     walker.streams.input = Some(script);
     Ok(())
 }
@@ -92,8 +80,6 @@ pub(super) fn run_script(
         world.variables.set("0", &name.text);
         world.variables.set("BASH_SOURCE", &name.text);
     }
-    world
-        .variables
-        .set_arguments(argv.iter().skip(1).map(|arg| &*arg.text));
+    world.variables.set_arguments(argv.iter().skip(1).map(|arg| &*arg.text));
     walker.subshell(&world, |walker, world| walker.run_script(script, world))
 }

@@ -55,11 +55,7 @@ impl Wrapper {
 
         let script = arguments.value(&self.script);
         if script.is_some() || self.joins {
-            let words: Vec<_> = script
-                .into_iter()
-                .chain(command)
-                .map(|word| &*word.text)
-                .collect();
+            let words: Vec<_> = script.into_iter().chain(command).map(|word| &*word.text).collect();
             shell::run_script(walker, &words.join(" "), &[], world)
         } else if !command.is_empty() {
             execute(walker, command, &world)
@@ -78,11 +74,8 @@ impl Wrapper {
         if arguments.first_operand() == Some("-") {
             arguments.resume_after(1, valued);
         }
-        let is_next = |words: &[String]| {
-            words
-                .iter()
-                .any(|word| arguments.first_operand() == Some(word))
-        };
+        let is_next =
+            |words: &[String]| words.iter().any(|word| arguments.first_operand() == Some(word));
         if is_next(&self.subcommands) {
             arguments.resume_after(1, valued);
         } else if !self.subcommands.is_empty() && !is_next(&self.shortcuts) {
@@ -96,8 +89,5 @@ impl Wrapper {
 }
 
 fn assignment(field: &Field) -> Option<(&str, &str)> {
-    field
-        .text
-        .split_once('=')
-        .filter(|(name, _)| name.chars().all(is_name_char))
+    field.text.split_once('=').filter(|(name, _)| name.chars().all(is_name_char))
 }

@@ -11,10 +11,7 @@ const MAX_RANGE: u64 = 16;
 
 /// Turns each brace expression into a [`Part::Choice`].
 pub(super) fn group(parts: Vec<Part>, budget: &mut Budget) -> Result<Vec<Part>> {
-    if !parts
-        .iter()
-        .any(|part| matches!(part, Part::Bare(text) if text.contains('{')))
-    {
+    if !parts.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{'))) {
         return Ok(parts);
     }
 
@@ -58,20 +55,13 @@ impl Braces {
         if self.open.len() == MAX_BRACE_DEPTH {
             return Err(Unreadable::TooDeep);
         }
-        self.open.push(Open {
-            before: std::mem::take(&mut self.current),
-            choices: Vec::new(),
-        });
+        self.open.push(Open { before: std::mem::take(&mut self.current), choices: Vec::new() });
         budget.token()
     }
 
     /// Ends the innermost brace, with an empty `closer` if the word ends first.
     fn close(&mut self, closer: &str) {
-        let Some(Open {
-            before,
-            mut choices,
-        }) = self.open.pop()
-        else {
+        let Some(Open { before, mut choices }) = self.open.pop() else {
             return;
         };
         choices.push(std::mem::replace(&mut self.current, before));
@@ -101,9 +91,7 @@ fn range(text: &str) -> Option<Vec<String>> {
     let (first, last) = (bounds.next()?, bounds.next()?);
     if let (Ok(a), Ok(b)) = (first.parse::<i64>(), last.parse::<i64>()) {
         return Some(match a.abs_diff(b) < MAX_RANGE {
-            true => (a.min(b)..=a.max(b))
-                .map(|number| number.to_string())
-                .collect(),
+            true => (a.min(b)..=a.max(b)).map(|number| number.to_string()).collect(),
             false => vec![GENERATED.to_string()],
         });
     }

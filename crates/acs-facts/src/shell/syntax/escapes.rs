@@ -30,11 +30,8 @@ pub(in crate::shell) fn unescape(text: &str) -> String {
 }
 
 fn code_point(chars: &mut Peekable<Chars<'_>>, radix: u32, max_digits: usize) -> char {
-    let digits: String = std::iter::from_fn(|| chars.next_if(|c| c.is_digit(radix)))
-        .take(max_digits)
-        .collect();
-    let decoded = u32::from_str_radix(&digits, radix)
-        .ok()
-        .and_then(char::from_u32);
+    let digits: String =
+        std::iter::from_fn(|| chars.next_if(|c| c.is_digit(radix))).take(max_digits).collect();
+    let decoded = u32::from_str_radix(&digits, radix).ok().and_then(char::from_u32);
     decoded.filter(|c| !is_symbol(*c)).unwrap_or(UNKNOWN)
 }

@@ -9,9 +9,7 @@ use crate::shell::limits::{Result, Unreadable};
 /// How far to look for the `))` that tells arithmetic from two subshells.
 const MAX_ARITHMETIC_BYTES: usize = 512;
 const SPECIAL_PARAMETERS: [&str; 7] = ["@", "*", "#", "?", "$", "!", "-"];
-const OPERATORS: [&str; 12] = [
-    ":-", ":=", ":?", ":+", "-", "=", "?", "+", "%%", "%", "##", "#",
-];
+const OPERATORS: [&str; 12] = [":-", ":=", ":?", ":+", "-", "=", "?", "+", "%%", "%", "##", "#"];
 
 impl<'text> Reader<'text, '_> {
     /// Reads what follows a `$`, or nothing if that is a plain dollar sign.
@@ -30,10 +28,7 @@ impl<'text> Reader<'text, '_> {
             if name.is_empty() {
                 return Ok(None);
             }
-            Expansion::Parameter(Parameter {
-                name: name.to_owned(),
-                ..Parameter::default()
-            })
+            Expansion::Parameter(Parameter { name: name.to_owned(), ..Parameter::default() })
         };
         self.budget.token()?;
         Ok(Some(expansion))
@@ -54,9 +49,7 @@ impl<'text> Reader<'text, '_> {
             return Ok(None);
         };
         self.rest = rest;
-        Ok(Some(Expansion::Arithmetic(
-            self.piece(expression).parts(Context::Document)?,
-        )))
+        Ok(Some(Expansion::Arithmetic(self.piece(expression).parts(Context::Document)?)))
     }
 
     /// Reads up to the closing backquote.
@@ -64,10 +57,7 @@ impl<'text> Reader<'text, '_> {
         self.budget.token()?;
         let mut script = String::new();
         loop {
-            match self
-                .next_char()
-                .ok_or(Unreadable::Unclosed("a backquote"))?
-            {
+            match self.next_char().ok_or(Unreadable::Unclosed("a backquote"))? {
                 '`' => return Ok(Expansion::Backquoted(script)),
                 '\\' if context == Context::DoubleQuotes && self.eat("\"") => script.push('"'),
                 '\\' => script.push_str(self.eat_any(&["`", "$", "\\"]).unwrap_or("\\")),
@@ -82,29 +72,20 @@ impl<'text> Reader<'text, '_> {
             return Err(Unreadable::Syntax);
         }
         let name = self.parameter_name().to_owned();
-        let index = self.eat("[").then(|| {
-            self.take_while(|c| c.is_ascii_digit() || matches!(c, '@' | '*'))
-                .to_owned()
-        });
+        let index = self
+            .eat("[")
+            .then(|| self.take_while(|c| c.is_ascii_digit() || matches!(c, '@' | '*')).to_owned());
         let is_plain = index.is_none() || self.eat("]");
         let operator = self.eat_any(&OPERATORS).unwrap_or_default();
         let operand = self.parts(Context::Operand { quoted })?;
-        Ok(
-            if is_plain && (!operator.is_empty() || operand.is_empty()) {
-                Expansion::Parameter(Parameter {
-                    name,
-                    index,
-                    operator,
-                    operand,
-                })
-            } else {
-                Expansion::Opaque(operand)
-            },
-        )
+        Ok(if is_plain && (!operator.is_empty() || operand.is_empty()) {
+            Expansion::Parameter(Parameter { name, index, operator, operand })
+        } else {
+            Expansion::Opaque(operand)
+        })
     }
 
     fn parameter_name(&mut self) -> &'text str {
-        self.eat_any(&SPECIAL_PARAMETERS)
-            .unwrap_or_else(|| self.take_while(is_name_char))
+        self.eat_any(&SPECIAL_PARAMETERS).unwrap_or_else(|| self.take_while(is_name_char))
     }
 }

@@ -45,11 +45,7 @@ impl Builder {
                 ast::AndOr::Or(pipeline) => (RunsAfter::Failure, self.pipeline(pipeline)?),
             });
         }
-        Ok(if rest.is_empty() {
-            first
-        } else {
-            Command::Chain(first.into(), rest)
-        })
+        Ok(if rest.is_empty() { first } else { Command::Chain(first.into(), rest) })
     }
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline) -> Result<Command> {
@@ -58,11 +54,7 @@ impl Builder {
             stages.push(self.command(stage)?);
         }
         let command = only_or(stages, Command::Pipeline);
-        Ok(if pipeline.bang {
-            Command::Not(command.into())
-        } else {
-            command
-        })
+        Ok(if pipeline.bang { Command::Not(command.into()) } else { command })
     }
 
     fn command(&mut self, command: &ast::Command) -> Result<Command> {
@@ -109,11 +101,7 @@ impl Builder {
             CaseClause(clause) => self.arms(clause)?,
             ForClause(clause) => Command::For {
                 variable: self.0.take_word(&clause.variable_name)?.written,
-                values: clause
-                    .values
-                    .as_ref()
-                    .map(|values| self.words(values))
-                    .transpose()?,
+                values: clause.values.as_ref().map(|values| self.words(values)).transpose()?,
                 body: self.list(&clause.body.list)?.into(),
             },
             WhileClause(clause) => Command::While {
@@ -175,16 +163,9 @@ impl Builder {
                 // The `2>&1` that `|&` implies.
                 _ => continue,
             };
-            kept.push(Redirect {
-                kind,
-                word: self.word(word)?,
-            });
+            kept.push(Redirect { kind, word: self.word(word)? });
         }
-        Ok(if kept.is_empty() {
-            command
-        } else {
-            Command::Redirected(command.into(), kept)
-        })
+        Ok(if kept.is_empty() { command } else { Command::Redirected(command.into(), kept) })
     }
 
     fn words<'a>(&mut self, words: impl IntoIterator<Item = &'a ast::Word>) -> Result<Vec<Word>> {

@@ -22,12 +22,7 @@ use super::limits::{Budget, Result};
 
 /// Parses a script that is already `depth` levels inside another.
 pub(super) fn parse(script: &str, depth: usize, budget: &mut Budget) -> Result<Command> {
-    Reader {
-        rest: script,
-        depth,
-        budget,
-    }
-    .script(script::End::OfText)
+    Reader { rest: script, depth, budget }.script(script::End::OfText)
 }
 
 #[derive(Debug)]
@@ -145,19 +140,13 @@ impl Word {
 
 impl Expansion {
     fn into_part(self, quoted: bool) -> Part {
-        Part::Expansion {
-            expansion: Box::new(self),
-            quoted,
-        }
+        Part::Expansion { expansion: Box::new(self), quoted }
     }
 }
 
 impl From<Expansion> for Word {
     fn from(expansion: Expansion) -> Self {
-        Self {
-            parts: vec![expansion.into_part(true)],
-            ..Self::default()
-        }
+        Self { parts: vec![expansion.into_part(true)], ..Self::default() }
     }
 }
 

@@ -20,10 +20,7 @@ impl<'text> Reader<'text, '_> {
     }
 
     pub(super) fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
 
     pub(super) fn eat_any(&mut self, prefixes: &[&'static str]) -> Option<&'static str> {
@@ -42,9 +39,7 @@ impl<'text> Reader<'text, '_> {
 
     /// What has been read since `self.rest` was `earlier`.
     pub(super) fn since(&self, earlier: &'text str) -> &'text str {
-        earlier
-            .get(..earlier.len().saturating_sub(self.rest.len()))
-            .unwrap_or_default()
+        earlier.get(..earlier.len().saturating_sub(self.rest.len())).unwrap_or_default()
     }
 
     /// Skips spaces, continued lines and a comment, stopping at a line break.
@@ -68,10 +63,6 @@ impl<'text> Reader<'text, '_> {
 
     /// A reader for a piece that has been cut out of the script.
     pub(super) fn piece<'piece>(&mut self, text: &'piece str) -> Reader<'piece, '_> {
-        Reader {
-            rest: text,
-            depth: self.depth,
-            budget: self.budget,
-        }
+        Reader { rest: text, depth: self.depth, budget: self.budget }
     }
 }

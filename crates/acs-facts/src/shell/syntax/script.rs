@@ -7,9 +7,8 @@ use super::{Command, Expansion, Part, Word, grammar};
 use crate::shell::limits::{Result, Unreadable};
 
 // In both lists, an operator comes before any that is a prefix of it.
-const REDIRECTIONS: [&str; 12] = [
-    "<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>",
-];
+const REDIRECTIONS: [&str; 12] =
+    ["<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>"];
 const CONTROLS: [&str; 11] = ["&&", "&", "||", "|&", "|", ";;&", ";;", ";&", ";", "(", ")"];
 
 /// Where a script stops.
@@ -71,10 +70,8 @@ impl Reader<'_, '_> {
             return Ok(());
         }
         if tokens.expect == Expect::Command && self.rest.starts_with("!(") {
-            return tokens.word(Word {
-                parts: vec![Part::Bare(self.take(1).into())],
-                ..Word::default()
-            });
+            return tokens
+                .word(Word { parts: vec![Part::Bare(self.take(1).into())], ..Word::default() });
         }
         if !self.at_process_substitution() {
             let start = self.rest;
@@ -160,10 +157,7 @@ impl Reader<'_, '_> {
             true => self.piece(&body).parts(Context::Document)?,
             false => vec![Part::Quoted(body)],
         };
-        Ok(Word {
-            parts,
-            ..Word::default()
-        })
+        Ok(Word { parts, ..Word::default() })
     }
 
     /// Reads the rest of a `[[ … ]]`, in which only substitutions can do anything.

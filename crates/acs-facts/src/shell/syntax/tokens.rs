@@ -148,9 +148,7 @@ impl Tokens {
 
     /// Takes out the word that a placeholder stands for.
     pub(super) fn take_word(&mut self, placeholder: &str) -> Result<Word> {
-        let index = placeholder
-            .strip_prefix('#')
-            .and_then(|index| index.parse::<usize>().ok());
+        let index = placeholder.strip_prefix('#').and_then(|index| index.parse::<usize>().ok());
         let word = index.and_then(|index| self.words.get_mut(index));
         word.map(std::mem::take).ok_or(Unreadable::Syntax)
     }
@@ -158,8 +156,7 @@ impl Tokens {
     fn placeholder(&mut self, word: Word) -> usize {
         let index = self.words.len();
         self.words.push(word);
-        self.tokens
-            .push(Token::Word(format!("#{index}"), self.span.clone()));
+        self.tokens.push(Token::Word(format!("#{index}"), self.span.clone()));
         index
     }
 
@@ -178,20 +175,15 @@ impl Tokens {
     }
 
     fn close(&mut self, closer: &str) -> Result<()> {
-        self.closers
-            .pop_if(|open| *open == closer)
-            .map(drop)
-            .ok_or(Unreadable::Syntax)
+        self.closers.pop_if(|open| *open == closer).map(drop).ok_or(Unreadable::Syntax)
     }
 
     fn keyword(&mut self, keyword: &str, next: Expect) -> Expect {
-        self.tokens
-            .push(Token::Word(keyword.to_owned(), self.span.clone()));
+        self.tokens.push(Token::Word(keyword.to_owned(), self.span.clone()));
         next
     }
 
     fn operator(&mut self, operator: &str) {
-        self.tokens
-            .push(Token::Operator(operator.to_owned(), self.span.clone()));
+        self.tokens.push(Token::Operator(operator.to_owned(), self.span.clone()));
     }
 }

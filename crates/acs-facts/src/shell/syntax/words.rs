@@ -35,10 +35,7 @@ impl Context {
 }
 
 pub(super) fn ends_word(c: char) -> bool {
-    matches!(
-        c,
-        ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>'
-    )
+    matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
 }
 
 impl<'text> Reader<'text, '_> {
@@ -51,10 +48,7 @@ impl<'text> Reader<'text, '_> {
         parts.extend(braces::group(self.parts(Context::Word)?, self.budget)?);
         match self.since(start) {
             "" => Err(Unreadable::Syntax),
-            written => Ok(Word {
-                written: symbolic::display(written).into(),
-                parts,
-            }),
+            written => Ok(Word { written: symbolic::display(written).into(), parts }),
         }
     }
 
@@ -161,10 +155,7 @@ impl<'text> Reader<'text, '_> {
     fn escape(&mut self, context: Context, parts: &mut Vec<Part>) {
         let is_escaped = |c: &char| !context.is_quoted() || context.is_special(*c);
         if !self.eat("\n") {
-            let escaped = self
-                .peek()
-                .filter(is_escaped)
-                .map(|c| self.take(c.len_utf8()));
+            let escaped = self.peek().filter(is_escaped).map(|c| self.take(c.len_utf8()));
             push_text(parts, escaped.unwrap_or("\\"), true);
         }
     }
@@ -186,10 +177,7 @@ impl<'text> Reader<'text, '_> {
         let start = self.rest;
         loop {
             let text = self.since(start);
-            match self
-                .next_char()
-                .ok_or(Unreadable::Unclosed("a single quote"))?
-            {
+            match self.next_char().ok_or(Unreadable::Unclosed("a single quote"))? {
                 // The shell's strings end at a NUL.
                 '\'' => return Ok(unescape(text).chars().take_while(|c| *c != '\0').collect()),
                 '\\' => drop(self.next_char()),
@@ -199,10 +187,8 @@ impl<'text> Reader<'text, '_> {
     }
 
     fn single_quotes(&mut self) -> Result<&'text str> {
-        let (text, rest) = self
-            .rest
-            .split_once('\'')
-            .ok_or(Unreadable::Unclosed("a single quote"))?;
+        let (text, rest) =
+            self.rest.split_once('\'').ok_or(Unreadable::Unclosed("a single quote"))?;
         self.rest = rest;
         Ok(text)
     }

@@ -12,10 +12,7 @@ const DECLARATIONS: [&str; 5] = ["declare", "export", "local", "readonly", "type
 
 impl Walker<'_> {
     pub(super) fn simple(&mut self, words: &[Word], mut world: World) -> Result<Outcome> {
-        let count = words
-            .iter()
-            .take_while(|word| assigned_name(word).is_some())
-            .count();
+        let count = words.iter().take_while(|word| assigned_name(word).is_some()).count();
         let (assignments, words) = words.split_at_checked(count).unwrap_or_default();
         if let Some((first, rest)) = words.split_first()
             && DECLARATIONS.contains(&&*first.written)
@@ -85,18 +82,15 @@ impl Walker<'_> {
                 return self.run_script(&words.join(" "), world);
             }
             "source" | "." => {
-                if let Some(script) = texts()
-                    .next()
-                    .and_then(|path| self.streams.read(path, &world))
+                if let Some(script) =
+                    texts().next().and_then(|path| self.streams.read(path, &world))
                 {
                     return self.run_script(&script, world);
                 }
             }
             "trap" => {
                 let script = args.iter().find(|arg| !arg.text.starts_with('-'));
-                self.ending
-                    .traps
-                    .extend(script.map(|script| script.text.clone()));
+                self.ending.traps.extend(script.map(|script| script.text.clone()));
             }
             "exit" => {
                 if !self.ending.traps.is_empty() {
@@ -124,9 +118,7 @@ impl Walker<'_> {
                 texts().for_each(|name| world.variables.forget(name));
             }
             "printf" if texts().next() == Some("-v") => {
-                texts()
-                    .take(2)
-                    .for_each(|name| world.variables.forget(name));
+                texts().take(2).for_each(|name| world.variables.forget(name));
             }
             _ => programs::execute(self, argv, &world)?,
         }
@@ -153,11 +145,8 @@ impl Walker<'_> {
     }
 
     fn declare(&mut self, keyword: &str, words: &[Word], mut world: World) -> Result<Outcome> {
-        let has_flag = |flag| {
-            words
-                .iter()
-                .any(|w| w.written.starts_with('-') && w.written.contains(flag))
-        };
+        let has_flag =
+            |flag| words.iter().any(|w| w.written.starts_with('-') && w.written.contains(flag));
         let (is_reference, is_exported) = (has_flag('n'), keyword == "export" || has_flag('x'));
         let is_local = !matches!(keyword, "export" | "readonly") && !has_flag('g');
 

@@ -20,31 +20,20 @@ pub(in crate::shell) struct Field {
 
 impl Field {
     pub(in crate::shell) fn new(text: &str) -> Self {
-        Self {
-            text: text.into(),
-            written: None,
-        }
+        Self { text: text.into(), written: None }
     }
 
     pub(in crate::shell) fn unknown() -> Self {
-        Self {
-            text: unknown(),
-            written: None,
-        }
+        Self { text: unknown(), written: None }
     }
 
     /// Another argument that goes back to the same word.
     pub(in crate::shell) fn derive(&self, text: &str) -> Self {
-        Self {
-            text: text.into(),
-            written: self.written.clone(),
-        }
+        Self { text: text.into(), written: self.written.clone() }
     }
 
     pub(in crate::shell) fn written(&self) -> String {
-        self.written
-            .as_deref()
-            .map_or_else(|| symbolic::display(&self.text), str::to_owned)
+        self.written.as_deref().map_or_else(|| symbolic::display(&self.text), str::to_owned)
     }
 }
 
@@ -65,10 +54,9 @@ impl Walker<'_> {
                     pieces.push(Field::new(""));
                 }
                 let written = Some(word.written.clone());
-                fields.extend(pieces.into_iter().map(|field| Field {
-                    written: written.clone(),
-                    ..field
-                }));
+                fields.extend(
+                    pieces.into_iter().map(|field| Field { written: written.clone(), ..field }),
+                );
             }
         }
         Ok(fields)
@@ -87,9 +75,7 @@ impl Walker<'_> {
     ) -> Result<Vec<Field>> {
         self.budget.text(text)?;
         let pieces = text.split(separators).filter(|piece| !piece.is_empty());
-        pieces
-            .map(|piece| self.budget.text("").map(|()| Field::new(piece)))
-            .collect()
+        pieces.map(|piece| self.budget.text("").map(|()| Field::new(piece))).collect()
     }
 
     /// Brace expansion: every way of choosing among the parts.
@@ -142,8 +128,7 @@ impl Walker<'_> {
                     {
                         text.push_str(more);
                     }
-                    self.tilde(&text, parts.peek().is_none(), world)
-                        .unwrap_or(text)
+                    self.tilde(&text, parts.peek().is_none(), world).unwrap_or(text)
                 }
                 Part::Bare(text) | Part::Quoted(text) => text.clone(),
                 Part::Choice(choices) => {
@@ -212,10 +197,7 @@ impl Walker<'_> {
             _ if user.starts_with(['+', '-']) || user.starts_with(|c: char| c.is_ascii_digit()) => {
                 &unknown()
             }
-            _ if user
-                .chars()
-                .all(|c| is_name_char(c) || matches!(c, '.' | '-')) =>
-            {
+            _ if user.chars().all(|c| is_name_char(c) || matches!(c, '.' | '-')) => {
                 &format!("/home/{user}")
             }
             _ => return None,
@@ -229,9 +211,6 @@ fn mark_splits(value: &str, world: &World) -> String {
 
     match world.variables.get("IFS").map_or(DEFAULT_IFS, |ifs| ifs) {
         ifs if ifs.len() > MAX_IFS_BYTES || ifs.contains(UNKNOWN) => UNKNOWN.into(),
-        ifs => value
-            .chars()
-            .map(|c| if ifs.contains(c) { SEPARATOR } else { c })
-            .collect(),
+        ifs => value.chars().map(|c| if ifs.contains(c) { SEPARATOR } else { c }).collect(),
     }
 }

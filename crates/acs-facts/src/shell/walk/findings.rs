@@ -37,9 +37,6 @@ impl Findings {
 
     pub(in crate::shell) fn into_analysis(self) -> Analysis {
         let unparsed = self.unreadable.iter().map(Unreadable::to_string).collect();
-        Analysis {
-            actions: self.actions,
-            unparsed,
-        }
+        Analysis { actions: self.actions, unparsed }
     }
 }

@@ -17,21 +17,18 @@ impl Walker<'_> {
             Command::Redirected(command, redirects) => walker.redirected(command, redirects, world),
             Command::Sequence(commands) => walker.sequence(commands, world),
             Command::Chain(first, rest) => walker.chain(first, rest, world),
-            Command::Not(command) => walker.run(command, world).map(|outcome| Outcome {
-                succeeded: outcome.failed,
-                failed: outcome.succeeded,
-            }),
+            Command::Not(command) => walker
+                .run(command, world)
+                .map(|outcome| Outcome { succeeded: outcome.failed, failed: outcome.succeeded }),
             Command::Pipeline(stages) => walker.pipeline(stages, world),
             Command::Subshell(command) => walker
                 .subshell(&world, |walker, world| walker.run(command, world))
                 .map(|()| Outcome::either(world)),
             Command::If(branches) => walker.branches(branches, world),
             Command::Case(words, arms) => walker.arms(words, arms, world),
-            Command::For {
-                variable,
-                values,
-                body,
-            } => walker.for_loop(variable, values.as_deref(), body, world),
+            Command::For { variable, values, body } => {
+                walker.for_loop(variable, values.as_deref(), body, world)
+            }
             Command::While { condition, body } => walker.while_loop(condition, body, world),
             Command::Function { name, body } => {
                 walker.functions.define(name, body, &world);
@@ -66,11 +63,7 @@ impl Walker<'_> {
             }
         }
         let outcome = self.run_in_each(last, worlds)?;
-        Ok(if has_exited {
-            Outcome::default()
-        } else {
-            outcome
-        })
+        Ok(if has_exited { Outcome::default() } else { outcome })
     }
 
     fn chain(
@@ -131,10 +124,7 @@ impl Walker<'_> {
                 worlds.extend(carry_on(body, self.run(body, world)?));
             }
         }
-        Ok(Outcome {
-            succeeded: worlds.clone(),
-            failed: worlds,
-        })
+        Ok(Outcome { succeeded: worlds.clone(), failed: worlds })
     }
 
     fn while_loop(&mut self, condition: &Command, body: &Command, world: World) -> Result<Outcome> {
@@ -144,19 +134,11 @@ impl Walker<'_> {
         for _ in 0..ROUNDS_OF_OPEN_LOOPS {
             let tested = self.run_in_each(condition, std::mem::take(&mut entering))?;
             let after = carry_on(body, self.run_in_each(body, tested.succeeded)?);
-            entering.extend(
-                after
-                    .clone()
-                    .into_iter()
-                    .filter(|world| !seen.contains(world)),
-            );
+            entering.extend(after.clone().into_iter().filter(|world| !seen.contains(world)));
             seen.extend(after.clone());
             leaving.extend(tested.failed.into_iter().chain(after));
         }
-        Ok(Outcome {
-            succeeded: leaving.clone(),
-            failed: leaving,
-        })
+        Ok(Outcome { succeeded: leaving.clone(), failed: leaving })
     }
 }
 

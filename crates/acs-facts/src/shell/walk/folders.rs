@@ -35,10 +35,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn popd(&self, args: &[Field], mut world: World) -> Outcome {
-        match Rc::make_mut(&mut world.pushed_folders)
-            .pop()
-            .filter(|_| args.is_empty())
-        {
+        match Rc::make_mut(&mut world.pushed_folders).pop().filter(|_| args.is_empty()) {
             // The `pushd` is what failed.
             None if world.is_astray() => {}
             folder => world.move_to(&folder.unwrap_or_else(unknown)),
@@ -76,7 +73,5 @@ impl Walker<'_> {
 }
 
 fn operand(args: &[Field]) -> Option<&str> {
-    args.iter()
-        .map(|arg| &*arg.text)
-        .find(|text| *text == "-" || !text.starts_with('-'))
+    args.iter().map(|arg| &*arg.text).find(|text| *text == "-" || !text.starts_with('-'))
 }

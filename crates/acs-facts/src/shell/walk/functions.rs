@@ -39,9 +39,7 @@ impl Walker<'_> {
         self.functions.called.insert(Rc::as_ptr(body), body.clone());
         let mut world = caller.clone();
         world.variables.enter_function();
-        world
-            .variables
-            .set_arguments(args.iter().map(|arg| &*arg.text));
+        world.variables.set_arguments(args.iter().map(|arg| &*arg.text));
         world.variables.mark_local(ARGUMENTS);
 
         let mut outcome = Outcome::default();

@@ -11,12 +11,7 @@ use crate::symbolic::{GENERATED, SEPARATOR, UNKNOWN, is_symbol};
 
 impl Walker<'_> {
     pub(super) fn parameter(&mut self, parameter: &Parameter, world: &mut World) -> Result<String> {
-        let Parameter {
-            name,
-            index,
-            operator,
-            operand,
-        } = parameter;
+        let Parameter { name, index, operator, operand } = parameter;
         let value = self.element(name, index.as_deref(), world)?;
         if operator.is_empty() {
             return Ok(value);
@@ -46,19 +41,13 @@ impl Walker<'_> {
 
     /// The whole of a variable, which for an array is a list.
     pub(super) fn variable(&self, name: &str, world: &World) -> Rc<str> {
-        world
-            .variables
-            .get(name)
-            .cloned()
-            .unwrap_or_else(|| match name {
-                "PWD" => world.folder.clone(),
-                "OLDPWD" => world.previous_folder.clone(),
-                "IFS" => DEFAULT_IFS.into(),
-                "$" | "?" | "#" | "BASHPID" | "PPID" | "RANDOM" | "UID" => {
-                    GENERATED.to_string().into()
-                }
-                _ => unknown(),
-            })
+        world.variables.get(name).cloned().unwrap_or_else(|| match name {
+            "PWD" => world.folder.clone(),
+            "OLDPWD" => world.previous_folder.clone(),
+            "IFS" => DEFAULT_IFS.into(),
+            "$" | "?" | "#" | "BASHPID" | "PPID" | "RANDOM" | "UID" => GENERATED.to_string().into(),
+            _ => unknown(),
+        })
     }
 
     fn element(&mut self, name: &str, index: Option<&str>, world: &World) -> Result<String> {
@@ -74,16 +63,8 @@ impl Walker<'_> {
             ("@", _) => list.to_string(),
             ("*", _) => list.replace(SEPARATOR, " "),
             // An unknown element may be any number of them, so it hides those after it.
-            (_, Ok(index))
-                if !list
-                    .split(SEPARATOR)
-                    .take(index)
-                    .any(|e| e.contains(UNKNOWN)) =>
-            {
-                list.split(SEPARATOR)
-                    .nth(index)
-                    .unwrap_or_default()
-                    .to_owned()
+            (_, Ok(index)) if !list.split(SEPARATOR).take(index).any(|e| e.contains(UNKNOWN)) => {
+                list.split(SEPARATOR).nth(index).unwrap_or_default().to_owned()
             }
             _ => UNKNOWN.into(),
         })

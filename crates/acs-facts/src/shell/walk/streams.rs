@@ -62,10 +62,7 @@ impl Walker<'_> {
     ) -> Result<(T, String)> {
         let outer = self.streams.output.replace(String::new());
         let result = step(self)?;
-        Ok((
-            result,
-            std::mem::replace(&mut self.streams.output, outer).unwrap_or_default(),
-        ))
+        Ok((result, std::mem::replace(&mut self.streams.output, outer).unwrap_or_default()))
     }
 
     /// What a command prints when run in a subshell.

@@ -77,9 +77,7 @@ impl Variables {
     }
 
     pub(super) fn enter_function(&mut self) {
-        Rc::make_mut(&mut self.0)
-            .values_mut()
-            .for_each(|variable| variable.local = false);
+        Rc::make_mut(&mut self.0).values_mut().for_each(|variable| variable.local = false);
     }
 
     /// Gives the caller back what the function's locals hid.
@@ -117,11 +115,7 @@ impl Variables {
         if let Some(variable) = variables.get_mut(name) {
             change(variable);
         } else if variables.len() < MAX_VARIABLES && name.len() <= MAX_NAME_BYTES {
-            let mut variable = Variable {
-                value: unknown(),
-                exported: false,
-                local: false,
-            };
+            let mut variable = Variable { value: unknown(), exported: false, local: false };
             change(&mut variable);
             variables.insert(name.into(), variable);
         }

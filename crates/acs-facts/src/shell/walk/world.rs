@@ -156,17 +156,11 @@ pub(in crate::shell) struct Outcome {
 
 impl Outcome {
     pub(super) fn success(world: World) -> Self {
-        Self {
-            succeeded: world.into(),
-            failed: Worlds::default(),
-        }
+        Self { succeeded: world.into(), failed: Worlds::default() }
     }
 
     pub(super) fn either(world: World) -> Self {
-        Self {
-            succeeded: world.clone().into(),
-            failed: world.into(),
-        }
+        Self { succeeded: world.clone().into(), failed: world.into() }
     }
 
     pub(super) fn add(&mut self, other: Self) {

@@ -1,0 +1,124 @@
+//! `acs hook`. Hosts take a crash or a timeout for consent, so neither may happen in the open.
+
+use std::io::{self, Read as _, Write as _};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{fs, panic, thread};
+
+use acs_client::transport::{BlockingHttp, BlockingTransport, Stream};
+use acs_client::{audit, environment};
+use acs_hosts::{ClaudeCode, Dialect, Event, Hook, Response};
+use anyhow::{Context as _, Result, anyhow, ensure};
+
+use crate::config::Config;
+use crate::home::Home;
+use crate::keys;
+
+/// Shorter than the time that a host gives its hooks.
+const DEADLINE: Duration = Duration::from_secs(20);
+/// Far above any message that a Guardian takes, so that an oversized one is still understood.
+const MAX_INPUT_BYTES: u64 = 256 << 20;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The coding agent that calls the hook
+    host: Host,
+    /// The Guardian's URL [default: $ACS_GUARDIAN_URL, the settings, or else the home's socket]
+    #[arg(long)]
+    url: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Host {
+    ClaudeCode,
+}
+
+/// An error here exits with status 2, which is the one that blocks.
+pub(crate) fn run(home: Option<PathBuf>, Args { host, url }: Args) -> Result<ExitCode> {
+    let host: &'static dyn Dialect = match host {
+        Host::ClaudeCode => &ClaudeCode,
+    };
+    let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| answer(host, home, url)));
+    if let Some(reply) = reply.map_err(|_| anyhow!("the hook crashed"))?? {
+        io::stdout()
+            .write_all(format!("{reply}\n").as_bytes())
+            .map_err(|cause| anyhow!("cannot print the answer: {cause}"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answer(
+    host: &'static dyn Dialect,
+    home: Option<PathBuf>,
+    url: Option<String>,
+) -> Result<Option<serde_json::Value>> {
+    let mut input = Vec::new();
+    let length = io::stdin()
+        .take(MAX_INPUT_BYTES)
+        .read_to_end(&mut input)
+        .context("cannot read the event")?;
+    ensure!(
+        (length as u64) < MAX_INPUT_BYTES,
+        "the event is larger than {} MiB",
+        MAX_INPUT_BYTES >> 20
+    );
+    let event = match host.read(&input) {
+        Ok(Some(event)) => Arc::new(event),
+        Ok(None) => return Ok(None),
+        Err(cause) => {
+            let reply = host.write_unread(
+                &input,
+                format!("acs cannot read this event, so it is blocked: {cause}"),
+            );
+            return reply.map(Some).with_context(|| {
+                format!("standard input is not a {} hook event: {cause}", host.name())
+            });
+        }
+    };
+    let response = judge_in_time(host, Arc::clone(&event), home, url).unwrap_or_else(|cause| {
+        Response::Block(format!("acs failed, so this is blocked: {cause:#}"))
+    });
+    Ok(host.write(&event, response))
+}
+
+fn judge_in_time(
+    host: &'static dyn Dialect,
+    event: Arc<Event>,
+    home: Option<PathBuf>,
+    url: Option<String>,
+) -> Result<Response> {
+    let (done, response) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        done.send(connect(host, home, url).map(|hook| hook.judge(host, &event))).ok()
+    })?;
+    response.recv_timeout(DEADLINE).map_err(|cause| match cause {
+        mpsc::RecvTimeoutError::Timeout => {
+            anyhow!("there was no decision within {} s", DEADLINE.as_secs())
+        }
+        mpsc::RecvTimeoutError::Disconnected => anyhow!("the hook crashed"),
+    })?
+}
+
+fn connect(host: &dyn Dialect, home: Option<PathBuf>, url: Option<String>) -> Result<Hook> {
+    let home = Home::open(home)?;
+    let settings = Config::load(&home)?;
+    let (key, client) = (keys::client_key(&home, &settings)?, settings.client);
+    let transport: Arc<dyn BlockingTransport> =
+        match (url.or_else(environment::guardian_url).or(client.guardian_url), client.ca_file) {
+            (None, _) => Arc::new(Stream::socket(home.socket())?),
+            (Some(url), None) => Arc::new(BlockingHttp::new(&url)?),
+            (Some(url), Some(path)) => {
+                let pem = fs::read(home.join(&path))
+                    .with_context(|| format!("cannot read {}", path.display()))?;
+                Arc::new(BlockingHttp::trusting(&url, &pem)?)
+            }
+        };
+    let mut config =
+        acs_client::Config::new(client.agent_id.unwrap_or_else(|| host.name().to_owned()), key);
+    config.on_decision_failure = client.on_decision_failure;
+    config.on_startup_failure = client.on_startup_failure;
+    config.audit = Arc::new(audit::File(home.incidents()));
+    Ok(Hook { config, transport, state_folder: home.conversations() })
+}

@@ -1,0 +1,133 @@
+//! `acs.toml`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use acs_client::environment::Encoding;
+use acs_core::wire::Posture;
+use anyhow::{Context as _, Result, anyhow, bail};
+use serde::Deserialize;
+
+use crate::home::Home;
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    pub(crate) serve: Serve,
+    pub(crate) guardian: acs_guardian::Settings,
+    pub(crate) client: Client,
+    pub(crate) keys: BTreeMap<String, Key>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Serve {
+    pub(crate) listen: Option<String>,
+    pub(crate) policy: Option<PathBuf>,
+    pub(crate) store: Option<String>,
+    pub(crate) pack: Option<bool>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Client {
+    pub(crate) guardian_url: Option<String>,
+    pub(crate) ca_file: Option<PathBuf>,
+    pub(crate) key_id: Option<String>,
+    pub(crate) agent_id: Option<String>,
+    pub(crate) on_decision_failure: Posture,
+    pub(crate) on_startup_failure: Posture,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Key {
+    pub(crate) secret_file: PathBuf,
+    #[serde(default)]
+    pub(crate) encoding: Encoding,
+    pub(crate) principal: Option<String>,
+}
+
+impl Config {
+    pub(crate) fn load(home: &Home) -> Result<Self> {
+        let path = home.settings();
+        let text =
+            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        Self::parse(&text).map_err(|fault| anyhow!("{}:{fault}", path.display()))
+    }
+
+    /// The error gives the line's number and not the line, where someone may have put a secret.
+    fn parse(text: &str) -> Result<Self, String> {
+        toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("{}: {}", before.matches('\n').count() + 1, with_nearest_name(error.message()))
+        })
+    }
+
+    /// The store's file: from `--store`, the settings, or the home.
+    pub(crate) fn store(&self, home: &Home, flag: Option<&str>) -> Result<PathBuf> {
+        let file = |url: &str| match url.split_once("://") {
+            Some(("sqlite", path)) => Ok(PathBuf::from(path)),
+            Some((scheme, _)) => {
+                bail!("this build has no `{scheme}` store; give a file's path or sqlite://PATH")
+            }
+            None => Ok(PathBuf::from(url.strip_prefix("sqlite:").unwrap_or(url))),
+        };
+        match (flag, &self.serve.store) {
+            // SQLite would take a bare `:memory:` or `file:…` for something other than a file.
+            (Some(url), _) => Ok(std::path::absolute(file(url)?)?),
+            (None, Some(url)) => Ok(home.join(file(url)?)),
+            (None, None) => Ok(home.store()),
+        }
+    }
+}
+
+/// Serde says "unknown field `x`, expected one of `a`, `b`".
+fn with_nearest_name(message: &str) -> String {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let unknown = names.next().filter(|_| message.starts_with("unknown field"));
+    let nearest = unknown
+        .and_then(|unknown| names.min_by_key(|known| strsim::damerau_levenshtein(known, unknown)));
+    match unknown.zip(nearest) {
+        Some((unknown, nearest)) => {
+            format!("there is no setting `{unknown}` here; the nearest is `{nearest}`")
+        }
+        None => message.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEMPLATE: &str = include_str!("acs.toml");
+
+    #[test]
+    fn the_template_changes_nothing() {
+        assert_eq!(Config::parse(TEMPLATE), Ok(Config::default()));
+    }
+
+    #[test]
+    fn the_templates_values_are_real_settings_and_the_guardians_defaults() {
+        let is_value = |line: &&str| line.contains(" = ") || line.starts_with('[');
+        let uncommented: Vec<_> = TEMPLATE
+            .lines()
+            .map(|line| line.strip_prefix("# ").filter(is_value).unwrap_or(line))
+            .collect();
+        let config = Config::parse(&uncommented.join("\n")).unwrap();
+        let examples_removed = acs_guardian::Settings {
+            method_timeouts_ms: BTreeMap::new(),
+            allowed_agents: None,
+            ..config.guardian
+        };
+        assert_eq!(examples_removed, acs_guardian::Settings::default());
+        assert!(config.keys.contains_key("2027-01"));
+    }
+
+    #[test]
+    fn an_unknown_setting_names_its_line_and_the_nearest_known_one() {
+        let fault = Config::parse("\u{feff}[guardian]\r\ntimout_ms = 1\r\n").unwrap_err();
+        assert_eq!(fault, "2: there is no setting `timout_ms` here; the nearest is `timeout_ms`");
+    }
+}

@@ -1,0 +1,111 @@
+//! The home: `acs.toml`, `keys/`, `policy/` and `data/`, all for their owner alone.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind, Write as _};
+use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};
+use std::path::{Path, PathBuf};
+use std::{env, path};
+
+use anyhow::{Context as _, Result};
+use zeroize::Zeroizing;
+
+const OWNER_ONLY: u32 = 0o700;
+
+pub(crate) struct Home(PathBuf);
+
+impl Home {
+    /// Where the home is, whether or not it exists.
+    pub(crate) fn locate(flag: Option<PathBuf>) -> Result<Self> {
+        let from_environment =
+            || env::var_os("ACS_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let root = flag.or_else(from_environment).or_else(|| Some(env::home_dir()?.join(".acs")));
+        Ok(Self(path::absolute(root.context("there is no home folder; set ACS_HOME")?)?))
+    }
+
+    /// The home, with whatever was missing created.
+    pub(crate) fn open(flag: Option<PathBuf>) -> Result<Self> {
+        let home = Self::locate(flag)?;
+        home.create()?;
+        Ok(home)
+    }
+
+    /// Creates what is missing, and lists the files among that. Several processes may race here.
+    pub(crate) fn create(&self) -> Result<Vec<PathBuf>> {
+        self.create_missing()
+            .with_context(|| format!("cannot set up the home {}", self.0.display()))
+    }
+
+    fn create_missing(&self) -> io::Result<Vec<PathBuf>> {
+        let folders = [self.join("keys"), self.policy(), self.conversations()];
+        if !folders.iter().all(|folder| folder.is_dir()) {
+            // A folder with other things in it is not ours to close off.
+            if fs::read_dir(&self.0).is_ok_and(|mut entries| entries.next().is_none()) {
+                fs::set_permissions(&self.0, Permissions::from_mode(OWNER_ONLY))?;
+            }
+            folders.iter().try_for_each(|folder| {
+                DirBuilder::new().recursive(true).mode(OWNER_ONLY).create(folder)
+            })?;
+        }
+        let settings = create_file(self.settings(), || Ok(include_str!("acs.toml").to_owned()))?;
+        Ok(settings.into_iter().chain(create_file(self.secret(), new_secret)?).collect())
+    }
+
+    /// A path from the settings, which starts at the home unless it is absolute.
+    pub(crate) fn join(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.0.join(path)
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn settings(&self) -> PathBuf {
+        self.join("acs.toml")
+    }
+
+    pub(crate) fn secret(&self) -> PathBuf {
+        self.join("keys/local.secret")
+    }
+
+    pub(crate) fn policy(&self) -> PathBuf {
+        self.join("policy")
+    }
+
+    pub(crate) fn store(&self) -> PathBuf {
+        self.join("data/acs.db")
+    }
+
+    pub(crate) fn socket(&self) -> PathBuf {
+        self.join("data/acs.sock")
+    }
+
+    pub(crate) fn conversations(&self) -> PathBuf {
+        self.join("data/conversations")
+    }
+
+    pub(crate) fn incidents(&self) -> PathBuf {
+        self.join("data/incidents.jsonl")
+    }
+}
+
+/// Makes the file appear whole, durably, and only if there is none.
+fn create_file(
+    path: PathBuf,
+    content: impl FnOnce() -> io::Result<String>,
+) -> io::Result<Option<PathBuf>> {
+    let Some(folder) = path.parent().filter(|_| !path.exists()) else { return Ok(None) };
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(Zeroizing::new(content()?).as_bytes())?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(&path) {
+        Ok(_) => File::open(folder)?.sync_all().map(|()| Some(path)),
+        Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => Ok(None),
+        Err(failed) => Err(failed.error),
+    }
+}
+
+fn new_secret() -> io::Result<String> {
+    let mut secret = Zeroizing::new([0; 32]);
+    getrandom::fill(secret.as_mut_slice()).map_err(|cause| io::Error::other(cause.to_string()))?;
+    Ok(hex::encode(secret.as_slice()))
+}

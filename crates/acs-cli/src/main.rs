@@ -1,0 +1,65 @@
+//! The `acs` command: arguments in, library call, output.
+
+mod commands;
+mod config;
+mod home;
+mod keys;
+
+use std::io::{ErrorKind, Write as _};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{demo, hook, init, log, serve};
+use crate::home::Home;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A Guardian for AI agents: it decides each action before it happens, and keeps the record.
+#[derive(Parser)]
+#[command(name = "acs", version)]
+struct Cli {
+    /// The folder for settings, keys, policy and records [default: $ACS_HOME, or else ~/.acs]
+    #[arg(long, global = true, value_name = "DIR")]
+    home: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a scripted agent against a Guardian in a temporary home, and verify its record
+    Demo(demo::Args),
+    /// Create the home, with a key and commented settings. Nothing is overwritten
+    Init(init::Args),
+    /// Run the Guardian
+    Serve(serve::Args),
+    /// Answer one hook event of a coding agent, read from standard input
+    Hook(hook::Args),
+    /// Show what was decided
+    Log(log::Args),
+}
+
+fn main() -> ExitCode {
+    let Cli { home, command } = Cli::parse();
+    let outcome = match command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Hook(args) => hook::run(home, args),
+        Command::Init(args) => Home::locate(home).and_then(|home| init::run(&home, &args)),
+        Command::Serve(args) => Home::open(home).and_then(|home| serve::run(&home, args)),
+        Command::Log(args) => Home::open(home).and_then(|home| log::run(&home, &args)),
+    };
+    outcome.unwrap_or_else(|error| {
+        // Whoever reads the output, such as `head`, has seen enough.
+        if error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        writeln!(std::io::stderr(), "acs: {error:#}").ok();
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,75 @@
+//! The async client.
+
+use acs_core::wire::{EndReason, Id, Method, Payload, SessionStart};
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+use crate::session::{Begun, Handshake, Ping, Stamp};
+use crate::transport::Transport;
+use crate::{Config, Failure, Permit, Refusal, Session};
+
+/// One session with a Guardian. Its steps may be guarded concurrently.
+pub struct Client<T> {
+    config: Config,
+    transport: T,
+    session: Mutex<Session>,
+}
+
+impl<T: Transport> Client<T> {
+    /// Opens a new session and guards its start.
+    pub async fn start(config: Config, transport: T, start: SessionStart) -> Result<Self, Refusal> {
+        let client = Self::open(config, transport, Uuid::new_v4().into()).await?;
+        client.guard(start).await.map(drop)?;
+        Ok(client)
+    }
+
+    /// Makes only the handshake, for a session whose id is given, such as a subagent's. Guard a
+    /// [`SessionStart`] next.
+    pub async fn open(config: Config, transport: T, id: Id) -> Result<Self, Refusal> {
+        let (hello, handshake) = Handshake::begin(&config, id, transport.kind(), Stamp::now());
+        let reply = transport.exchange(hello, config.handshake_timeout).await;
+        let session = handshake.finish(&config, reply).record(config.audit.as_ref())?;
+        Ok(Self::resume(config, transport, session))
+    }
+
+    /// Carries on a session from [`Client::session`].
+    pub fn resume(config: Config, transport: T, session: Session) -> Self {
+        Self { config, transport, session: Mutex::new(session) }
+    }
+
+    /// Asks the Guardian about an action, and gives it back only if it may be taken.
+    pub async fn guard<P: Payload>(&self, action: P) -> Result<Permit<P>, Refusal> {
+        let begun = self.session.lock().begin(&self.config, action, Stamp::now());
+        let settled = match begun {
+            Begun::Settled(settled) => settled,
+            Begun::Send(message, step) => {
+                let reply = self.transport.exchange(message, step.timeout()).await;
+                self.session.lock().finish(&self.config, step, reply)
+            }
+        };
+        settled.record(self.config.audit.as_ref())
+    }
+
+    /// Ends the session, reporting how many of its steps got no decision.
+    pub async fn end(self, reason: EndReason) -> Result<(), Refusal> {
+        let ending = self.session.lock().ending(reason);
+        self.guard(ending).await.map(drop)
+    }
+
+    /// Whether anything answers at the Guardian's address. A failure is neither recorded nor
+    /// counted, and a success does not show that steps would be accepted.
+    pub async fn ping(&self) -> Result<(), Box<Failure>> {
+        let (message, ping) = Ping::begin(&self.config, Stamp::now());
+        ping.finish(self.transport.exchange(message, self.config.handshake_timeout).await)
+    }
+
+    /// The offered methods that the Guardian does not look at. Their steps pass unasked.
+    pub fn unevaluated(&self) -> Vec<Method> {
+        self.session.lock().unevaluated(&self.config)
+    }
+
+    /// The session as it stands, to inspect or to store.
+    pub fn session(&self) -> Session {
+        self.session.lock().snapshot()
+    }
+}

@@ -1,0 +1,122 @@
+//! Who the client is, what it offers, and what it does when the Guardian fails.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use acs_core::facts::Workspace;
+use acs_core::signing::HmacKey;
+use acs_core::wire::{
+    ClientHello, Environment, HookKind, Id, McpMethod, Metadata, Method, Posture, Profile,
+    Protocol, ProvenanceProducer, Transport, User, Version, WrappedProtocol,
+};
+
+use crate::audit::{AuditLog, Stderr};
+use crate::profiles;
+
+/// A client's settings. [`Config::new`] fails closed.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// Names the agent's installation. Its sessions are bound to this.
+    pub agent_id: String,
+    /// Signs requests and verifies answers.
+    pub key: HmacKey,
+    /// The framework or host.
+    pub platform: Option<String>,
+    /// The kind of deployment.
+    pub environment: Option<Environment>,
+    /// The person that the agent acts for.
+    pub user: Option<User>,
+    /// Where the agent works. Without it, a Guardian cannot tell the project from the rest.
+    pub workspace: Option<Workspace>,
+    /// The hooks that the agent raises: all of them, unless narrowed.
+    pub hooks: Vec<HookKind>,
+    /// The profiles to offer, of those compiled in: all of them, unless narrowed.
+    pub profiles: Vec<Profile>,
+    /// What to do when a step gets no decision. [`Posture::Proceed`] runs the action unguarded,
+    /// and counts only if the Guardian's hello did not say deny.
+    pub on_decision_failure: Posture,
+    /// What to do when the handshake gets no answer. [`Posture::Proceed`] runs the whole session
+    /// unguarded.
+    pub on_startup_failure: Posture,
+    /// How long to wait for the handshake, and for a ping.
+    pub handshake_timeout: Duration,
+    /// Where failures and bypasses are recorded. Standard error, unless set.
+    pub audit: Arc<dyn AuditLog>,
+    mcp: Option<(String, Vec<McpMethod>)>,
+}
+
+impl Config {
+    /// The safe defaults.
+    pub fn new(agent_id: impl Into<String>, key: HmacKey) -> Self {
+        Self {
+            agent_id: agent_id.into(),
+            key,
+            platform: None,
+            environment: None,
+            user: None,
+            workspace: None,
+            hooks: HookKind::ALL.to_vec(),
+            profiles: profiles::compiled(),
+            on_decision_failure: Posture::Deny,
+            on_startup_failure: Posture::Deny,
+            handshake_timeout: Duration::from_secs(5),
+            audit: Arc::new(Stderr),
+            mcp: None,
+        }
+    }
+
+    /// Declares that the agent speaks this revision of MCP and will wrap these of its methods,
+    /// such as `tools/call`. That cannot be added once a session is open.
+    #[must_use]
+    pub fn wrapping_mcp<'a>(
+        self,
+        revision: &str,
+        methods: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        Self {
+            mcp: Some((revision.to_owned(), methods.into_iter().map(McpMethod::new).collect())),
+            ..self
+        }
+    }
+
+    pub(crate) fn methods(&self) -> impl Iterator<Item = Method> {
+        let wrapped = self.mcp.iter().flat_map(|(_, methods)| methods).cloned().map(Method::Mcp);
+        self.hooks.iter().copied().map(Method::Hook).chain(wrapped)
+    }
+
+    pub(crate) fn offer(&self, transport: Transport) -> ClientHello {
+        let declare = |(revision, _): &(String, _)| WrappedProtocol {
+            protocol: Protocol::Mcp,
+            version: revision.clone(),
+        };
+        ClientHello {
+            acs_versions_supported: vec![Version::CURRENT],
+            methods_implemented: self.methods().map(|method| (&method).into()).collect(),
+            transports_supported: vec![transport],
+            max_payload_size_bytes: None,
+            provenance_producer: ProvenanceProducer::None,
+            wrapped_protocols: self.mcp.iter().map(declare).collect(),
+            profiles_supported: profiles::compiled()
+                .into_iter()
+                .filter(|profile| self.profiles.contains(profile))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn metadata(&self, session_id: &Id) -> Metadata {
+        Metadata {
+            agent_id: self.agent_id.clone(),
+            agent_name: None,
+            session_id: session_id.clone(),
+            turn_id: None,
+            parent_turn_id: None,
+            session_state: None,
+            environment: self.environment,
+            platform: self.platform.clone(),
+            platform_version: None,
+            user_context: self.user.clone(),
+            x_workspace: self.workspace.clone(),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! One signed request, and the proof that a reply answers it.
+
+use acs_core::json::{self, quote_unsafe_integers};
+use acs_core::signing::{HmacKey, SignedInput, sign};
+use acs_core::wire::{
+    ErrorCode, FailureClass, Id, JsonRpc, Metadata, Method, Params, Request, RpcError, RpcId,
+    Timestamp, Version,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::transport::{Reply, TransportError};
+use crate::{Basis, Failure, Permit};
+
+/// An answer nests a few levels deeper than the arguments that it overrides.
+const MAX_REPLY_DEPTH: usize = 300;
+
+/// The time and the randomness that one request needs.
+#[derive(Clone, Debug)]
+pub struct Stamp {
+    /// The present.
+    pub timestamp: Timestamp,
+    /// A new, random id. A retry has another.
+    pub request_id: Id,
+    /// 16 to 64 random characters.
+    pub nonce: String,
+}
+
+impl Stamp {
+    /// From the system's clock and random source.
+    pub fn now() -> Self {
+        Self {
+            timestamp: jiff::Timestamp::now().into(),
+            request_id: Uuid::new_v4().into(),
+            nonce: Uuid::new_v4().simple().to_string(),
+        }
+    }
+}
+
+pub(super) struct Exchange {
+    pub(super) method: Method,
+    pub(super) session_id: Id,
+    pub(super) stamp: Stamp,
+}
+
+impl Exchange {
+    pub(super) fn new(method: Method, session_id: Id, stamp: Stamp) -> Self {
+        Self { method, session_id, stamp }
+    }
+
+    pub(super) fn request(&self, key: &HmacKey, metadata: Metadata, mut payload: Value) -> Vec<u8> {
+        quote_unsafe_integers(&mut payload);
+        let Stamp { timestamp, request_id, nonce } = self.stamp.clone();
+        let params = Params {
+            acs_version: Version::CURRENT,
+            request_id,
+            timestamp,
+            nonce: Some(nonce),
+            tenant_id: None,
+            metadata,
+            payload,
+            signature: None,
+        };
+        let id = RpcId::Text(self.stamp.request_id.to_string());
+        sign(
+            &json!(Request { jsonrpc: JsonRpc::V2, method: (&self.method).into(), id, params }),
+            key,
+            self.session_id.as_str(),
+        )
+    }
+
+    /// The `result` of a reply that this key signed for this request.
+    pub(super) fn verify(
+        &self,
+        key: &HmacKey,
+        reply: Result<Reply, TransportError>,
+    ) -> Result<Value, Box<Failure>> {
+        let mut envelope = envelope_of(reply)?;
+        let error = envelope.get("error").and_then(|error| RpcError::deserialize(error).ok());
+        let forged = |why: String| {
+            let detail = format!("the reply is not the Guardian's answer to this request ({why})");
+            Box::new(Failure {
+                error: error.clone(),
+                ..*Failure::blocking(FailureClass::SignatureInvalid, detail)
+            })
+        };
+        SignedInput::of(&envelope)
+            .verify(key, self.session_id.as_str())
+            .map_err(|why| forged(why.to_string()))?;
+        if envelope.get("id").and_then(Value::as_str) != Some(self.stamp.request_id.as_str()) {
+            return Err(forged("it has another id".to_owned()));
+        }
+        match (envelope.get_mut("result"), error) {
+            (Some(result), None) => Ok(result.take()),
+            (None, Some(error)) => Err(Box::new(Failure {
+                class: FailureClass::GuardianError,
+                detail: "the Guardian answered with an error".to_owned(),
+                is_outage: error.is(ErrorCode::Internal),
+                error: Some(error),
+            })),
+            _ => Err(Failure::blocking(
+                FailureClass::MalformedResponse,
+                "the Guardian's reply has no single result or error",
+            )),
+        }
+    }
+
+    pub(super) fn permit<P>(&self, action: P, basis: Basis) -> Permit<P> {
+        Permit { action, request_id: self.stamp.request_id.clone(), basis }
+    }
+}
+
+/// A JSON-RPC body counts under any status. Without one, only some statuses mean an outage.
+pub(super) fn envelope_of(reply: Result<Reply, TransportError>) -> Result<Value, Box<Failure>> {
+    let Reply { status, body } = reply.map_err(|error| match error {
+        TransportError::Timeout => Failure::outage(FailureClass::Timeout, error.to_string()),
+        TransportError::Unreachable(_) => {
+            Failure::outage(FailureClass::Unreachable, error.to_string())
+        }
+        TransportError::Garbled(_) => {
+            Failure::blocking(FailureClass::MalformedResponse, error.to_string())
+        }
+    })?;
+    let envelope =
+        json::parse(&body, MAX_REPLY_DEPTH).ok().filter(|body| body.get("jsonrpc").is_some());
+    let describe = |status| format!("the Guardian's address answered with HTTP status {status}");
+    match (status, envelope) {
+        (Some(status @ 429), _) | (Some(status @ (400 | 413)), None) => {
+            Err(Failure::blocking(FailureClass::Other, describe(status)))
+        }
+        (_, Some(envelope)) => Ok(envelope),
+        (Some(status @ 300..), None) => {
+            Err(Failure::outage(FailureClass::Unreachable, describe(status)))
+        }
+        (_, None) => Err(Failure::blocking(
+            FailureClass::MalformedResponse,
+            "the reply is not JSON-RPC: something other than a Guardian is answering",
+        )),
+    }
+}

@@ -1,0 +1,63 @@
+//! Opening a session.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use acs_core::negotiation;
+use acs_core::wire::{ClientHello, FailureClass, Id, Method, ServerHello, Transport};
+use serde_json::json;
+
+use super::exchange::Exchange;
+use super::{Session, Settled, Stamp};
+use crate::transport::{Reply, TransportError};
+use crate::{Config, Failure};
+
+/// A hello that awaits its answer.
+pub struct Handshake {
+    offer: ClientHello,
+    exchange: Exchange,
+}
+
+impl Handshake {
+    /// The hello that opens the session `id`, to send over `transport`.
+    pub fn begin(config: &Config, id: Id, transport: Transport, stamp: Stamp) -> (Vec<u8>, Self) {
+        let (offer, metadata) = (config.offer(transport), config.metadata(&id));
+        let exchange = Exchange::new(Method::Hello, id, stamp);
+        (exchange.request(&config.key, metadata, json!(offer)), Self { offer, exchange })
+    }
+
+    /// Verifies what came back. Only an absent Guardian leaves it to the startup posture.
+    pub fn finish(self, config: &Config, reply: Result<Reply, TransportError>) -> Settled<Session> {
+        let session = |terms| Session {
+            id: self.exchange.session_id.clone(),
+            terms,
+            head: None,
+            turns: Vec::new(),
+            steps: 0,
+            failures: BTreeMap::new(),
+            in_flight: Arc::default(),
+        };
+        match self.terms(config, reply) {
+            Ok(terms) => Settled::quietly(Ok(session(Some(terms)))),
+            Err(mut failure) => {
+                if failure.is_outage {
+                    failure.class = FailureClass::HandshakeFailure;
+                }
+                Settled::after(&self.exchange, failure, config.on_startup_failure, || session(None))
+            }
+        }
+    }
+
+    fn terms(
+        &self,
+        config: &Config,
+        reply: Result<Reply, TransportError>,
+    ) -> Result<ServerHello, Box<Failure>> {
+        let unusable = |why: String| Failure::blocking(FailureClass::HandshakeFailure, why);
+        let result = self.exchange.verify(&config.key, reply)?;
+        let terms = serde_json::from_value(result)
+            .map_err(|_| unusable("the Guardian's hello is malformed".to_owned()))?;
+        negotiation::accept(&self.offer, &terms).map_err(|why| unusable(why.to_string()))?;
+        Ok(terms)
+    }
+}

@@ -1,0 +1,231 @@
+//! One session's protocol, with no I/O, clock or randomness of its own.
+//!
+//! Use this to drive a session from an event loop that the two clients do not fit. A [`Session`]
+//! can be stored between steps, as a host's hooks need.
+
+mod exchange;
+mod handshake;
+mod ping;
+mod settled;
+mod verdict;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use acs_core::wire::{
+    EndReason, FailureClass, Hash, HookKind, Id, Method, Payload, Posture, ServerHello,
+    SessionClaim, SessionEnd, SessionSummary,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use self::exchange::Exchange;
+pub use self::exchange::Stamp;
+pub use self::handshake::Handshake;
+pub use self::ping::Ping;
+pub use self::settled::Settled;
+use crate::transport::{Reply, TransportError};
+use crate::{Basis, Config, Failure, Permit};
+
+/// An open session.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Session {
+    id: Id,
+    /// Absent in a session that started unguarded.
+    terms: Option<ServerHello>,
+    /// Absent when a lost answer or overlapping steps leave it in doubt.
+    head: Option<Hash>,
+    /// The open turns, the innermost last.
+    turns: Vec<String>,
+    steps: u64,
+    failures: BTreeMap<FailureClass, u64>,
+    /// Each step in flight holds a clone, so that one that is abandoned stops counting.
+    #[serde(skip)]
+    in_flight: Arc<()>,
+}
+
+/// How a step begins.
+pub enum Begun<P> {
+    /// Send these bytes, and give what comes back to [`Session::finish`].
+    Send(Vec<u8>, InFlight<P>),
+    /// There is nothing to ask.
+    Settled(Settled<Permit<P>>),
+}
+
+/// A step that awaits its answer.
+pub struct InFlight<P> {
+    action: P,
+    exchange: Exchange,
+    timeout: Duration,
+    /// The session's step count when this one was sent, if no other was in flight.
+    alone_at: Option<u64>,
+    _counted: Arc<()>,
+}
+
+impl<P> InFlight<P> {
+    /// How long to wait for the answer.
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+}
+
+impl Session {
+    /// The session's id.
+    pub fn id(&self) -> &Id {
+        &self.id
+    }
+
+    /// What the Guardian agreed to. `None` in a session that started unguarded.
+    pub fn terms(&self) -> Option<&ServerHello> {
+        self.terms.as_ref()
+    }
+
+    /// The methods that `config` offers and the Guardian does not look at.
+    pub fn unevaluated(&self, config: &Config) -> Vec<Method> {
+        config
+            .methods()
+            .filter(|method| !self.terms.as_ref().is_some_and(|terms| terms.evaluates(method)))
+            .collect()
+    }
+
+    /// The innermost open turn.
+    pub fn turn(&self) -> Option<&str> {
+        self.turns.last().map(String::as_str)
+    }
+
+    /// The payload that ends the session, with its count of failures.
+    pub fn ending(&self, reason: EndReason) -> SessionEnd {
+        let summary = SessionSummary {
+            step_count: Some(self.steps),
+            decision_failures: Some(self.failures.clone()),
+            ..SessionSummary::default()
+        };
+        SessionEnd {
+            reason,
+            summary: Some(summary),
+            final_chain_hash: self.head.map(|head| head.to_string()),
+        }
+    }
+
+    /// A copy that knows nothing of the steps in flight.
+    pub fn snapshot(&self) -> Self {
+        let Self { id, terms, head, turns, steps, failures, in_flight: _ } = self;
+        Self {
+            id: id.clone(),
+            terms: terms.clone(),
+            head: *head,
+            turns: turns.clone(),
+            steps: *steps,
+            failures: failures.clone(),
+            in_flight: Arc::default(),
+        }
+    }
+
+    /// Begins guarding `action`.
+    pub fn begin<P: Payload>(&mut self, config: &Config, action: P, stamp: Stamp) -> Begun<P> {
+        let (method, payload) = (action.method(), action.to_json());
+        let mut metadata = config.metadata(&self.id);
+        metadata.turn_id = self.follow_turns(&method, &payload);
+        let exchange = Exchange::new(method, self.id.clone(), stamp);
+        let Some(terms) = &self.terms else {
+            let failure =
+                Failure::outage(FailureClass::HandshakeFailure, "the session started unguarded");
+            return Begun::Settled(self.fail(exchange, action, failure, config.on_startup_failure));
+        };
+        if !terms.evaluates(&exchange.method) {
+            if config.methods().any(|offered| offered == exchange.method) {
+                return Begun::Settled(Settled::quietly(Ok(
+                    exchange.permit(action, Basis::NotEvaluated)
+                )));
+            }
+            let failure = Failure::blocking(
+                FailureClass::ObservedAgentError,
+                "the client's configuration does not declare this method",
+            );
+            return Begun::Settled(self.fail(exchange, action, failure, Posture::Deny));
+        }
+        let is_alone = Arc::strong_count(&self.in_flight) == 1;
+        // A later step may overtake this one, which a stricter Guardian would take for tampering.
+        if is_alone && terms.x_accepts_earlier_heads == Some(true) {
+            metadata.session_state =
+                self.head.map(|head| SessionClaim { chain_hash: Some(head.to_string()) });
+        }
+        let message = exchange.request(&config.key, metadata, payload);
+        // Sent, it might break the connection, and pass for an outage.
+        if let Some(limit) = terms.x_max_message_bytes.filter(|&limit| message.len() > limit) {
+            let failure = Failure::blocking(
+                FailureClass::ObservedAgentError,
+                format!("the step is larger than the Guardian's limit of {limit} bytes"),
+            );
+            return Begun::Settled(self.fail(exchange, action, failure, Posture::Deny));
+        }
+        let timeout = terms.timeout_config.of(&exchange.method);
+        self.steps += 1;
+        self.head = None;
+        let alone_at = is_alone.then_some(self.steps);
+        Begun::Send(
+            message,
+            InFlight { action, exchange, timeout, alone_at, _counted: Arc::clone(&self.in_flight) },
+        )
+    }
+
+    /// Verifies what came back for a step, and applies it.
+    pub fn finish<P: Payload>(
+        &mut self,
+        config: &Config,
+        step: InFlight<P>,
+        reply: Result<Reply, TransportError>,
+    ) -> Settled<Permit<P>> {
+        let InFlight { action, exchange, alone_at, .. } = step;
+        match exchange
+            .verify(&config.key, reply)
+            .and_then(|result| verdict::read(&exchange, result))
+        {
+            Ok(answer) => {
+                self.head = answer.chain_hash().filter(|_| alone_at == Some(self.steps));
+                verdict::apply(exchange, action, answer)
+            }
+            Err(failure) => {
+                // A Guardian can tighten the client's posture, and never loosen it.
+                let asked = self.terms.as_ref().and_then(|terms| terms.on_decision_failure);
+                self.fail(
+                    exchange,
+                    action,
+                    failure,
+                    asked.unwrap_or(Posture::Proceed).max(config.on_decision_failure),
+                )
+            }
+        }
+    }
+
+    fn fail<P>(
+        &mut self,
+        exchange: Exchange,
+        action: P,
+        failure: Box<Failure>,
+        posture: Posture,
+    ) -> Settled<Permit<P>> {
+        *self.failures.entry(failure.class).or_default() += 1;
+        Settled::after(&exchange, failure, posture, || exchange.permit(action, Basis::Unguarded))
+    }
+
+    /// Opens or closes a turn if the step does, and gives the turn that the step belongs to.
+    fn follow_turns(&mut self, method: &Method, payload: &Value) -> Option<String> {
+        let text = |member| payload.get(member).and_then(Value::as_str);
+        let position = |id| self.turns.iter().rposition(|open| Some(open.as_str()) == id);
+        match method {
+            Method::Hook(HookKind::TurnStart) => {
+                self.turns
+                    .truncate(position(text("parent_turn_id")).map_or(0, |parent| parent + 1));
+                self.turns.extend(text("turn_id").map(str::to_owned));
+            }
+            Method::Hook(HookKind::TurnEnd) => {
+                self.turns.truncate(position(text("turn_id")).unwrap_or(usize::MAX));
+                return text("turn_id").map(str::to_owned);
+            }
+            _ => {}
+        }
+        self.turns.last().cloned()
+    }
+}

@@ -1,0 +1,41 @@
+//! The liveness probe.
+
+use acs_core::wire::{FailureClass, Method};
+use serde_json::json;
+
+use super::Stamp;
+use super::exchange::{Exchange, envelope_of};
+use crate::transport::{Reply, TransportError};
+use crate::{Config, Failure};
+
+/// A ping that awaits its answer. It needs no session, and proves only that something listens.
+pub struct Ping {
+    echo: String,
+}
+
+impl Ping {
+    /// The message to send.
+    pub fn begin(config: &Config, stamp: Stamp) -> (Vec<u8>, Self) {
+        let echo = stamp.nonce.clone();
+        let exchange = Exchange::new(Method::Ping, stamp.request_id.clone(), stamp);
+        (
+            exchange.request(
+                &config.key,
+                config.metadata(&exchange.session_id),
+                json!({"echo": echo}),
+            ),
+            Self { echo },
+        )
+    }
+
+    /// Checks that the reply is this ping's.
+    pub fn finish(self, reply: Result<Reply, TransportError>) -> Result<(), Box<Failure>> {
+        match envelope_of(reply)?.pointer("/result/payload/echo") {
+            Some(echoed) if *echoed == self.echo => Ok(()),
+            _ => Err(Failure::blocking(
+                FailureClass::MalformedResponse,
+                "the reply does not echo the ping",
+            )),
+        }
+    }
+}

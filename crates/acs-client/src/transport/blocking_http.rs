@@ -1,0 +1,70 @@
+//! HTTP(S) for the blocking client.
+
+use std::time::Duration;
+
+use acs_core::wire;
+use ureq::http::Uri;
+use ureq::tls::{PemItem, RootCerts, TlsConfig};
+
+use super::{
+    BlockingTransport, MAX_REPLY_BYTES, Reply, SetupError, TransportError, kind_of, too_long,
+};
+
+/// A Guardian at a URL. It follows no redirect and uses no proxy.
+#[derive(Clone, Debug)]
+pub struct BlockingHttp {
+    agent: ureq::Agent,
+    url: Uri,
+    kind: wire::Transport,
+}
+
+impl BlockingHttp {
+    /// Trusts the system's certificate authorities.
+    pub fn new(url: &str) -> Result<Self, SetupError> {
+        Self::build(url, RootCerts::PlatformVerifier)
+    }
+
+    /// Trusts only the certificate authorities in `pem`.
+    pub fn trusting(url: &str, pem: &[u8]) -> Result<Self, SetupError> {
+        let certificates = ureq::tls::parse_pem(pem).filter_map(|item| match item {
+            Ok(PemItem::Certificate(certificate)) => Some(Ok(certificate)),
+            Ok(_) => None,
+            Err(cause) => Some(Err(SetupError(format!("the certificates are not PEM: {cause}")))),
+        });
+        Self::build(url, RootCerts::new_with_certs(&certificates.collect::<Result<Vec<_>, _>>()?))
+    }
+
+    fn build(url: &str, roots: RootCerts) -> Result<Self, SetupError> {
+        let url: Uri = url.parse().unwrap_or_default();
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(None)
+            .tls_config(TlsConfig::builder().root_certs(roots).build());
+        Ok(Self { kind: kind_of(url.scheme_str())?, agent: config.build().into(), url })
+    }
+}
+
+impl BlockingTransport for BlockingHttp {
+    fn kind(&self) -> wire::Transport {
+        self.kind
+    }
+
+    fn exchange(&self, message: Vec<u8>, timeout: Duration) -> Result<Reply, TransportError> {
+        let request = self.agent.post(&self.url).config().timeout_global(Some(timeout)).build();
+        let reply =
+            request.content_type("application/json").send(&message[..]).and_then(|mut response| {
+                let body = response
+                    .body_mut()
+                    .with_config()
+                    .limit(MAX_REPLY_BYTES as u64)
+                    .read_to_vec()?;
+                Ok(Reply { status: Some(response.status().as_u16()), body })
+            });
+        reply.map_err(|error| match error {
+            ureq::Error::Timeout(_) => TransportError::Timeout,
+            ureq::Error::BodyExceedsLimit(_) => too_long(),
+            other => TransportError::Unreachable(other.to_string()),
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! Ways to reach a Guardian.
+
+#[cfg(feature = "tokio")]
+mod asynchronous;
+#[cfg(feature = "blocking-http")]
+mod blocking_http;
+mod in_process;
+mod stream;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use acs_core::wire;
+
+#[cfg(feature = "tokio")]
+pub use self::asynchronous::Http;
+#[cfg(feature = "blocking-http")]
+pub use self::blocking_http::BlockingHttp;
+pub use self::in_process::InProcess;
+pub use self::stream::Stream;
+
+/// An answer may carry a whole edited message, and a little more.
+const MAX_REPLY_BYTES: usize = 4 * acs_core::DEFAULT_MAX_MESSAGE_BYTES;
+
+/// Carries one message to a Guardian and its reply back.
+pub trait Transport: Send + Sync {
+    /// What to call it in the handshake.
+    fn kind(&self) -> wire::Transport;
+
+    /// Sends `message`, and waits at most `timeout` for the whole reply.
+    fn exchange(
+        &self,
+        message: Vec<u8>,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<Reply, TransportError>> + Send;
+}
+
+/// The same, for the [blocking client](crate::blocking::Client).
+pub trait BlockingTransport: Send + Sync {
+    /// What to call it in the handshake.
+    fn kind(&self) -> wire::Transport;
+
+    /// Sends `message`, and waits at most `timeout` for the whole reply.
+    fn exchange(&self, message: Vec<u8>, timeout: Duration) -> Result<Reply, TransportError>;
+}
+
+/// What came back, unverified.
+#[derive(Clone, Debug)]
+pub struct Reply {
+    /// The HTTP status, if it came over HTTP.
+    pub status: Option<u16>,
+    /// The bytes.
+    pub body: Vec<u8>,
+}
+
+/// Why nothing usable came back.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TransportError {
+    /// Time ran out.
+    #[error("the Guardian did not answer in time")]
+    Timeout,
+    /// The connection could not be made, or broke.
+    #[error("the Guardian cannot be reached: {0}")]
+    Unreachable(String),
+    /// Something answered, but not with a message of a sane size. This blocks under either posture.
+    #[error("the reply cannot be read: {0}")]
+    Garbled(String),
+}
+
+/// A transport that cannot be set up as asked.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(String);
+
+impl From<Vec<u8>> for Reply {
+    fn from(body: Vec<u8>) -> Self {
+        Self { status: None, body }
+    }
+}
+
+/// Lets several sessions share one transport.
+impl<T: Transport> Transport for Arc<T> {
+    fn kind(&self) -> wire::Transport {
+        T::kind(self)
+    }
+
+    fn exchange(
+        &self,
+        message: Vec<u8>,
+        timeout: Duration,
+    ) -> impl Future<Output = Result<Reply, TransportError>> + Send {
+        T::exchange(self, message, timeout)
+    }
+}
+
+/// Lets several sessions share one transport.
+impl<T: BlockingTransport + ?Sized> BlockingTransport for Arc<T> {
+    fn kind(&self) -> wire::Transport {
+        T::kind(self)
+    }
+
+    fn exchange(&self, message: Vec<u8>, timeout: Duration) -> Result<Reply, TransportError> {
+        T::exchange(self, message, timeout)
+    }
+}
+
+#[cfg(any(feature = "tokio", feature = "blocking-http"))]
+fn kind_of(scheme: Option<&str>) -> Result<wire::Transport, SetupError> {
+    match scheme {
+        Some("http") => Ok(wire::Transport::Http),
+        Some("https") => Ok(wire::Transport::Https),
+        _ => Err(SetupError("the Guardian's URL must begin with http:// or https://, as in http://127.0.0.1:8787/acs".to_owned())),
+    }
+}
+
+fn too_long() -> TransportError {
+    TransportError::Garbled(format!("it is longer than {MAX_REPLY_BYTES} bytes"))
+}

@@ -1,0 +1,127 @@
+//! Putting a Guardian together.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use acs_core::negotiation::Capabilities;
+use acs_core::wire::{Algorithm, MethodName};
+use acs_policy::{LoadError, Policy};
+use tokio::sync::Semaphore;
+
+use crate::guardian::Parts;
+use crate::profiles::{ProfileModule, Profiles};
+use crate::session::{self, Cache};
+use crate::store::Store;
+use crate::validation::Validators;
+use crate::{Guardian, Keyring, Limits, Settings};
+
+/// Makes a [`Guardian`]. Start with [`Guardian::builder`].
+pub struct Builder {
+    keys: Keyring,
+    policy: Policy,
+    store: Box<dyn Store>,
+    settings: Settings,
+    profiles: Profiles,
+    clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
+}
+
+/// Why a Guardian cannot start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// The keyring is empty.
+    #[error("the Guardian has no key, so no request could be verified")]
+    NoKeys,
+    /// A timeout is set for a method that does not exist.
+    #[error(
+        "`method_timeouts_ms` names `{0}`, which is no method; write one such as `steps/toolCallRequest`"
+    )]
+    UnknownMethod(String),
+    /// The depth limit is above [`Limits::MAX_DEPTH`].
+    #[error("`limits.depth` can be at most {}", Limits::MAX_DEPTH)]
+    TooDeep,
+    /// The policy reads something that this build does not provide.
+    #[error(transparent)]
+    Policy(#[from] LoadError),
+    /// A schema generated from the wire types does not compile.
+    #[error("a built-in schema is invalid: {0}")]
+    Schema(String),
+}
+
+impl Guardian {
+    /// Starts on a Guardian from the three things that it cannot do without.
+    pub fn builder(keys: Keyring, policy: Policy, store: impl Store + 'static) -> Builder {
+        Builder {
+            keys,
+            policy,
+            store: Box::new(store),
+            settings: Settings::default(),
+            profiles: Profiles::compiled(),
+            clock: Box::new(jiff::Timestamp::now),
+        }
+    }
+}
+
+impl Builder {
+    /// Replaces the default settings.
+    #[must_use]
+    pub fn settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// Adds a profile to those compiled in. The handshake then declares it.
+    #[must_use]
+    pub fn profile(mut self, module: impl ProfileModule + 'static) -> Self {
+        self.profiles.add(module);
+        self
+    }
+
+    /// Replaces the system clock, to replay recorded traffic.
+    #[must_use]
+    pub fn clock(self, clock: impl Fn() -> jiff::Timestamp + Send + Sync + 'static) -> Self {
+        Self { clock: Box::new(clock), ..self }
+    }
+
+    /// Checks that the parts fit together.
+    pub fn build(self) -> Result<Guardian, BuildError> {
+        let Self { keys, policy, store, settings, profiles, clock } = self;
+        if keys.is_empty() {
+            return Err(BuildError::NoKeys);
+        }
+        if settings.limits.depth > Limits::MAX_DEPTH {
+            return Err(BuildError::TooDeep);
+        }
+        let is_method =
+            |name: &str| name.parse::<MethodName>().is_ok_and(|name| name.method().is_some());
+        if let Some(unknown) = settings.method_timeouts_ms.keys().find(|name| !is_method(name)) {
+            return Err(BuildError::UnknownMethod(unknown.clone()));
+        }
+        let members: Vec<_> =
+            session::POLICY_MEMBERS.iter().copied().chain(profiles.policy_members()).collect();
+        policy.reads().check(&["session"], &members)?;
+
+        let capabilities = Capabilities {
+            profiles: profiles.names(),
+            required_profiles: profiles.read_by(policy.reads()),
+            requires_provenance: settings.require_provenance,
+            algorithms: vec![Algorithm::HmacSha256],
+            timeouts: settings.timeouts(),
+            skew_window_ms: settings.skew_window_ms,
+            on_decision_failure: settings.on_decision_failure,
+            max_message_bytes: settings.limits.message_bytes,
+        };
+        Ok(Guardian(Arc::new(Parts {
+            validators: Validators::compile().map_err(BuildError::Schema)?,
+            sessions: Cache::new(settings.limits.cached_sessions),
+            open_steps: Arc::new(Semaphore::new(settings.limits.open_steps as usize)),
+            unrecorded_denials: AtomicU64::new(0),
+            capabilities,
+            keys,
+            policy,
+            store,
+            settings,
+            profiles,
+            clock,
+        })))
+    }
+}

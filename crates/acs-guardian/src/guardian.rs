@@ -1,0 +1,72 @@
+//! The Guardian's public face.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use acs_core::negotiation::Capabilities;
+use acs_core::wire::{Profile, Transport};
+use acs_policy::Policy;
+use serde::Serialize;
+use tokio::sync::Semaphore;
+
+use crate::profiles::Profiles;
+use crate::session::Cache;
+use crate::store::Store;
+use crate::validation::Validators;
+use crate::{Keyring, Settings, pipeline};
+
+/// Decides steps and records them. Clones share everything, and are cheap.
+#[derive(Clone)]
+pub struct Guardian(pub(crate) Arc<Parts>);
+
+pub(crate) struct Parts {
+    pub(crate) keys: Keyring,
+    pub(crate) policy: Policy,
+    pub(crate) store: Box<dyn Store>,
+    pub(crate) settings: Settings,
+    pub(crate) profiles: Profiles,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) validators: Validators,
+    pub(crate) sessions: Cache,
+    pub(crate) open_steps: Arc<Semaphore>,
+    pub(crate) unrecorded_denials: AtomicU64,
+    pub(crate) clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
+}
+
+/// How a Guardian is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Health {
+    /// Steps refused for overload or a failing store since it started. They have no record.
+    pub unrecorded_denials: u64,
+}
+
+impl Guardian {
+    /// Answers one message, or a batch, from a client in the same process.
+    pub async fn handle(&self, message: Vec<u8>) -> Vec<u8> {
+        self.handle_over(message, &[Transport::Stdio, Transport::Http, Transport::Https]).await
+    }
+
+    /// Answers a message that arrived over one of `transports`, the likeliest first.
+    pub async fn handle_over(&self, message: Vec<u8>, transports: &'static [Transport]) -> Vec<u8> {
+        pipeline::answer(&self.0, message, transports).await
+    }
+
+    /// The profiles that it declares in handshakes.
+    pub fn profiles(&self) -> &[Profile] {
+        &self.0.capabilities.profiles
+    }
+
+    /// How it is doing.
+    pub fn health(&self) -> Health {
+        Health { unrecorded_denials: self.0.unrecorded_denials.load(Ordering::Relaxed) }
+    }
+
+    /// Finishes the steps that are open and closes the store. Later steps are denied.
+    pub async fn close(&self) {
+        if let Ok(_all) = self.0.open_steps.acquire_many(self.0.settings.limits.open_steps).await {
+            self.0.open_steps.close();
+            self.0.store.close().await;
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! An ACS Guardian: it decides each step of an agent, and answers once the record is durable.
+//!
+//! [`Guardian::handle`] takes bytes and gives bytes, and the [`transport`]s are thin shells on it.
+//! It needs a Tokio runtime with timers.
+//!
+//! ```
+//! use acs_core::signing::HmacKey;
+//! use acs_guardian::store::Sqlite;
+//! use acs_guardian::{Guardian, Keyring};
+//! use acs_policy::Policy;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! let mut keys = Keyring::default();
+//! keys.add("build-agents", HmacKey::new("2027-01", b"a random secret of 32 bytes or more")?)?;
+//! let store = Sqlite::open(&folder.path().join("acs.db"))?;
+//! let guardian = Guardian::builder(keys, Policy::with_pack()?, store).build()?;
+//!
+//! let answer = guardian.handle(b"not JSON".to_vec()).await;
+//! assert!(String::from_utf8(answer)?.contains("-32700"));
+//! guardian.close().await;
+//! # Ok(()) }
+//! ```
+
+mod builder;
+mod guardian;
+mod keyring;
+mod pipeline;
+pub mod profiles;
+mod redaction;
+mod rules;
+mod session;
+mod settings;
+pub mod store;
+pub mod transport;
+mod validation;
+
+pub use builder::{BuildError, Builder};
+pub use guardian::{Guardian, Health};
+pub use keyring::{DuplicateKey, Keyring};
+pub use settings::{Limits, Settings};

@@ -1,0 +1,145 @@
+//! Opening a session.
+
+use std::sync::Arc;
+
+use acs_core::json::canonical;
+use acs_core::replay::Marks;
+use acs_core::wire::{ClientHello, ErrorCode, Hash, RpcError, ServerHello, Transport};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Step;
+use super::transaction::{self, Deadlines, Decide, Proposal};
+use crate::guardian::Parts;
+use crate::rules::Spawn;
+use crate::session::{MemoKey, Memos, Session, State, Terms};
+use crate::store::{Change, Commit, Head, StoreError};
+use crate::validation::read_payload;
+
+pub(super) async fn greet(
+    parts: &Arc<Parts>,
+    step: &Step,
+    transports: &[Transport],
+) -> Result<Value, RpcError> {
+    let offer = read_payload(Some(&parts.validators.hello), step.payload(), || {
+        ClientHello::deserialize(step.payload())
+    })?;
+    let greeting = Greeting {
+        parts,
+        step,
+        transports,
+        offer_hash: Hash::of(&canonical(&json!(offer))),
+        offer,
+    };
+    transaction::run(parts, step, &greeting)
+        .await
+        .unwrap_or_else(|cause| Err(super::step::as_error(ErrorCode::Internal, &cause.verdict())))
+}
+
+struct Greeting<'a> {
+    parts: &'a Parts,
+    step: &'a Step,
+    transports: &'a [Transport],
+    offer: ClientHello,
+    offer_hash: Hash,
+}
+
+impl Decide for Greeting<'_> {
+    async fn propose(
+        &self,
+        session: Option<Session>,
+        _: Deadlines,
+    ) -> Result<Proposal, StoreError> {
+        if let Some(session) = session {
+            return Ok(self.repeat(session));
+        }
+        let hello = match self.negotiate() {
+            Ok(hello) => hello,
+            Err(error) => return Ok(Proposal::refuse(error)),
+        };
+        let (metadata, principal) = (&self.step.params.metadata, &self.step.credential.principal);
+        let mut memos = Memos::new(self.parts.store.as_ref());
+        let spawn: Option<Spawn> =
+            memos.get(&MemoKey::Subagent { principal, session: &metadata.session_id }).await?;
+        let (parent, state) = match spawn {
+            Some(Spawn { allowed: false, .. }) => {
+                return Ok(Proposal::refuse(refused(
+                    "subagent_denied",
+                    "the start of this subagent was denied",
+                )));
+            }
+            Some(Spawn { parent, intent, policy_mode, .. }) => {
+                (Some(parent), State { intent, policy_mode, ..State::default() })
+            }
+            None => (None, State::default()),
+        };
+        let answer = Ok(json!(hello));
+        let terms = Terms {
+            id: metadata.session_id.clone(),
+            principal: principal.clone(),
+            agent_id: metadata.agent_id.clone(),
+            offer: self.offer_hash,
+            hello,
+            parent,
+        };
+        let session =
+            Session { terms: Arc::new(terms), state: Arc::new(state), head: Head::default() };
+        let commit = Commit {
+            marks: Some(Marks::of(&self.step.params)),
+            change: Change::Open(session.to_stored()?),
+            memos_read: memos.read,
+            ..Commit::to(metadata.session_id.uuid())
+        };
+        Ok(Proposal { answer, effect: Some((commit, session)) })
+    }
+}
+
+impl Greeting<'_> {
+    fn negotiate(&self) -> Result<ServerHello, RpcError> {
+        let agent_id = &self.step.params.metadata.agent_id;
+        if self
+            .parts
+            .settings
+            .allowed_agents
+            .as_ref()
+            .is_some_and(|allowed| !allowed.contains(agent_id))
+        {
+            return Err(refused(
+                "agent_not_allowed",
+                "this agent is not among the Guardian's `allowed_agents`",
+            ));
+        }
+        let mut hello = self.parts.capabilities.negotiate(&self.offer, self.transports)?;
+        let accepted = hello.profiles_accepted.clone();
+        self.parts
+            .profiles
+            .among(&accepted)
+            .try_for_each(|profile| profile.greet(&self.offer, &mut hello))?;
+        Ok(hello)
+    }
+
+    /// A client that lost the first answer may ask again. Nothing can be renegotiated.
+    fn repeat(&self, session: Session) -> Proposal {
+        let terms = &session.terms;
+        if terms.principal != self.step.credential.principal
+            || terms.agent_id != self.step.params.metadata.agent_id
+        {
+            return Proposal::refuse(refused(
+                "session_taken",
+                "this session id belongs to another agent",
+            ));
+        }
+        let answer = match terms.offer == self.offer_hash {
+            true => Ok(json!(terms.hello)),
+            false => Err(refused(
+                "renegotiation_unsupported",
+                "this session is already open on other terms",
+            )),
+        };
+        Proposal::using_up(self.step, session, answer)
+    }
+}
+
+fn refused(reason: &str, message: &str) -> RpcError {
+    RpcError::new(ErrorCode::SessionRefused, reason, message)
+}

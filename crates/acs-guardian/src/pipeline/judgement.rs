@@ -1,0 +1,207 @@
+//! Adding the profiles' and the policy's findings to the rules', and reaching a verdict.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use acs_core::facts::Workspace;
+use acs_core::wire::{
+    Decision, Disposition, HookKind, Method, Modifications, Object, ProvenanceSummary, Verdict,
+};
+use acs_policy::{Effect, EvaluationError, Finding, Input, Question, call_in, conclude};
+use serde_json::{Value, json};
+
+use super::Step;
+use crate::guardian::Parts;
+use crate::rules::{self, Draft, Examination};
+use crate::session::{POLICY_MEMBERS, Session};
+use crate::store::Memo;
+
+/// A policy that needs longer is started again on a thread of its own, where no other session
+/// waits for it.
+const INLINE_POLICY_TIME: Duration = Duration::from_millis(2);
+
+pub(super) struct Judgement {
+    pub(super) verdict: Verdict,
+    /// The verdict is a deny only because the policy reached no result.
+    pub(super) is_failure: bool,
+    pub(super) draft: Draft,
+    pub(super) memos_read: Vec<Memo>,
+    pub(super) provenance_summary: Option<ProvenanceSummary>,
+}
+
+pub(super) async fn judge(
+    parts: &Arc<Parts>,
+    step: &Arc<Step>,
+    session: &Session,
+    exam: Examination<'_>,
+    deadline: Instant,
+) -> Judgement {
+    let Examination { mut findings, mut if_allowed, mut if_stopped, memos, .. } = exam;
+    let mut known = Object::new();
+    let mut provenance_summary = None;
+    for profile in parts.profiles.among(&session.terms.hello.profiles_accepted) {
+        let added = profile.examine(
+            &step.method,
+            step.payload(),
+            session.state.profiles.get(&profile.profile()),
+        );
+        findings.extend(added.findings);
+        known.extend(profile.policy_member().map(str::to_owned).zip(added.policy_input));
+        provenance_summary = provenance_summary.or(added.provenance_summary);
+        if let Some(state) = added.state {
+            if_allowed.state().profiles.insert(profile.profile(), state);
+        }
+    }
+    let workspace = rules::workspace(session, step);
+    describe_session(&mut known, parts, step, session, &workspace, &findings);
+
+    let (verdict, is_failure) =
+        match evaluate(parts, step, &workspace, known.into(), deadline).await {
+            Ok(fired) => {
+                findings.extend(fired);
+                (verdict_from(parts, step, session, findings), false)
+            }
+            Err(error) => (failure(&error), true),
+        };
+    let draft = match verdict.disposition() {
+        // A failure is no judgement: it must not refuse a session or condemn a skill for good.
+        _ if is_failure => Draft { state: Arc::clone(&session.state), memos: Vec::new() },
+        Disposition::Allow | Disposition::Modify => if_allowed,
+        Disposition::Defer => {
+            if_stopped.state().deferrals += 1;
+            if_stopped
+        }
+        Disposition::Ask | Disposition::Deny => if_stopped,
+    };
+    Judgement { verdict, is_failure, draft, memos_read: memos.read, provenance_summary }
+}
+
+/// Fills `input.session` with the members that the policy reads.
+fn describe_session(
+    known: &mut Object,
+    parts: &Parts,
+    step: &Step,
+    session: &Session,
+    workspace: &Workspace,
+    findings: &[Finding],
+) {
+    for &name in
+        POLICY_MEMBERS.iter().filter(|name| parts.policy.reads().includes(&["session", name]))
+    {
+        let value = match name {
+            "workspace" => json!(workspace),
+            "findings" => {
+                findings.iter().flat_map(|finding| finding.codes.iter().cloned()).collect()
+            }
+            "call_in_intent" => json!(call_in_intent(parts, step, session)),
+            _ => session.policy_member(name),
+        };
+        if !value.is_null() {
+            known.insert(name.to_owned(), value);
+        }
+    }
+}
+
+fn call_in_intent(parts: &Parts, step: &Step, session: &Session) -> Option<bool> {
+    let intent = session.state.intent.as_ref().filter(|intent| intent.parsed.is_some())?;
+    let tool = parts.policy.catalogue().describe(&call_in(&step.method, step.payload())?);
+    let resources: Vec<_> =
+        tool.destinations.iter().chain(&tool.targets).map(String::as_str).collect();
+    Some(intent.covers_call(
+        &tool.name,
+        step.payload().get("operation").and_then(Value::as_str),
+        &resources,
+    ))
+}
+
+async fn evaluate(
+    parts: &Arc<Parts>,
+    step: &Arc<Step>,
+    workspace: &Workspace,
+    session: Value,
+    deadline: Instant,
+) -> Result<Vec<Finding>, EvaluationError> {
+    let facts = contain_panic(|| Ok(parts.policy.facts(&step.method, step.payload(), workspace)))?;
+    let (parts, step) = (Arc::clone(parts), Arc::clone(step));
+    let until = move |deadline| {
+        contain_panic(|| {
+            parts.policy.evaluate(
+                &Input { request: &step.envelope, facts: &facts, session: &session },
+                deadline,
+            )
+        })
+    };
+    match until(deadline.min(Instant::now() + INLINE_POLICY_TIME)) {
+        Err(EvaluationError::Deadline) => {
+            let slow = tokio::time::timeout_at(
+                deadline.into(),
+                tokio::task::spawn_blocking(move || until(deadline)),
+            );
+            slow.await.ok().and_then(Result::ok).unwrap_or(Err(EvaluationError::Deadline))
+        }
+        quick => quick,
+    }
+}
+
+/// A fault in a parser or an engine must come out as a deny, not as a dropped connection.
+fn contain_panic<T>(
+    work: impl FnOnce() -> Result<T, EvaluationError>,
+) -> Result<T, EvaluationError> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(EvaluationError::Failed("its engine crashed".to_owned())))
+}
+
+fn failure(error: &EvaluationError) -> Verdict {
+    let code = match error {
+        EvaluationError::Deadline => "policy_timeout",
+        EvaluationError::Failed(_) => "policy_error",
+    };
+    tracing::error!(code, "the policy reached no result; `acs log` has the cause");
+    Verdict::deny(code, format!("The step is denied because {error}."))
+}
+
+fn verdict_from(
+    parts: &Parts,
+    step: &Step,
+    session: &Session,
+    mut findings: Vec<Finding>,
+) -> Verdict {
+    let settings = &parts.settings;
+    if session.state.deferrals >= settings.limits.deferrals
+        && findings.iter().any(|finding| matches!(finding.effect, Effect::Defer(_)))
+    {
+        findings.push(Finding::deny(
+            "deferral_bound_exceeded",
+            "This session has been deferred too often.",
+        ));
+    }
+    let client_modifies = !settings.agents_without_modify.contains(&session.terms.agent_id);
+    let mut verdict = conclude(
+        &Question { method: &step.method, payload: step.payload(), client_modifies },
+        findings,
+    );
+    if let Decision::Modify { modifications, .. } = &mut verdict.decision
+        && let Some(text) = as_whole_output(step, modifications)
+    {
+        *modifications = Modifications::Replace(text);
+    }
+    verdict
+}
+
+/// The standard's own Claude Code and Cursor adapters can replace a result, but not redact one.
+fn as_whole_output(step: &Step, modifications: &Modifications) -> Option<String> {
+    let is_such_adapter =
+        matches!(step.params.metadata.platform.as_deref(), Some("claude-code" | "cursor"))
+            && step.envelope.pointer("/params/metadata/adapter_version").is_some();
+    if !is_such_adapter || step.method != Method::Hook(HookKind::ToolCallResult) {
+        return None;
+    }
+    let edited = acs_core::edits::apply(&step.method, step.payload(), modifications).ok()?;
+    match edited.get("outputs")?.as_array()?.as_slice() {
+        [output] => output
+            .get("value")
+            .map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned)),
+        _ => None,
+    }
+}

@@ -1,0 +1,122 @@
+//! One message's way through the Guardian, from bytes to bytes.
+//!
+//! ```text
+//! limits → parse → envelope, signature, clock      this file, intake
+//!        → the session's lock, replay memory       transaction
+//!        → payload, stateful rules, policy         hello, step, judgement
+//!        → durable commit                          transaction
+//!        → signature                               reply
+//! ```
+
+mod hello;
+mod intake;
+mod judgement;
+mod ping;
+mod reply;
+mod step;
+mod transaction;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use acs_core::json::{self, ParseError};
+use acs_core::wire::{ErrorCode, Method, RpcError, Transport};
+use serde_json::Value;
+
+use self::intake::Request;
+pub(crate) use self::intake::{Body, Step};
+use self::reply::Reply;
+use crate::guardian::Parts;
+
+/// Work on a larger message would hold up every other session on its thread.
+const INLINE_BYTES: usize = 32 << 10;
+
+pub(crate) async fn answer(
+    parts: &Arc<Parts>,
+    message: Vec<u8>,
+    transports: &'static [Transport],
+) -> Vec<u8> {
+    let received = Instant::now();
+    if message.len() > parts.settings.limits.message_bytes {
+        return too_large(parts);
+    }
+    if message.len() <= INLINE_BYTES {
+        return answer_message(parts, message, transports, received).await;
+    }
+    let (parts, runtime) = (Arc::clone(parts), tokio::runtime::Handle::current());
+    let work = move || runtime.block_on(answer_message(&parts, message, transports, received));
+    let stopped = |_| {
+        Reply::anonymous().error(RpcError::new(
+            ErrorCode::Internal,
+            "internal",
+            "the Guardian stopped",
+        ))
+    };
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(stopped)
+}
+
+/// The answer to a message past the size limit, which a transport gives without reading it.
+pub(crate) fn too_large(parts: &Parts) -> Vec<u8> {
+    refusal(
+        "message_too_large",
+        format!("the message is larger than {} bytes", parts.settings.limits.message_bytes),
+    )
+}
+
+/// The answer to bytes in which no request can be found.
+pub(crate) fn refusal(reason: &str, message: String) -> Vec<u8> {
+    Reply::anonymous().error(RpcError::new(ErrorCode::InvalidRequest, reason, message))
+}
+
+async fn answer_message(
+    parts: &Arc<Parts>,
+    message: Vec<u8>,
+    transports: &[Transport],
+    received: Instant,
+) -> Vec<u8> {
+    let limits = &parts.settings.limits;
+    let parsed = json::parse(&message, limits.depth);
+    drop(message);
+    match parsed {
+        Err(error @ ParseError::TooDeep(_)) => refusal("message_too_deep", error.to_string()),
+        Err(error) => Reply::anonymous().error(RpcError::new(
+            ErrorCode::Parse,
+            "parse_error",
+            error.to_string(),
+        )),
+        Ok(Value::Array(members)) if members.is_empty() || members.len() > limits.batch_members => {
+            refusal("batch_size", format!("a batch has from 1 to {} members", limits.batch_members))
+        }
+        Ok(Value::Array(members)) => {
+            let mut answers = Vec::with_capacity(members.len());
+            for member in members {
+                answers.push(
+                    Box::pin(answer_request(parts, member, transports, Instant::now())).await,
+                );
+            }
+            [b"[", answers.join(&b',').as_slice(), b"]"].concat()
+        }
+        Ok(request) => answer_request(parts, request, transports, received).await,
+    }
+}
+
+async fn answer_request(
+    parts: &Arc<Parts>,
+    envelope: Value,
+    transports: &[Transport],
+    received: Instant,
+) -> Vec<u8> {
+    let (reply, request) = intake::read(parts, envelope, received);
+    let outcome = match request {
+        Err(error) => Err(error),
+        Ok(Request::Ping(answer)) => Ok(answer),
+        Ok(Request::Step(step)) if step.method == Method::Hello => {
+            hello::greet(parts, &step, transports).await
+        }
+        Ok(Request::Step(step)) => step::decide(parts, &step).await,
+    };
+    match outcome {
+        Ok(result) => reply.result(result),
+        Err(error) => reply.error(error),
+    }
+}

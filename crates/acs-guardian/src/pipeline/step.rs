@@ -1,0 +1,208 @@
+//! Deciding a step of a session, and drawing up its record.
+
+use std::sync::Arc;
+
+use acs_core::chain::{Entry, EntryContent};
+use acs_core::record::{RECORD_VERSION, Record, RecordKind};
+use acs_core::replay::Marks;
+use acs_core::wire::{
+    Answer, Disposition, ErrorCode, Evaluation, Evaluator, Hash, RpcError, Verdict,
+};
+use acs_policy::call_in;
+use serde_json::{Value, json};
+
+use super::judgement::{self, Judgement};
+use super::transaction::{self, Deadlines, Decide, Proposal};
+use super::{Body, Step};
+use crate::guardian::Parts;
+use crate::redaction::{self, Redactor};
+use crate::rules;
+use crate::session::Session;
+use crate::store::{Change, Commit, Head, StoreError};
+
+pub(super) async fn decide(parts: &Arc<Parts>, step: &Arc<Step>) -> Result<Value, RpcError> {
+    let deciding = Deciding { parts, step, body: step.body(parts) };
+    transaction::run(parts, step, &deciding)
+        .await
+        .unwrap_or_else(|cause| deciding.denial(ErrorCode::Internal, cause.verdict()))
+}
+
+/// A denial in the form of an error, for a method that has no deny.
+pub(super) fn as_error(code: ErrorCode, denial: &Verdict) -> RpcError {
+    let reason = denial.reason_codes.first().map_or("denied", String::as_str);
+    RpcError::new(code, reason, denial.decision.reasoning().unwrap_or_default())
+}
+
+struct Deciding<'a> {
+    parts: &'a Arc<Parts>,
+    step: &'a Arc<Step>,
+    /// Read before the session's lock is taken. Its error comes after those about the session.
+    body: Result<Body, RpcError>,
+}
+
+impl Decide for Deciding<'_> {
+    async fn propose(
+        &self,
+        session: Option<Session>,
+        deadlines: Deadlines,
+    ) -> Result<Proposal, StoreError> {
+        let Self { parts, step, .. } = *self;
+        let Some(session) = session else {
+            return Ok(Proposal::refuse(
+                self.not_negotiated("no_session", "this session has had no handshake"),
+            ));
+        };
+        if let Err(denial) = rules::admission(&session, step) {
+            return self.off_chain(
+                session,
+                RecordKind::TurnedAway,
+                ErrorCode::SessionRefused,
+                *denial,
+            );
+        }
+        let body = match self.negotiated_body(&session) {
+            Ok(body) => body,
+            Err(error) => return Ok(Proposal::using_up(step, session, Err(error))),
+        };
+        let exam = rules::examine(parts.store.as_ref(), &session, step, body).await?;
+        let touches_secret_file = exam.touches_secret_file;
+        let Judgement { verdict, is_failure, draft, memos_read, provenance_summary } =
+            judgement::judge(parts, step, &session, exam, deadlines.policy).await;
+        if is_failure && !step.method.admits(Disposition::Deny) {
+            return self.off_chain(session, RecordKind::Undecided, ErrorCode::Internal, verdict);
+        }
+
+        let content = EntryContent {
+            provenance_summary,
+            ..EntryContent::of_request(step.method.as_str(), &step.params, &step.verified)
+        };
+        let entry = content.link(session.head.hash);
+        let head = Head {
+            version: session.head.version + 1,
+            steps: session.head.steps + 1,
+            hash: Some(entry.entry_hash),
+        };
+        let is_unchanged =
+            Arc::ptr_eq(&draft.state, &session.state) || draft.state == session.state;
+        let commit = Commit {
+            marks: Some(Marks::of(&step.params)),
+            change: Change::Advance {
+                head,
+                state: (!is_unchanged).then(|| redaction::document(&draft.state)).transpose()?,
+            },
+            memos_read,
+            memos_written: draft.memos,
+            record: Some(self.record(
+                &session,
+                RecordKind::Step,
+                &verdict,
+                Some(entry),
+                touches_secret_file,
+            )?),
+            ..Commit::to(session.terms.id.uuid())
+        };
+        let session = Session { state: draft.state, head, ..session };
+        Ok(Proposal {
+            answer: Ok(self.answer(verdict, head.hash)),
+            effect: Some((commit, session)),
+        })
+    }
+}
+
+impl Deciding<'_> {
+    fn negotiated_body(&self, session: &Session) -> Result<&Body, RpcError> {
+        let (step, hello) = (self.step, &session.terms.hello);
+        if !hello.evaluates(&step.method) {
+            return Err(self.not_negotiated(
+                "method_not_negotiated",
+                "this session's handshake did not cover this method",
+            ));
+        }
+        let body = self.body.as_ref().map_err(Clone::clone)?;
+        self.parts
+            .profiles
+            .among(&hello.profiles_accepted)
+            .try_for_each(|profile| profile.validate(&step.method, step.payload()))?;
+        Ok(body)
+    }
+
+    fn not_negotiated(&self, reason: &str, message: &str) -> RpcError {
+        RpcError::new(ErrorCode::NotNegotiated, reason, message)
+            .with("method", self.step.method.as_str().into())
+    }
+
+    /// A denial that is recorded, and leaves the session and its chain as they were.
+    fn off_chain(
+        &self,
+        session: Session,
+        kind: RecordKind,
+        code: ErrorCode,
+        denial: Verdict,
+    ) -> Result<Proposal, StoreError> {
+        // No rule has paired a result with its call, so only a call can be cleared.
+        let payload = self.step.payload();
+        let may_be_secret =
+            call_in(&self.step.method, payload).is_none() || redaction::names_secret_file(payload);
+        let record = Some(self.record(&session, kind, &denial, None, may_be_secret)?);
+        // Another principal must not be able to use up this session's request ids.
+        let marks = (self.step.credential.principal == session.terms.principal)
+            .then(|| Marks::of(&self.step.params));
+        let commit = Commit { marks, record, ..Commit::to(session.terms.id.uuid()) };
+        Ok(Proposal { answer: self.denial(code, denial), effect: Some((commit, session)) })
+    }
+
+    /// A deny without a chain hash, or the error `code` where the method has no deny.
+    fn denial(&self, code: ErrorCode, denial: Verdict) -> Result<Value, RpcError> {
+        match self.step.method.admits(Disposition::Deny) {
+            true => Ok(self.answer(denial, None)),
+            false => Err(as_error(code, &denial)),
+        }
+    }
+
+    fn answer(&self, verdict: Verdict, chain_hash: Option<Hash>) -> Value {
+        let evaluation = Evaluation {
+            evaluator: Some(Evaluator::Deterministic),
+            evaluation_duration_ms: self.step.received.elapsed().as_millis().try_into().ok(),
+            ..Evaluation::default()
+        };
+        json!(Answer {
+            chain_hash,
+            metadata: Some(evaluation),
+            ..Answer::new(self.step.params.request_id.clone(), verdict)
+        })
+    }
+
+    fn record(
+        &self,
+        session: &Session,
+        kind: RecordKind,
+        verdict: &Verdict,
+        entry: Option<Entry>,
+        touches_secret_file: bool,
+    ) -> Result<Arc<Record>, StoreError> {
+        let Step { params, envelope, verified, credential, method, .. } = self.step.as_ref();
+        let redactor = Redactor {
+            keep_full_content: self.parts.settings.keep_full_content,
+            touches_secret_file,
+        };
+        let turn_id =
+            params.metadata.turn_id.as_ref().or(session.state.turns.last().map(|turn| &turn.id));
+        Ok(Arc::new(Record {
+            version: RECORD_VERSION,
+            kind,
+            recorded_at: (self.parts.clock)().into(),
+            session_id: params.metadata.session_id.clone(),
+            request_id: params.request_id.clone(),
+            principal: credential.principal.clone(),
+            agent_id: redaction::label(&params.metadata.agent_id),
+            method: redaction::label(method.as_str()),
+            turn_id: turn_id.map(|id| redaction::label(id)),
+            verdict: redactor.verdict(verdict)?,
+            entry,
+            request: envelope
+                .get("params")
+                .map(|params| redactor.request(params, verified))
+                .transpose()?,
+        }))
+    }
+}

@@ -1,0 +1,200 @@
+//! Deciding under a session's lock and committing, again if the store has moved on.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use acs_core::record::{Record, RecordKind};
+use acs_core::replay::Marks;
+use acs_core::wire::{RpcError, Verdict};
+use serde_json::Value;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::timeout_at;
+
+use super::Step;
+use crate::guardian::Parts;
+use crate::session::{Session, Slot};
+use crate::store::{Commit, Committed, Pending, StoreError};
+
+/// Stands in for a timeout so long that the clock cannot count it.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(86_400);
+
+/// When each part of the work must be over.
+///
+/// Both fall before the client's own timeout, so that it gets a signed deny instead of a silence
+/// that its posture might read as leave to proceed.
+#[derive(Clone, Copy)]
+pub(super) struct Deadlines {
+    pub(super) policy: Instant,
+    commit: Instant,
+}
+
+/// An answer, and what must be durable before it is given.
+pub(super) struct Proposal {
+    pub(super) answer: Result<Value, RpcError>,
+    /// The commit, and the session as it will then stand.
+    pub(super) effect: Option<(Commit, Session)>,
+}
+
+/// Why a request has neither an answer nor a record.
+#[derive(Debug)]
+pub(super) enum Unrecorded {
+    Overload,
+    Store(StoreError),
+}
+
+/// Something that turns the session as it stands into a [`Proposal`].
+pub(super) trait Decide: Sync {
+    fn propose(
+        &self,
+        session: Option<Session>,
+        deadlines: Deadlines,
+    ) -> impl Future<Output = Result<Proposal, StoreError>> + Send;
+}
+
+pub(super) async fn run(
+    parts: &Arc<Parts>,
+    step: &Step,
+    decider: &impl Decide,
+) -> Result<Result<Value, RpcError>, Unrecorded> {
+    let outcome = attempt(parts, step, decider).await;
+    if let Err(cause) = &outcome {
+        let total = parts.unrecorded_denials.fetch_add(1, Ordering::Relaxed) + 1;
+        tracing::error!(?cause, total, "refused a request without recording it");
+    }
+    outcome
+}
+
+async fn attempt(
+    parts: &Arc<Parts>,
+    step: &Step,
+    decider: &impl Decide,
+) -> Result<Result<Value, RpcError>, Unrecorded> {
+    let permit =
+        Arc::clone(&parts.open_steps).try_acquire_owned().map_err(|_| Unrecorded::Overload)?;
+    let mut deadlines = Deadlines::of(step, parts.capabilities.timeouts.of(&step.method));
+    let session_id = step.params.metadata.session_id.uuid();
+    let mut slot = timeout_at(deadlines.policy.into(), parts.sessions.lock(session_id))
+        .await
+        .map_err(|_| Unrecorded::Overload)?;
+    if let Some(replayed) = slot.replayed(&Marks::of(&step.params)) {
+        return Ok(Err(replayed.into()));
+    }
+    loop {
+        let proposing = propose(parts, step, decider, &mut slot, &mut deadlines);
+        let Proposal { answer, effect } = proposing.await?;
+        let Some((mut commit, session)) = effect else { return Ok(answer) };
+        commit.deadline = Some(deadlines.commit);
+        let (marks, record) = (commit.marks, commit.record.clone());
+        let mut committing = parts.store.commit(commit);
+        let Ok(committed) = timeout_at(deadlines.commit.into(), &mut committing).await else {
+            tokio::spawn(correct_if_it_lands(Arc::clone(parts), committing, record, permit));
+            return Err(too_slow());
+        };
+        match committed.map_err(Unrecorded::Store)? {
+            Committed::Durably => {
+                slot.put(session, marks);
+                record.inspect(|record| {
+                    parts.profiles.all().for_each(|profile| profile.observe(record))
+                });
+                return Ok(answer);
+            }
+            Committed::Replayed(replayed) => return Ok(Err(replayed.into())),
+            Committed::Conflict if Instant::now() > deadlines.policy => {
+                return Err(Unrecorded::Overload);
+            }
+            Committed::Conflict => {}
+        }
+    }
+}
+
+async fn propose(
+    parts: &Parts,
+    step: &Step,
+    decider: &impl Decide,
+    slot: &mut Slot,
+    deadlines: &mut Deadlines,
+) -> Result<Proposal, Unrecorded> {
+    let session = within(deadlines.commit, slot.take(parts.store.as_ref())).await?;
+    if let Some(session) = &session {
+        // The client waits as long as its own handshake said, whatever the settings are by now.
+        *deadlines = Deadlines::of(step, session.terms.hello.timeout_config.of(&step.method));
+    }
+    within(deadlines.commit, decider.propose(session, *deadlines)).await
+}
+
+async fn within<T>(
+    deadline: Instant,
+    work: impl Future<Output = Result<T, StoreError>>,
+) -> Result<T, Unrecorded> {
+    timeout_at(deadline.into(), work).await.map_err(|_| too_slow())?.map_err(Unrecorded::Store)
+}
+
+fn too_slow() -> Unrecorded {
+    Unrecorded::Store(StoreError("the store did not answer in time".to_owned()))
+}
+
+/// The client was told that the store failed. If the step's record lands after all, it holds a
+/// verdict that was never sent, and a second record must say so.
+async fn correct_if_it_lands(
+    parts: Arc<Parts>,
+    late: Pending<'static, Committed>,
+    record: Option<Arc<Record>>,
+    _open: OwnedSemaphorePermit,
+) {
+    let (Ok(Committed::Durably), Some(record)) = (late.await, record) else { return };
+    let correction = Arc::new(Record {
+        kind: RecordKind::Correction,
+        recorded_at: (parts.clock)().into(),
+        verdict: too_slow().verdict(),
+        entry: None,
+        request: None,
+        ..Record::clone(&record)
+    });
+    let commit =
+        Commit { record: Some(Arc::clone(&correction)), ..Commit::to(record.session_id.uuid()) };
+    parts.profiles.all().for_each(|profile| profile.observe(&record));
+    match parts.store.commit(commit).await {
+        Ok(Committed::Durably) => {
+            parts.profiles.all().for_each(|profile| profile.observe(&correction))
+        }
+        failed => {
+            tracing::error!(request_id = %record.request_id, ?failed, "this step was denied, whatever its record says")
+        }
+    }
+}
+
+impl Deadlines {
+    fn of(step: &Step, timeout: Duration) -> Self {
+        let tenth = timeout.min(LONGEST_TIMEOUT) / 10;
+        Self { policy: step.received + tenth * 7, commit: step.received + tenth * 9 }
+    }
+}
+
+impl Unrecorded {
+    pub(super) fn verdict(&self) -> Verdict {
+        match self {
+            Self::Overload => {
+                Verdict::deny("overloaded", "The Guardian is overloaded or stopping. Try again.")
+            }
+            Self::Store(cause) => Verdict::deny(
+                "store_failure",
+                format!("The Guardian cannot record this step: {cause}."),
+            ),
+        }
+    }
+}
+
+impl Proposal {
+    /// An error that leaves no trace.
+    pub(super) fn refuse(error: RpcError) -> Self {
+        Self { answer: Err(error), effect: None }
+    }
+
+    /// An answer that changes nothing, except that the request cannot be sent again.
+    pub(super) fn using_up(step: &Step, session: Session, answer: Result<Value, RpcError>) -> Self {
+        let commit =
+            Commit { marks: Some(Marks::of(&step.params)), ..Commit::to(session.terms.id.uuid()) };
+        Self { answer, effect: Some((commit, session)) }
+    }
+}

@@ -1,0 +1,103 @@
+//! The seam through which profiles plug in.
+//!
+//! What the handshake declares is read off the modules wired here, and stated nowhere else.
+
+use acs_core::record::Record;
+use acs_core::wire::{ClientHello, Method, Profile, ProvenanceSummary, RpcError, ServerHello};
+use acs_policy::{Finding, Reads};
+use serde_json::Value;
+
+/// A profile's part in a Guardian.
+///
+/// Only sessions that negotiated the profile reach it, except through [`observe`](Self::observe).
+pub trait ProfileModule: Send + Sync {
+    /// The profile that it implements.
+    fn profile(&self) -> Profile;
+
+    /// The member of `input.session` that it fills. A policy that reads the member makes the
+    /// profile required at the handshake.
+    fn policy_member(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Adds to the terms of a new session, or refuses it.
+    fn greet(&self, _offer: &ClientHello, _terms: &mut ServerHello) -> Result<(), RpcError> {
+        Ok(())
+    }
+
+    /// Refuses a payload that the core schemas take and the profile does not.
+    fn validate(&self, _method: &Method, _payload: &Value) -> Result<(), RpcError> {
+        Ok(())
+    }
+
+    /// Looks at a step, given the state that the profile last committed for the session. A step
+    /// may be examined more than once, so this must change nothing.
+    fn examine(&self, _method: &Method, _payload: &Value, _state: Option<&Value>) -> Contribution {
+        Contribution::default()
+    }
+
+    /// Sees each record once it is durable. The answer waits for this, so it must only hand over.
+    fn observe(&self, _record: &Record) {}
+}
+
+/// What a profile adds to a step.
+#[derive(Debug, Default)]
+pub struct Contribution {
+    /// Its own objections and notes.
+    pub findings: Vec<Finding>,
+    /// The value of its member of `input.session`.
+    pub policy_input: Option<Value>,
+    /// A member for the step's chain entry.
+    pub provenance_summary: Option<ProvenanceSummary>,
+    /// Its new state for the session, committed with the verdict if the step goes ahead.
+    pub state: Option<Value>,
+}
+
+/// The mandatory profile, whose rules are the pipeline itself.
+struct Core;
+
+impl ProfileModule for Core {
+    fn profile(&self) -> Profile {
+        Profile::Core
+    }
+}
+
+pub(crate) struct Profiles(Vec<Box<dyn ProfileModule>>);
+
+impl Profiles {
+    /// Each profile's Cargo feature adds one line here.
+    pub(crate) fn compiled() -> Self {
+        Self(vec![Box::new(Core)])
+    }
+
+    pub(crate) fn add(&mut self, module: impl ProfileModule + 'static) {
+        self.0.retain(|other| other.profile() != module.profile());
+        self.0.push(Box::new(module));
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &dyn ProfileModule> {
+        self.0.iter().map(AsRef::as_ref)
+    }
+
+    pub(crate) fn among<'a>(
+        &'a self,
+        accepted: &'a [Profile],
+    ) -> impl Iterator<Item = &'a dyn ProfileModule> {
+        self.all().filter(|module| accepted.contains(&module.profile()))
+    }
+
+    pub(crate) fn names(&self) -> Vec<Profile> {
+        self.all().map(ProfileModule::profile).collect()
+    }
+
+    pub(crate) fn policy_members(&self) -> impl Iterator<Item = &'static str> {
+        self.all().filter_map(ProfileModule::policy_member)
+    }
+
+    pub(crate) fn read_by(&self, reads: &Reads) -> Vec<Profile> {
+        let is_read = |module: &&dyn ProfileModule| {
+            module.policy_member().is_some_and(|member| reads.names(&["session", member]))
+        };
+        self.all().filter(is_read).map(ProfileModule::profile).collect()
+    }
+}

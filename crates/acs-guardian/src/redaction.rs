@@ -1,0 +1,186 @@
+//! The one way into the store for text that an agent or a policy wrote.
+
+use std::borrow::Cow;
+
+use acs_core::json::canonical;
+use acs_core::record::StoredRequest;
+use acs_core::signing::Verified;
+use acs_core::wire::{Decision, Modifications, Verdict};
+use acs_facts::secrets::{self, Certainty};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// How much of one long string is kept.
+const EXCERPT_BYTES: usize = 8 << 10;
+/// After this much of one message, lists are cut short and strings keep only their start.
+const MESSAGE_BYTES: usize = 64 << 10;
+const SHORT_EXCERPT_BYTES: usize = 128;
+
+const WITHHELD: &str = "[ACS-REDACTED:secret_file]";
+
+/// What may be kept of one step.
+#[derive(Clone, Copy)]
+pub(crate) struct Redactor {
+    pub(crate) keep_full_content: bool,
+    /// The step reads or writes a file of secrets, whose content no pattern would recognise.
+    pub(crate) touches_secret_file: bool,
+}
+
+impl Redactor {
+    pub(crate) fn request(
+        self,
+        params: &Value,
+        verified: &Verified,
+    ) -> serde_json::Result<StoredRequest> {
+        let is_short = self.keep_full_content || verified.body().len() <= EXCERPT_BYTES;
+        let mut copy = None;
+        if !is_short || self.touches_secret_file || secrets::any(params, Certainty::Possible) {
+            copy = Some(self.copy_of(params)).filter(|copy| copy != params);
+        }
+        let bytes = match &mut copy {
+            None => Cow::Borrowed(verified.body()),
+            Some(copy) => {
+                // With these two, the request's hash could confirm a guess at what was taken out.
+                copy.as_object_mut()
+                    .into_iter()
+                    .for_each(|copy| copy.retain(|name, _| name != "signature" && name != "nonce"));
+                Cow::Owned(canonical(copy))
+            }
+        };
+        Ok(StoredRequest {
+            redacted: copy.is_some(),
+            params: serde_json::from_slice::<Box<RawValue>>(&bytes)?,
+        })
+    }
+
+    pub(crate) fn verdict(self, verdict: &Verdict) -> serde_json::Result<Verdict> {
+        let mut verdict = verdict.clone();
+        match &mut verdict.decision {
+            Decision::Allow { reasoning: None } => return Ok(verdict),
+            // A redaction's replacement is the rest of the file.
+            Decision::Modify { modifications, .. }
+            | Decision::Ask { modifications: Some(modifications), .. }
+                if self.touches_secret_file =>
+            {
+                withhold_edits(modifications);
+            }
+            _ => {}
+        }
+        let mut value = serde_json::to_value(verdict)?;
+        secrets::redact(&mut value, Certainty::Possible);
+        if !self.keep_full_content {
+            excerpt(&mut value, &mut MESSAGE_BYTES.clone());
+        }
+        serde_json::from_value(value)
+    }
+
+    fn copy_of(self, params: &Value) -> Value {
+        let mut copy = params.clone();
+        if self.touches_secret_file {
+            let content = [
+                "/arguments",
+                "/raw_command",
+                "/outputs",
+                "/params/arguments",
+                "/result",
+                "/error",
+            ];
+            for pointer in content {
+                copy.pointer_mut(&format!("/payload{pointer}")).into_iter().for_each(withhold);
+            }
+        }
+        // Secrets go first: a cut could leave the half of one that no pattern knows.
+        secrets::redact(&mut copy, Certainty::Possible);
+        if !self.keep_full_content {
+            for part in copy.as_object_mut().into_iter().flat_map(|params| params.values_mut()) {
+                excerpt(part, &mut MESSAGE_BYTES.clone());
+            }
+        }
+        copy
+    }
+}
+
+/// A name or label from the wire, fit to be stored.
+pub(crate) fn label(text: &str) -> String {
+    format!("{:.1024}", secrets::redact_text(text, Certainty::Possible))
+}
+
+/// `value` as JSON text, without secrets.
+pub(crate) fn document(value: &impl Serialize) -> serde_json::Result<String> {
+    without_secrets(value).map(|value: Value| value.to_string())
+}
+
+/// `value` as it would be read back from the store.
+pub(crate) fn without_secrets<T: DeserializeOwned>(
+    value: &impl Serialize,
+) -> serde_json::Result<T> {
+    let mut value = serde_json::to_value(value)?;
+    secrets::redact(&mut value, Certainty::Possible);
+    serde_json::from_value(value)
+}
+
+/// Whether a call's arguments name a file of secrets.
+pub(crate) fn names_secret_file(value: &Value) -> bool {
+    match value {
+        Value::String(text) => secrets::mentions_secret_file(text),
+        Value::Array(items) => items.iter().any(names_secret_file),
+        Value::Object(members) => members.values().any(names_secret_file),
+        _ => false,
+    }
+}
+
+/// Keeps only the line that names the file, which says what was done.
+fn withhold(value: &mut Value) {
+    match value {
+        Value::String(text) => {
+            let (first_line, rest) = text.split_once('\n').unwrap_or((text, ""));
+            *text = match (secrets::mentions_secret_file(first_line), rest.is_empty()) {
+                (true, true) => return,
+                (true, false) => format!("{first_line}\n{WITHHELD}"),
+                (false, _) => WITHHELD.to_owned(),
+            };
+        }
+        Value::Array(items) => items.iter_mut().for_each(withhold),
+        Value::Object(members) => members.values_mut().for_each(withhold),
+        _ => {}
+    }
+}
+
+fn withhold_edits(modifications: &mut Modifications) {
+    match modifications {
+        Modifications::Replace(content) => WITHHELD.clone_into(content),
+        Modifications::Edit { redactions, overrides } => {
+            redactions
+                .iter_mut()
+                .for_each(|redaction| redaction.replacement = Some(WITHHELD.to_owned()));
+            overrides.values_mut().for_each(withhold);
+        }
+    }
+}
+
+fn excerpt(value: &mut Value, budget: &mut usize) {
+    *budget = budget.saturating_sub(4);
+    match value {
+        Value::String(text) => {
+            let keep =
+                text.floor_char_boundary((*budget).clamp(SHORT_EXCERPT_BYTES, EXCERPT_BYTES));
+            *budget = budget.saturating_sub(keep);
+            let dropped = text.len() - keep;
+            if dropped > 0 {
+                text.truncate(keep);
+                text.push_str(&format!("… [{dropped} more bytes]"));
+            }
+        }
+        Value::Array(items) => {
+            let last = items.iter_mut().position(|item| {
+                excerpt(item, budget);
+                *budget == 0
+            });
+            items.truncate(last.map_or(usize::MAX, |last| last + 1));
+        }
+        Value::Object(members) => members.values_mut().for_each(|member| excerpt(member, budget)),
+        _ => {}
+    }
+}

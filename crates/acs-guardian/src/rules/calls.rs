@@ -1,0 +1,85 @@
+//! Pairing each result with the call that asked for it.
+
+use acs_core::wire::{
+    Disposition, ExitStatus, HookKind, McpKind, Method, ToolCallResult, WrappedMcp,
+};
+
+use super::{Checked, Examination};
+use crate::redaction::names_secret_file;
+use crate::session::MemoKey;
+
+pub(super) fn request(exam: &mut Examination<'_>) -> Checked {
+    let payload = exam.step.payload();
+    exam.touches_secret_file = ["arguments", "raw_command"]
+        .iter()
+        .filter_map(|name| payload.get(name))
+        .any(names_secret_file);
+    if exam.touches_secret_file {
+        let key = MemoKey::SecretCall {
+            session: exam.session.terms.id.uuid(),
+            request_id: exam.step.params.request_id.uuid(),
+        };
+        // A host may run what its own user approves, and report the result.
+        exam.if_stopped.memos.push(key.set(&true)?);
+        exam.if_allowed.memos.push(key.set(&true)?);
+    }
+    Ok(())
+}
+
+pub(super) async fn result(exam: &mut Examination<'_>, result: &ToolCallResult) -> Checked {
+    let Some(reference) = &result.request_id_ref else { return Ok(()) };
+    // Some hosts report a delegation tool as the start of a subagent.
+    let is_call = |method: &str| {
+        [HookKind::ToolCallRequest, HookKind::SubagentStart]
+            .iter()
+            .any(|&kind| Method::Hook(kind).as_str() == method)
+    };
+    match exam.past_step(reference.as_str()).await?.filter(|step| is_call(&step.method)) {
+        None => exam.note("request_ref_unresolved", "The result cites no call of this session."),
+        Some(call)
+            if call.disposition >= Disposition::Defer
+                && result.exit_status != ExitStatus::Blocked =>
+        {
+            exam.note(
+                "result_of_stopped_call",
+                "The result is of a call that was not allowed to run.",
+            );
+        }
+        Some(_) => {}
+    }
+    let key =
+        MemoKey::SecretCall { session: exam.session.terms.id.uuid(), request_id: reference.uuid() };
+    exam.touches_secret_file = exam.memos.get(&key).await?.unwrap_or_default();
+    Ok(())
+}
+
+pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Checked {
+    let Some(id) = wrapped.message().get("id") else { return Ok(()) };
+    let key = MemoKey::McpRequest {
+        session: exam.session.terms.id.uuid(),
+        method: wrapped.mcp_method().inner(),
+        id,
+    };
+    let open: Option<bool> = exam.memos.get(&key).await?;
+    if wrapped.kind() == McpKind::Response {
+        if open.is_none() {
+            exam.note(
+                "mcp_call_not_open",
+                "The response answers no open MCP request of this session.",
+            );
+        }
+        exam.touches_secret_file = open.unwrap_or_default();
+        exam.if_allowed.memos.push(key.remove());
+        exam.if_stopped.memos.push(key.remove());
+    } else {
+        if open.is_some() {
+            exam.note(
+                "mcp_call_pending",
+                "An earlier MCP request with this id has had no response.",
+            );
+        }
+        exam.touches_secret_file = wrapped.message().get("params").is_some_and(names_secret_file);
+        exam.if_allowed.memos.push(key.set(&(exam.touches_secret_file || open == Some(true)))?);
+    }
+    Ok(())
+}

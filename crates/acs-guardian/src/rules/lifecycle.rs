@@ -1,0 +1,123 @@
+//! Whose a session is, when it is open, and what it is for.
+
+use acs_core::facts::Workspace;
+use acs_core::intent::{Intent, ScopeMode};
+use acs_core::wire::{AgentTrigger, Hook, SessionEnd, SessionStart, Verdict};
+
+use super::{Checked, Examination};
+use crate::pipeline::{Body, Step};
+use crate::redaction;
+use crate::session::{Phase, Session};
+
+/// Why a session will not take a step at all. Such a step writes no chain entry.
+pub(crate) fn admission(session: &Session, step: &Step) -> Result<(), Box<Verdict>> {
+    let (code, reason) = match session.state.phase {
+        _ if step.credential.principal != session.terms.principal => {
+            ("key_not_bound", "This session was opened with another principal's key.")
+        }
+        _ if step.params.metadata.agent_id != session.terms.agent_id => {
+            ("agent_id_not_bound", "This session was opened by another agent.")
+        }
+        Phase::Ended => ("session_closed", "This session has ended. Start a new one."),
+        Phase::Refused if !step.ends_session() => {
+            ("session_refused", "The start of this session was denied.")
+        }
+        Phase::Greeted | Phase::Active | Phase::Refused => return Ok(()),
+    };
+    Err(Box::new(Verdict::deny(code, reason)))
+}
+
+/// Where a step works: its own current folder, within the project that the session began in.
+pub(crate) fn workspace(session: &Session, step: &Step) -> Workspace {
+    let mut reported = step.params.metadata.x_workspace.clone().unwrap_or_default();
+    let plain_cwd =
+        || Some(step.envelope.get("params")?.get("metadata")?.get("cwd")?.as_str()?.to_owned());
+    if step.params.metadata.x_workspace.is_none() {
+        reported.project_root = plain_cwd();
+    }
+    let pinned = session.state.workspace.as_ref().unwrap_or(&reported);
+    Workspace {
+        cwd: reported.cwd.clone().or_else(plain_cwd).or_else(|| pinned.project_root.clone()),
+        ..pinned.clone()
+    }
+}
+
+pub(super) fn any_step(exam: &mut Examination<'_>, body: &Body) {
+    // The standard tolerates a session that starts without saying so.
+    if exam.state().phase == Phase::Greeted && !matches!(body.hook(), Some(Hook::SessionStart(_))) {
+        exam.either_way(|state| state.phase = Phase::Active);
+    }
+    if exam.state().workspace.is_none() {
+        let first = workspace(exam.session, exam.step);
+        if first != Workspace::default() {
+            exam.either_way(|state| state.workspace = Some(first.clone()));
+        }
+    }
+}
+
+pub(super) fn start(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
+    if exam.state().phase != Phase::Greeted {
+        exam.deny("session_already_started", "This session has already started.");
+        return Ok(());
+    }
+    exam.if_allowed.state().phase = Phase::Active;
+    exam.if_stopped.state().phase = Phase::Refused;
+    // A subagent's session has its mode and intent from its parent already.
+    let inherited = exam.state().policy_mode;
+    if inherited.zip(start.policy_mode).is_some_and(|(inherited, own)| own > inherited) {
+        exam.deny(
+            "scope_mode_mismatch",
+            "A subagent's `policy_mode` cannot be looser than its parent's.",
+        );
+    }
+    let policy_mode = start.policy_mode.or(inherited);
+    exam.if_allowed.state().policy_mode = policy_mode;
+    start.intent.as_ref().map_or(Ok(()), |intent| pin_intent(exam, intent, policy_mode))
+}
+
+pub(super) fn trigger(exam: &mut Examination<'_>, trigger: &AgentTrigger) -> Checked {
+    exam.if_allowed.state().triggered = true;
+    trigger
+        .intent
+        .as_ref()
+        .map_or(Ok(()), |intent| pin_intent(exam, intent, exam.state().policy_mode))
+}
+
+pub(super) fn end(exam: &mut Examination<'_>, end: &SessionEnd) {
+    let head = exam.session.head.hash.map(|hash| hash.to_string());
+    if end.final_chain_hash.is_some() && end.final_chain_hash != head {
+        exam.note("chain_mismatch", "The client's final chain hash is not the chain's head.");
+    }
+    exam.either_way(|state| state.phase = Phase::Ended);
+}
+
+/// The first intent wins.
+fn pin_intent(
+    exam: &mut Examination<'_>,
+    intent: &Intent,
+    policy_mode: Option<ScopeMode>,
+) -> Checked {
+    let intent: Intent = redaction::without_secrets(intent)?;
+    match &exam.state().intent {
+        Some(pinned) if pinned.same_as(&intent) => {}
+        Some(_) => exam.deny("intent_immutable", "This session already has a different intent."),
+        None if exam.state().triggered => exam.deny(
+            "intent_immutable",
+            "Only a session's start or first trigger can set its intent.",
+        ),
+        None if !intent.is_from_user() => {
+            exam.deny("intent_not_from_user", "An intent must be parsed from the user's own input.")
+        }
+        None if policy_mode
+            .zip(intent.scope_mode)
+            .is_some_and(|(policy, scope)| policy != scope) =>
+        {
+            exam.deny(
+                "scope_mode_mismatch",
+                "The intent's `scope_mode` differs from the session's `policy_mode`.",
+            );
+        }
+        None => exam.if_allowed.state().intent = Some(intent),
+    }
+    Ok(())
+}

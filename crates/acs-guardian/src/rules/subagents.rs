@@ -1,0 +1,105 @@
+//! Subagents: each has a new session, and at most its parent's intent.
+
+use acs_core::intent::{Intent, ScopeMode};
+use acs_core::wire::{Id, IntentDerivation, SubagentOutcome, SubagentStart, SubagentStop};
+use serde::{Deserialize, Serialize};
+
+use super::{Checked, Examination};
+use crate::redaction;
+use crate::session::MemoKey;
+
+/// What a subagent's session will begin with, kept until its handshake.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Spawn {
+    pub(crate) parent: Id,
+    pub(crate) allowed: bool,
+    pub(crate) intent: Option<Intent>,
+    pub(crate) policy_mode: Option<ScopeMode>,
+}
+
+pub(super) async fn start(exam: &mut Examination<'_>, start: &SubagentStart) -> Checked {
+    let (own, child) = (&exam.session.terms.id, &start.subagent_session_id);
+    let key = MemoKey::Subagent { principal: &exam.session.terms.principal, session: child };
+    let is_anothers =
+        exam.memos.get::<Spawn>(&key).await?.is_some_and(|spawn| spawn.parent != *own);
+    if is_anothers || exam.store.session(child.uuid()).await?.is_some() {
+        exam.deny("subagent_session_reused", "A subagent needs a new session id.");
+        return Ok(());
+    }
+    if start.parent_session_id != *own {
+        exam.deny("subagent_parent_mismatch", "`parent_session_id` is not this session.");
+    }
+    if exam.past_step(&start.parent_step_id).await?.is_none() {
+        exam.note("parent_step_unresolved", "`parent_step_id` is no step of this session.");
+    }
+    let intent = derive_intent(exam, start, redaction::without_secrets(&start.subagent_intent)?);
+    let mut spawn =
+        Spawn { parent: own.clone(), allowed: true, intent, policy_mode: exam.state().policy_mode };
+    exam.if_allowed.memos.push(key.set(&spawn)?);
+    spawn.allowed = false;
+    exam.if_stopped.memos.push(key.set(&spawn)?);
+    Ok(())
+}
+
+pub(super) async fn stop(exam: &mut Examination<'_>, stop: &SubagentStop) -> Checked {
+    let terms = &exam.session.terms;
+    let key = MemoKey::Subagent { principal: &terms.principal, session: &stop.subagent_session_id };
+    let Some(spawn) = exam.memos.get::<Spawn>(&key).await?.filter(|spawn| spawn.parent == terms.id)
+    else {
+        exam.note("subagent_unknown", "This session did not start that subagent.");
+        return Ok(());
+    };
+    if spawn.allowed == (stop.outcome == SubagentOutcome::DeniedAtSpawn) {
+        exam.note(
+            "subagent_outcome_mismatch",
+            "A subagent ends as `denied_at_spawn` exactly when its start was denied.",
+        );
+    }
+    if stop.final_chain_hash.is_some()
+        && let Some(child) = exam.store.session(stop.subagent_session_id.uuid()).await?
+        && child.head.hash != stop.final_chain_hash
+    {
+        exam.note("chain_mismatch", "`final_chain_hash` is not the head of the subagent's chain.");
+    }
+    Ok(())
+}
+
+/// The intent that will govern the subagent. Without one of its own, it has its parent's.
+fn derive_intent(
+    exam: &mut Examination<'_>,
+    start: &SubagentStart,
+    declared: Option<Intent>,
+) -> Option<Intent> {
+    let parent = exam.state().intent.as_ref();
+    let Some(mut child) = declared else { return parent.cloned() };
+    if let Some(parent) = parent {
+        child.scope_mode = child.scope_mode.or(parent.scope_mode);
+        child.parsed = child.parsed.or_else(|| parent.parsed.clone());
+        child.parser_provenance =
+            child.parser_provenance.or_else(|| parent.parser_provenance.clone());
+        if !child.narrows(parent) {
+            exam.deny("subagent_intent_widened", "A subagent may only narrow its parent's intent.");
+        }
+    }
+    let sources = child.parser_provenance.as_ref().and_then(|label| label.derived_from.as_ref());
+    let fault = match start.intent_derivation {
+        IntentDerivation::InheritFull
+            if parent.is_some_and(|parent| {
+                !Intent { scope_mode: child.scope_mode, ..parent.clone() }.narrows(&child)
+            }) =>
+        {
+            "`inherit_full` needs the same capabilities as the parent's intent."
+        }
+        IntentDerivation::DerivedFromParent
+            if !sources.is_some_and(|ids| ids.contains(&start.parent_step_id)) =>
+        {
+            "`derived_from_parent` needs `parser_provenance.derived_from` to include `parent_step_id`."
+        }
+        IntentDerivation::Fresh if !child.is_from_user() => {
+            "A `fresh` intent must be parsed from the user's own input."
+        }
+        _ => return Some(child),
+    };
+    exam.deny("subagent_intent_invalid", fault);
+    Some(child)
+}

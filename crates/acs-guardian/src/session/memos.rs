@@ -1,0 +1,67 @@
+//! Typed access to the store's memos, remembering what a decision was based on.
+
+use acs_core::wire::{Digest, Hash, Id};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::redaction;
+use crate::store::{Memo, Store, StoreError};
+
+/// Every kind of memo. The names are hashed into the store, so they can never change.
+pub(crate) enum MemoKey<'a> {
+    /// What became of a skill's registration, for all of a principal's sessions.
+    Skill { principal: &'a str, skill_id: &'a str, digest: &'a Digest },
+    /// What became of the start of the subagent with this session.
+    Subagent { principal: &'a str, session: &'a Id },
+    /// That this call touched a file of secrets.
+    SecretCall { session: Uuid, request_id: Uuid },
+    /// An MCP request that awaits its response.
+    McpRequest { session: Uuid, method: &'a str, id: &'a Value },
+}
+
+impl MemoKey<'_> {
+    fn hash(&self) -> Hash {
+        let name = match self {
+            Self::Skill { principal, skill_id, digest } => {
+                json!(["skill", principal, skill_id, digest.algorithm, digest.value])
+            }
+            Self::Subagent { principal, session } => json!(["subagent", principal, session.uuid()]),
+            Self::SecretCall { session, request_id } => json!(["secret_call", session, request_id]),
+            Self::McpRequest { session, method, id } => json!(["mcp_request", session, method, id]),
+        };
+        Hash::of(&acs_core::json::canonical(&name))
+    }
+
+    pub(crate) fn set(&self, value: &impl Serialize) -> Result<Memo, StoreError> {
+        Ok(Memo { key: self.hash(), value: Some(redaction::document(value)?) })
+    }
+
+    pub(crate) fn remove(&self) -> Memo {
+        Memo { key: self.hash(), value: None }
+    }
+}
+
+/// Reads memos, and lists them so that the commit can insist that they have not changed.
+pub(crate) struct Memos<'a> {
+    store: &'a dyn Store,
+    pub(crate) read: Vec<Memo>,
+}
+
+impl<'a> Memos<'a> {
+    pub(crate) fn new(store: &'a dyn Store) -> Self {
+        Self { store, read: Vec::new() }
+    }
+
+    pub(crate) async fn get<T: DeserializeOwned>(
+        &mut self,
+        key: &MemoKey<'_>,
+    ) -> Result<Option<T>, StoreError> {
+        let key = key.hash();
+        let value = self.store.memo(key).await?;
+        let parsed = value.as_deref().map(serde_json::from_str).transpose()?;
+        self.read.push(Memo { key, value });
+        Ok(parsed)
+    }
+}

@@ -1,0 +1,143 @@
+//! What a Guardian knows of a session: a summary whose size does not grow with its steps.
+
+mod cache;
+mod memos;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use acs_core::facts::Workspace;
+use acs_core::intent::{Intent, ScopeMode};
+use acs_core::wire::{Hash, Id, Profile, ServerHello};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub(crate) use self::cache::{Cache, Slot};
+pub(crate) use self::memos::{MemoKey, Memos};
+use crate::redaction;
+use crate::store::{Head, StoreError, StoredSession};
+
+/// The members of `input.session` in the core profile.
+pub(crate) const POLICY_MEMBERS: &[&str] = &[
+    "id",
+    "principal",
+    "agent_id",
+    "parent",
+    "profiles",
+    "step_count",
+    "policy_mode",
+    "intent",
+    "call_in_intent",
+    "turn",
+    "active_skills",
+    "deferrals",
+    "workspace",
+    "findings",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Session {
+    pub(crate) terms: Arc<Terms>,
+    pub(crate) state: Arc<State>,
+    pub(crate) head: Head,
+}
+
+/// What the handshake fixed.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Terms {
+    pub(crate) id: Id,
+    pub(crate) principal: String,
+    pub(crate) agent_id: String,
+    /// The hash of the client's offer, to recognise the same hello again.
+    pub(crate) offer: Hash,
+    pub(crate) hello: ServerHello,
+    /// The session that started this one as a subagent.
+    pub(crate) parent: Option<Id>,
+}
+
+/// What steps have changed. Most change nothing here, so it is seldom written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct State {
+    pub(crate) phase: Phase,
+    pub(crate) policy_mode: Option<ScopeMode>,
+    pub(crate) intent: Option<Intent>,
+    /// Only the first `agentTrigger` may bring an intent.
+    pub(crate) triggered: bool,
+    /// As first reported. A later step cannot move the project to where it wants to delete.
+    pub(crate) workspace: Option<Workspace>,
+    /// The open turns, the innermost last.
+    pub(crate) turns: Vec<Turn>,
+    pub(crate) compaction: Option<Compaction>,
+    /// Each loaded skill, with the skills that it may load.
+    pub(crate) skills: BTreeMap<String, Vec<String>>,
+    pub(crate) deferrals: u32,
+    pub(crate) profiles: BTreeMap<Profile, Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Phase {
+    /// Only the handshake has happened.
+    #[default]
+    Greeted,
+    Active,
+    /// Its start was denied.
+    Refused,
+    Ended,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Turn {
+    pub(crate) id: String,
+    /// The session's step count once the turn had started.
+    pub(crate) first_step: i64,
+    pub(crate) denied: bool,
+}
+
+/// A compaction that was allowed and has not been reported done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Compaction {
+    /// The hash of the set of steps to compact.
+    pub(crate) entries: Hash,
+    /// The session's step count before `preCompact`.
+    pub(crate) began_at: i64,
+}
+
+impl Session {
+    pub(crate) fn from_stored(stored: &StoredSession) -> Result<Self, StoreError> {
+        Ok(Self {
+            terms: serde_json::from_str(&stored.terms)?,
+            state: serde_json::from_str(&stored.state)?,
+            head: stored.head,
+        })
+    }
+
+    pub(crate) fn to_stored(&self) -> Result<StoredSession, StoreError> {
+        Ok(StoredSession {
+            terms: redaction::document(&self.terms)?,
+            state: redaction::document(&self.state)?,
+            head: self.head,
+        })
+    }
+
+    /// One of [`POLICY_MEMBERS`] that the session alone determines. Null stands for absent.
+    pub(crate) fn policy_member(&self, name: &str) -> Value {
+        let (terms, state) = (&self.terms, &self.state);
+        match name {
+            "id" => json!(terms.id),
+            "principal" => json!(terms.principal),
+            "agent_id" => json!(terms.agent_id),
+            "parent" => json!(terms.parent),
+            "profiles" => json!(terms.hello.profiles_accepted),
+            "step_count" => json!(self.head.steps),
+            "policy_mode" => json!(state.policy_mode),
+            "intent" => json!(state.intent),
+            "turn" => json!(state.turns.last().map(
+                |turn| json!({"id": turn.id, "step_count": self.head.steps - turn.first_step})
+            )),
+            "active_skills" => json!(Vec::from_iter(state.skills.keys())),
+            "deferrals" => json!(state.deferrals),
+            _ => Value::Null,
+        }
+    }
+}

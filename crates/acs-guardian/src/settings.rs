@@ -1,0 +1,89 @@
+//! What an operator can tune.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+
+use acs_core::wire::{Posture, Timeouts};
+use serde::Deserialize;
+
+/// A Guardian's settings. The defaults are safe.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// How long a decision may take.
+    pub timeout_ms: NonZeroU64,
+    /// The same for single methods, by their full names.
+    pub method_timeouts_ms: BTreeMap<String, NonZeroU64>,
+    /// How far a request's timestamp may be from this machine's clock.
+    pub skew_window_ms: u64,
+    /// With `proceed`, a client that gets no decision may go on if its own settings say so too.
+    pub on_decision_failure: Posture,
+    /// Refuses clients that send no provenance labels.
+    pub require_provenance: bool,
+    /// If set, only these agents may open a session.
+    pub allowed_agents: Option<Vec<String>>,
+    /// Agents that cannot apply edits, and are denied instead.
+    pub agents_without_modify: Vec<String>,
+    /// Stores long content whole instead of as an excerpt. Secrets are removed either way.
+    pub keep_full_content: bool,
+    /// Bounds on what a peer can make the Guardian hold.
+    pub limits: Limits,
+}
+
+/// Bounds on what a peer can make a Guardian hold.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    /// The size of a message. Handling one takes several times its size in memory.
+    pub message_bytes: usize,
+    /// How deep a message may nest, up to [`Limits::MAX_DEPTH`].
+    pub depth: usize,
+    /// The members of a batch.
+    pub batch_members: usize,
+    /// Steps being decided at once. Any more are denied as overload.
+    pub open_steps: u32,
+    /// Deferrals in one session. Any more are denied.
+    pub deferrals: u32,
+    /// Sessions kept in memory, at a few kilobytes each. The others are read from the store.
+    pub cached_sessions: usize,
+}
+
+impl Limits {
+    /// Deeper JSON could exhaust a thread's stack.
+    pub const MAX_DEPTH: usize = 256;
+}
+
+impl Settings {
+    pub(crate) fn timeouts(&self) -> Timeouts {
+        Timeouts { default_ms: self.timeout_ms, per_method_ms: self.method_timeouts_ms.clone() }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            timeout_ms: Timeouts::default().default_ms,
+            method_timeouts_ms: BTreeMap::new(),
+            skew_window_ms: acs_core::replay::DEFAULT_SKEW_MS,
+            on_decision_failure: Posture::Deny,
+            require_provenance: false,
+            allowed_agents: None,
+            agents_without_modify: Vec::new(),
+            keep_full_content: false,
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            message_bytes: acs_core::DEFAULT_MAX_MESSAGE_BYTES,
+            depth: acs_core::json::DEFAULT_MAX_DEPTH,
+            batch_members: 256,
+            open_steps: 4096,
+            deferrals: 8,
+            cached_sessions: 16_384,
+        }
+    }
+}

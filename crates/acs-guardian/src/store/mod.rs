@@ -1,0 +1,153 @@
+//! Where sessions and records are kept.
+//!
+//! Memory is a cache; the store decides. A [`Commit`] lands whole or not at all, and only if what
+//! its step was decided on still holds. That is all it takes for several Guardians to share a store.
+
+mod sqlite;
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Instant;
+
+use acs_core::record::Record;
+use acs_core::replay::{Marks, Replayed};
+use acs_core::wire::{Disposition, Hash};
+use uuid::Uuid;
+
+pub use self::sqlite::{Query, Sqlite, SqliteReader};
+
+/// What a store's operations return.
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + Send + 'a>>;
+
+/// Durable state for one or more Guardians.
+pub trait Store: Send + Sync {
+    /// A session as it stands now.
+    fn session(&self, id: Uuid) -> Pending<'_, Option<StoredSession>>;
+
+    /// A step in a session's chain.
+    fn step(&self, session: Uuid, request_id: Uuid) -> Pending<'_, Option<PastStep>>;
+
+    /// Whether `hash` was the chain's head within the session's last `within` records.
+    fn was_head(&self, session: Uuid, hash: Hash, within: u32) -> Pending<'_, bool>;
+
+    /// The value of a [`Memo`].
+    fn memo(&self, key: Hash) -> Pending<'_, Option<String>>;
+
+    /// Resolves once the commit is durable, fsync included, or is known not to have landed.
+    fn commit(&self, commit: Commit) -> Pending<'static, Committed>;
+
+    /// Finishes the commits that are under way and lets go of the store.
+    fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
+}
+
+/// Why a store could not do what was asked.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StoreError(pub String);
+
+/// A session. Its two documents are JSON that only the Guardian reads.
+#[derive(Clone, Debug)]
+pub struct StoredSession {
+    /// What the handshake fixed.
+    pub terms: String,
+    /// What its steps have changed.
+    pub state: String,
+    /// How far it has come.
+    pub head: Head,
+}
+
+/// How far a session has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Head {
+    /// Rises with every change to the session.
+    pub version: i64,
+    /// The entries in its chain.
+    pub steps: i64,
+    /// The hash of the last one.
+    pub hash: Option<Hash>,
+}
+
+/// What later steps need to know of an earlier one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PastStep {
+    /// Its method.
+    pub method: String,
+    /// How it was decided.
+    pub disposition: Disposition,
+}
+
+/// A fact that outlives a step without being part of a session's state, such as a skill's approval.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Memo {
+    /// The hash of its name, which may be long or private.
+    pub key: Hash,
+    /// Its value as JSON, or `None` for no such fact.
+    pub value: Option<String>,
+}
+
+/// Everything that one request changes, and the conditions under which it may.
+#[derive(Debug)]
+pub struct Commit {
+    /// The session.
+    pub session: Uuid,
+    /// What the request uses up. The session must not have seen them.
+    pub marks: Option<Marks>,
+    /// What becomes of the session.
+    pub change: Change,
+    /// Memos that must still be as they were read.
+    pub memos_read: Vec<Memo>,
+    /// Memos to set or remove.
+    pub memos_written: Vec<Memo>,
+    /// The record to append.
+    pub record: Option<Arc<Record>>,
+    /// After this nobody waits for the commit, and it must not be started.
+    pub deadline: Option<Instant>,
+}
+
+/// What a commit does to its session.
+#[derive(Debug)]
+pub enum Change {
+    /// Nothing. The session must exist.
+    None,
+    /// Creates it. It must not exist.
+    Open(StoredSession),
+    /// Moves it on. Its version must be the one before `head`'s.
+    Advance {
+        /// The new head.
+        head: Head,
+        /// The new state, if that changed.
+        state: Option<String>,
+    },
+}
+
+/// What came of a commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Committed {
+    /// It is durable.
+    Durably,
+    /// Something that it depended on has changed. The step must be decided again.
+    Conflict,
+    /// The session has seen one of its marks.
+    Replayed(Replayed),
+}
+
+impl Commit {
+    /// A commit that changes nothing yet.
+    pub fn to(session: Uuid) -> Self {
+        Self {
+            session,
+            marks: None,
+            change: Change::None,
+            memos_read: Vec::new(),
+            memos_written: Vec::new(),
+            record: None,
+            deadline: None,
+        }
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self(format!("a stored document is unusable: {error}"))
+    }
+}

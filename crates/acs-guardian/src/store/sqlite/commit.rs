@@ -1,0 +1,133 @@
+//! One commit within a group's transaction.
+
+use acs_core::record::Record;
+use acs_core::replay::{Marks, Replayed};
+use rusqlite::{Connection, OptionalExtension as _, Params, params};
+
+use super::reader;
+use crate::store::{Change, Commit, Committed, Memo, StoreError, StoredSession};
+
+/// A session's row in `heads`.
+#[derive(Clone, Copy)]
+struct Row {
+    id: i64,
+    version: i64,
+    last_record: Option<i64>,
+}
+
+/// Checks every condition before the first write, so that a refusal needs no rollback.
+pub(super) fn apply(db: &Connection, commit: &Commit) -> Result<Committed, StoreError> {
+    let existing = db
+        .prepare_cached("SELECT id, version, last_record FROM sessions JOIN heads ON session = id WHERE uuid = ?")?
+        .query_row([commit.session.as_bytes()], |row| Ok(Row { id: row.get(0)?, version: row.get(1)?, last_record: row.get(2)? }))
+        .optional()?;
+    if let (Some(row), Some(marks)) = (existing, &commit.marks)
+        && let Some(replayed) = replayed(db, row.id, marks)?
+    {
+        return Ok(Committed::Replayed(replayed));
+    }
+    for memo in &commit.memos_read {
+        if reader::memo(db, memo.key)? != memo.value {
+            return Ok(Committed::Conflict);
+        }
+    }
+    let row = match (&commit.change, existing) {
+        (Change::Open(session), None) => open(db, commit, session)?,
+        (Change::None, Some(row)) => row,
+        (Change::Advance { head, .. }, Some(row))
+            if head.version.checked_sub(1) == Some(row.version) =>
+        {
+            row
+        }
+        _ => return Ok(Committed::Conflict),
+    };
+
+    let record = commit.record.as_deref().map(|record| append(db, row, record)).transpose()?;
+    if let Change::Advance { head, state } = &commit.change {
+        let sql =
+            "UPDATE heads SET version = ?, steps = ?, hash = ?, last_record = ? WHERE session = ?";
+        run(
+            db,
+            sql,
+            params![
+                head.version,
+                head.steps,
+                head.hash.map(|hash| hash.0),
+                record.or(row.last_record),
+                row.id
+            ],
+        )?;
+        if let Some(state) = state {
+            run(db, "UPDATE sessions SET state = ? WHERE id = ?", params![state, row.id])?;
+        }
+    } else if record.is_some() {
+        run(db, "UPDATE heads SET last_record = ? WHERE session = ?", params![record, row.id])?;
+    }
+    if let Some(Marks { request_id, nonce }) = &commit.marks {
+        run(
+            db,
+            "INSERT INTO requests VALUES (?, ?, ?)",
+            params![row.id, request_id.as_bytes(), record],
+        )?;
+        if let Some(nonce) = nonce {
+            run(db, "INSERT INTO nonces VALUES (?, ?)", params![row.id, nonce])?;
+        }
+    }
+    for Memo { key, value } in &commit.memos_written {
+        match value {
+            Some(value) => {
+                run(db, "INSERT OR REPLACE INTO memos VALUES (?, ?)", params![key.0, value])?
+            }
+            None => run(db, "DELETE FROM memos WHERE key = ?", [key.0])?,
+        }
+    }
+    Ok(Committed::Durably)
+}
+
+fn replayed(db: &Connection, session: i64, marks: &Marks) -> rusqlite::Result<Option<Replayed>> {
+    let seen = |sql, mark: &[u8]| db.prepare_cached(sql)?.exists(params![session, mark]);
+    if seen(
+        "SELECT 1 FROM requests WHERE session = ? AND request_id = ?",
+        marks.request_id.as_bytes(),
+    )? {
+        return Ok(Some(Replayed::RequestId));
+    }
+    let Some(nonce) = &marks.nonce else { return Ok(None) };
+    Ok(seen("SELECT 1 FROM nonces WHERE session = ? AND nonce = ?", nonce)?
+        .then_some(Replayed::Nonce))
+}
+
+fn open(db: &Connection, commit: &Commit, session: &StoredSession) -> rusqlite::Result<Row> {
+    let StoredSession { terms, state, head } = session;
+    run(
+        db,
+        "INSERT INTO sessions VALUES (NULL, ?, ?, ?)",
+        params![commit.session.as_bytes(), terms, state],
+    )?;
+    let id = db.last_insert_rowid();
+    run(
+        db,
+        "INSERT INTO heads VALUES (?, ?, ?, ?, NULL)",
+        params![id, head.version, head.steps, head.hash.map(|hash| hash.0)],
+    )?;
+    Ok(Row { id, version: head.version, last_record: None })
+}
+
+fn append(db: &Connection, row: Row, record: &Record) -> Result<i64, StoreError> {
+    let entry_hash = record.entry.as_ref().map(|entry| entry.entry_hash.0);
+    let disposition = record.verdict.disposition().to_string();
+    let values = params![
+        row.id,
+        row.last_record,
+        record.method,
+        disposition,
+        entry_hash,
+        serde_json::to_string(record)?
+    ];
+    run(db, "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
+    Ok(db.last_insert_rowid())
+}
+
+fn run(db: &Connection, sql: &str, values: impl Params) -> rusqlite::Result<()> {
+    db.prepare_cached(sql)?.execute(values).map(drop)
+}

@@ -1,0 +1,107 @@
+//! Opening the file, and the version of what is in it.
+
+use std::fs::OpenOptions;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+use crate::store::StoreError;
+
+/// Marks the file as ours: "ACSG".
+const APPLICATION_ID: i32 = 0x4143_5347;
+
+/// Each takes the store from the version at its index to the next. A released one never changes.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+
+/// SQLite's own waits grow so long that a busy neighbour could starve this process.
+const LOCK_POLL: Duration = Duration::from_micros(200);
+const LOCK_POLLS: i32 = 20_000;
+
+pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
+    create_privately(path)?;
+    let mut connection = open(path)?;
+    version(&connection)?;
+    // Two processes that switch a new file at once are not put through the busy handler.
+    for polls in 0.. {
+        match connection.pragma_update(None, "journal_mode", "WAL") {
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
+                    && wait_for_lock(polls) => {}
+            switched => {
+                switched?;
+                break;
+            }
+        }
+    }
+    connection.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192;",
+    )?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for (index, migration) in MIGRATIONS.iter().enumerate().skip(version(&transaction)?) {
+        transaction.execute_batch(migration)?;
+        transaction.execute_batch(&format!(
+            "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {};",
+            index + 1
+        ))?;
+    }
+    transaction.commit()?;
+    Ok(connection)
+}
+
+pub(super) fn for_reading(path: &Path) -> Result<Connection, StoreError> {
+    let connection = open(path)?;
+    connection.pragma_update(None, "query_only", true)?;
+    if version(&connection)? < MIGRATIONS.len() {
+        return Err(StoreError(
+            "no Guardian of this version has set it up yet; run `acs serve` once".to_owned(),
+        ));
+    }
+    Ok(connection)
+}
+
+fn open(path: &Path) -> Result<Connection, StoreError> {
+    let mut connection = Connection::open_with_flags(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+    )?;
+    connection.busy_handler(Some(wait_for_lock))?;
+    Ok(connection)
+}
+
+fn wait_for_lock(polls: i32) -> bool {
+    thread::sleep(LOCK_POLL);
+    polls < LOCK_POLLS
+}
+
+/// SQLite gives its other files this one's permissions.
+fn create_privately(path: &Path) -> std::io::Result<()> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    // An existing file must not be opened: closing it would drop this process's locks on it.
+    match options.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn version(connection: &Connection) -> Result<usize, StoreError> {
+    let (application, version, tables): (i32, u32, u32) = connection.query_row(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version",
+        [],
+        |row| row.try_into(),
+    )?;
+    if application != APPLICATION_ID && (tables > 0 || version > 0) {
+        return Err(StoreError("it is another program's database".to_owned()));
+    }
+    let known = MIGRATIONS.len();
+    match version as usize {
+        newer if newer > known => Err(StoreError(format!(
+            "its format is version {newer}, and this acs reads up to {known}; upgrade acs"
+        ))),
+        version => Ok(version),
+    }
+}

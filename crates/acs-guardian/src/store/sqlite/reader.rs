@@ -1,0 +1,132 @@
+//! Reading the file, with or without a Guardian running.
+
+use std::path::Path;
+
+use acs_core::record::Record;
+use acs_core::wire::{Disposition, Hash};
+use rusqlite::{Connection, OptionalExtension as _, named_params, params};
+use uuid::Uuid;
+
+use super::connection;
+use crate::store::{Head, PastStep, StoreError, StoredSession};
+
+/// A session's records, the newest first, as the table `trail`. It is walked only as far as read.
+const TRAIL: &str = "
+    WITH RECURSIVE trail(id, age) AS (
+        SELECT last_record, 0 FROM sessions JOIN heads ON session = sessions.id WHERE uuid = :session
+        UNION ALL
+        SELECT previous, age + 1 FROM trail JOIN records USING (id) WHERE age + 1 < :within
+    )";
+
+/// A read-only view of a SQLite store.
+pub struct SqliteReader(Connection);
+
+/// Which records to read.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    /// Only this session's.
+    pub session: Option<Uuid>,
+    /// Only those decided so.
+    pub disposition: Option<Disposition>,
+    /// Only the newest, this many.
+    pub last: Option<u32>,
+}
+
+impl SqliteReader {
+    /// Opens an existing store.
+    pub fn open(path: &Path) -> Result<Self, StoreError> {
+        connection::for_reading(path).map(Self).map_err(|error| error.about(path))
+    }
+
+    /// Hands each record that `query` selects to `each`, the oldest first, until it fails.
+    pub fn records<E: From<StoreError>>(
+        &self,
+        query: &Query,
+        mut each: impl FnMut(Record) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let source =
+            if query.session.is_some() { "trail JOIN records USING (id)" } else { "records" };
+        let sql = format!(
+            "{TRAIL} SELECT record FROM records WHERE id IN (
+                SELECT id FROM {source} WHERE ifnull(disposition = :disposition, 1) ORDER BY id DESC LIMIT :last
+            ) ORDER BY id"
+        );
+        let values = named_params! {
+            ":session": query.session.map(Uuid::into_bytes),
+            ":within": i64::MAX,
+            ":disposition": query.disposition.map(|disposition| disposition.to_string()),
+            ":last": query.last.map_or(-1, i64::from),
+        };
+        let mut statement = self.0.prepare(&sql).map_err(StoreError::from)?;
+        for text in
+            statement.query_map(values, |row| row.get::<_, String>(0)).map_err(StoreError::from)?
+        {
+            each(
+                serde_json::from_str(&text.map_err(StoreError::from)?).map_err(StoreError::from)?,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The sessions whose ids, in hex without hyphens, begin with `prefix`.
+    pub fn sessions_starting(&self, prefix: &str) -> Result<Vec<Uuid>, StoreError> {
+        let mut statement =
+            self.0.prepare("SELECT uuid FROM sessions WHERE instr(hex(uuid), upper(?)) = 1")?;
+        Ok(statement
+            .query_map([prefix], |row| row.get(0).map(Uuid::from_bytes))?
+            .collect::<Result<_, _>>()?)
+    }
+
+    pub(super) fn session(&self, id: Uuid) -> Result<Option<StoredSession>, StoreError> {
+        let sql = "SELECT terms, state, version, steps, hash FROM sessions JOIN heads ON session = id WHERE uuid = ?";
+        let read = |row: &rusqlite::Row<'_>| {
+            let (terms, state, version, steps, hash): (_, _, _, _, Option<_>) = row.try_into()?;
+            Ok(StoredSession { terms, state, head: Head { version, steps, hash: hash.map(Hash) } })
+        };
+        Ok(self.0.prepare_cached(sql)?.query_row([id.as_bytes()], read).optional()?)
+    }
+
+    pub(super) fn step(
+        &self,
+        session: Uuid,
+        request_id: Uuid,
+    ) -> Result<Option<PastStep>, StoreError> {
+        let sql = "
+            SELECT method, disposition FROM sessions
+            JOIN requests ON requests.session = sessions.id
+            JOIN records ON records.id = requests.record
+            WHERE uuid = ? AND request_id = ? AND entry_hash IS NOT NULL";
+        let values = params![session.as_bytes(), request_id.as_bytes()];
+        let found: Option<(String, String)> =
+            self.0.prepare_cached(sql)?.query_row(values, |row| row.try_into()).optional()?;
+        found
+            .map(|(method, disposition)| {
+                Ok(PastStep { method, disposition: serde_json::from_value(disposition.into())? })
+            })
+            .transpose()
+    }
+
+    pub(super) fn was_head(
+        &self,
+        session: Uuid,
+        hash: Hash,
+        within: u32,
+    ) -> Result<bool, StoreError> {
+        let sql = format!(
+            "{TRAIL} SELECT 1 FROM trail CROSS JOIN records USING (id) WHERE entry_hash = :hash"
+        );
+        let values =
+            named_params! {":session": session.as_bytes(), ":within": within, ":hash": hash.0};
+        Ok(self.0.prepare_cached(&sql)?.exists(values)?)
+    }
+
+    pub(super) fn memo(&self, key: Hash) -> Result<Option<String>, StoreError> {
+        Ok(memo(&self.0, key)?)
+    }
+}
+
+pub(super) fn memo(db: &Connection, key: Hash) -> rusqlite::Result<Option<String>> {
+    db.prepare_cached("SELECT value FROM memos WHERE key = ?")?
+        .query_row([key.0], |row| row.get(0))
+        .optional()
+}

@@ -1,0 +1,45 @@
+-- What changes seldom, apart from `heads`, so that a step rewrites a few bytes.
+CREATE TABLE sessions (
+    id    INTEGER PRIMARY KEY,
+    uuid  BLOB NOT NULL UNIQUE,
+    terms TEXT NOT NULL,
+    state TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE heads (
+    session     INTEGER PRIMARY KEY,
+    version     INTEGER NOT NULL,
+    steps       INTEGER NOT NULL,
+    hash        BLOB,
+    last_record INTEGER
+) STRICT;
+
+-- Append-only. `previous` links a session's records, which spares every step an index entry.
+CREATE TABLE records (
+    id          INTEGER PRIMARY KEY,
+    session     INTEGER NOT NULL,
+    previous    INTEGER,
+    method      TEXT NOT NULL,
+    disposition TEXT NOT NULL,
+    entry_hash  BLOB,
+    record      TEXT NOT NULL
+) STRICT;
+
+-- Replay memory. `record` is null for a request that was refused.
+CREATE TABLE requests (
+    session    INTEGER NOT NULL,
+    request_id BLOB NOT NULL,
+    record     INTEGER,
+    PRIMARY KEY (session, request_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE nonces (
+    session INTEGER NOT NULL,
+    nonce   BLOB NOT NULL,
+    PRIMARY KEY (session, nonce)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE memos (
+    key   BLOB PRIMARY KEY,
+    value TEXT NOT NULL
+) STRICT, WITHOUT ROWID;

@@ -1,0 +1,110 @@
+//! Group commit: many steps share one transaction and one fsync.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Thread};
+use std::time::Instant;
+
+use rusqlite::{Connection, TransactionBehavior};
+use tokio::sync::oneshot;
+
+use super::commit;
+use crate::store::{Commit, Committed, StoreError};
+
+type Outcome = Result<Committed, StoreError>;
+
+#[expect(clippy::large_enum_variant, reason = "every job but the last is a commit")]
+enum Job {
+    Commit(Commit, oneshot::Sender<Outcome>),
+    Close(oneshot::Sender<()>),
+}
+
+pub(super) struct Writer {
+    queue: Sender<Job>,
+    thread: Thread,
+}
+
+impl Writer {
+    pub(super) fn start(connection: Connection) -> Result<Self, StoreError> {
+        let (queue, jobs) = mpsc::channel();
+        let thread = thread::Builder::new()
+            .name("acs-store".to_owned())
+            .spawn(move || run(connection, &jobs))?;
+        Ok(Self { queue, thread: thread.thread().clone() })
+    }
+
+    pub(super) fn commit(&self, commit: Commit) -> impl Future<Output = Outcome> + use<> {
+        let (reply, outcome) = oneshot::channel();
+        let queued = self.queue.send(Job::Commit(commit, reply)).is_ok();
+        let thread = self.thread.clone();
+        async move {
+            if queued {
+                // Every other step that is ready joins the group first. Alone, this costs nothing.
+                tokio::task::yield_now().await;
+                thread.unpark();
+            }
+            outcome.await.unwrap_or_else(|_| Err(StoreError("the store is closed".to_owned())))
+        }
+    }
+
+    pub(super) async fn close(&self) {
+        // The wait ends when the thread drops its end, which it may have done already.
+        self.request_close().await.ok();
+    }
+
+    fn request_close(&self) -> oneshot::Receiver<()> {
+        let (done, closed) = oneshot::channel();
+        self.queue.send(Job::Close(done)).ok();
+        self.thread.unpark();
+        closed
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        drop(self.request_close());
+    }
+}
+
+fn run(mut connection: Connection, jobs: &Receiver<Job>) {
+    let mut closing = Vec::new();
+    while closing.is_empty() {
+        thread::park();
+        let (mut commits, mut replies) = (Vec::new(), Vec::new());
+        for job in jobs.try_iter() {
+            match job {
+                Job::Commit(commit, reply) => {
+                    commits.push(commit);
+                    replies.push(reply);
+                }
+                Job::Close(done) => closing.push(done),
+            }
+        }
+        if commits.is_empty() {
+            continue;
+        }
+        let outcomes = write(&mut connection, &commits)
+            .unwrap_or_else(|error| vec![Err(error); commits.len()]);
+        for (reply, outcome) in replies.into_iter().zip(outcomes) {
+            // A step that has stopped waiting has nobody to tell.
+            reply.send(outcome).ok();
+        }
+    }
+    drop(connection);
+}
+
+/// A commit whose conditions fail writes nothing and leaves the others be. An error fails them all.
+fn write(connection: &mut Connection, group: &[Commit]) -> Result<Vec<Outcome>, StoreError> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let now = Instant::now();
+    let mut outcomes = Vec::new();
+    for commit in group {
+        outcomes.push(match commit.deadline {
+            Some(deadline) if deadline < now => {
+                Err(StoreError("the store was busy past the deadline".to_owned()))
+            }
+            _ => Ok(commit::apply(&transaction, commit)?),
+        });
+    }
+    transaction.commit()?;
+    Ok(outcomes)
+}

@@ -1,0 +1,169 @@
+//! Finding or opening the session that an event belongs to.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use acs_client::transport::BlockingTransport;
+use acs_client::{Config, Refusal, blocking};
+use acs_core::facts::Workspace;
+use acs_core::wire::{FailureClass, Hash, HookKind, Id, Object, SessionStart};
+use serde_json::json;
+use uuid::Uuid;
+
+use crate::conversation::{Conversation, Locked};
+use crate::{Dialect, Event, Occurrence, Response, flow, workspace};
+
+pub(crate) type Client = blocking::Client<Arc<dyn BlockingTransport>>;
+
+/// The hooks that [`flow`] raises.
+const HOOKS: [HookKind; 8] = [
+    HookKind::SessionStart,
+    HookKind::TurnStart,
+    HookKind::UserMessage,
+    HookKind::ToolCallRequest,
+    HookKind::ToolCallResult,
+    HookKind::AgentResponse,
+    HookKind::TurnEnd,
+    HookKind::SessionEnd,
+];
+
+/// Reasons that say the session is gone or is no longer this client's, as when the Guardian's
+/// store or the key was replaced. None of them is a policy's verdict.
+const SESSION_LOST: [&str; 6] = [
+    "no_session",
+    "session_closed",
+    "key_not_bound",
+    "agent_id_not_bound",
+    "session_taken",
+    "renegotiation_unsupported",
+];
+
+/// Takes a host's events to a Guardian.
+pub struct Hook {
+    /// The client's settings. The platform, hooks and workspace are filled in for each event.
+    pub config: Config,
+    /// The way to the Guardian.
+    pub transport: Arc<dyn BlockingTransport>,
+    /// An existing, private folder for what one event leaves for the next.
+    pub state_folder: PathBuf,
+}
+
+impl Hook {
+    /// Decides what the host should do about `event`. Whatever goes wrong blocks it.
+    pub fn judge(&self, host: &dyn Dialect, event: &Event) -> Response {
+        self.judge_locked(host, event).unwrap_or_else(|cause| {
+            Response::Block(format!(
+                "acs cannot keep this conversation's state in {}: {cause}",
+                self.state_folder.display()
+            ))
+        })
+    }
+
+    fn judge_locked(&self, host: &dyn Dialect, event: &Event) -> io::Result<Response> {
+        let mut file = Locked::open(&self.state_folder, host.name(), &event.conversation)?;
+        let mut conversation = file.read()?;
+        let pinned =
+            conversation.workspace.get_or_insert_with(|| workspace::discover(event.cwd.as_deref()));
+        let mut config = self.config.clone();
+        config.platform = Some(host.name().to_owned());
+        config.hooks = HOOKS.into();
+        config.workspace = Some(Workspace { cwd: event.cwd.clone(), ..pinned.clone() });
+
+        let mut outcome = self.attempt(&config, &mut conversation, event);
+        if outcome.as_ref().is_err_and(is_session_lost) {
+            conversation.leave_session();
+            conversation.previous.get_or_insert_with(|| first_session_id(event));
+            outcome = self.attempt(&config, &mut conversation, event);
+        }
+        file.write(&conversation)?;
+        Ok(outcome.unwrap_or_else(|refusal| Response::Block(explain(&refusal))))
+    }
+
+    fn attempt(
+        &self,
+        config: &Config,
+        conversation: &mut Conversation,
+        event: &Event,
+    ) -> Result<Response, Refusal> {
+        let client = match conversation.session.take() {
+            Some(session) => Client::resume(config.clone(), Arc::clone(&self.transport), session),
+            // Some hosts report an end twice.
+            None if matches!(event.occurrence, Occurrence::Ended(_)) => {
+                return Ok(Response::Proceed);
+            }
+            None => self.open(config, conversation, event)?,
+        };
+        let outcome = flow::run(&client, config, conversation, &event.occurrence);
+        // A session that started unguarded is not kept, so the next event tries the Guardian again.
+        conversation.session = Some(client.session()).filter(|session| session.terms().is_some());
+        if matches!(event.occurrence, Occurrence::Ended(_)) {
+            conversation.leave_session();
+        }
+        outcome
+    }
+
+    fn open(
+        &self,
+        config: &Config,
+        conversation: &Conversation,
+        event: &Event,
+    ) -> Result<Client, Refusal> {
+        let previous = conversation.previous.as_ref();
+        let id = previous.map_or_else(|| first_session_id(event), |_| Uuid::new_v4().into());
+        let client = Client::open(config.clone(), Arc::clone(&self.transport), id)?;
+        let continues =
+            previous.map(|id| Object::from_iter([("x_continues".to_owned(), json!(id))]));
+        match client.guard(SessionStart { platform_context: continues, ..SessionStart::default() })
+        {
+            // An earlier hook started it, and then lost the answer or its state.
+            Err(refusal) if !is_only(&refusal, "session_already_started") => Err(refusal),
+            _ => Ok(client),
+        }
+    }
+}
+
+/// The host's own id where it is a UUID, so that the record can be found from the transcript.
+fn first_session_id(event: &Event) -> Id {
+    event.conversation.parse().unwrap_or_else(|_| {
+        let hash = Hash::of(event.conversation.as_bytes());
+        uuid::Builder::from_custom_bytes(hash.0.first_chunk().copied().unwrap_or_default())
+            .into_uuid()
+            .into()
+    })
+}
+
+fn is_session_lost(refusal: &Refusal) -> bool {
+    SESSION_LOST.iter().any(|code| is_only(refusal, code))
+}
+
+/// Whether the protocol gave this reason, and no policy rule had a say.
+fn is_only(refusal: &Refusal, code: &str) -> bool {
+    refusal.cites(code)
+        && refusal.answer().is_none_or(|answer| answer.verdict.policy_references.is_empty())
+}
+
+/// For the model and the user: what happened, and what to do about it.
+pub(crate) fn explain(refusal: &Refusal) -> String {
+    let codes =
+        refusal.answer().map(|answer| answer.verdict.reason_codes.join(", ")).unwrap_or_default();
+    let reasoning =
+        refusal.answer().and_then(|answer| answer.verdict.decision.reasoning()).unwrap_or_default();
+    match refusal {
+        Refusal::Denied(_) => format!("acs denied this ({codes}). {reasoning}"),
+        Refusal::NeedsApproval(_) => format!("acs needs approval for this ({codes}). {reasoning}"),
+        Refusal::Deferred(_) => format!("acs cannot decide this yet ({codes}). {reasoning}"),
+        Refusal::Failed(failure) => {
+            let advice = match failure.class {
+                FailureClass::Unreachable
+                | FailureClass::HandshakeFailure
+                | FailureClass::Timeout => " The user can start the Guardian with `acs serve`.",
+                FailureClass::SignatureInvalid => {
+                    " The user should check that the hook and the Guardian have the same key."
+                }
+                _ => "",
+            };
+            format!("acs got no decision, so this is blocked: {failure}.{advice}")
+        }
+    }
+}

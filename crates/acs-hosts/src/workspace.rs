@@ -1,0 +1,30 @@
+//! Where the agent works.
+
+use std::env;
+use std::path::Path;
+
+use acs_core::facts::Workspace;
+
+/// The workspace of a conversation that begins in `cwd`.
+///
+/// The project is the repository around `cwd`, or else `cwd` itself. It is never the user's home
+/// or above it, which a repository of dotfiles would otherwise make it.
+pub(crate) fn discover(cwd: Option<&str>) -> Workspace {
+    let home = env::home_dir();
+    let may_be_project = |folder: &&Path| {
+        folder.parent().is_some() && !home.as_ref().is_some_and(|home| home.starts_with(folder))
+    };
+    let start = cwd.map(Path::new).filter(|cwd| cwd.is_absolute()).filter(may_be_project);
+    let repository = start
+        .into_iter()
+        .flat_map(Path::ancestors)
+        .take_while(may_be_project)
+        .find(|folder| folder.join(".git").exists());
+    let text = |path: &Path| path.to_str().map(str::to_owned);
+    Workspace {
+        project_root: repository.or(start).and_then(text),
+        home: home.as_deref().and_then(text),
+        cwd: cwd.map(str::to_owned),
+        temp_dir: env::var("TMPDIR").ok().filter(|folder| !folder.is_empty()),
+    }
+}

@@ -1,0 +1,46 @@
+# Secrets stay out of what the model reads, says and remembers, and do not leave unasked.
+package acs
+
+modify contains {
+	"rule": "secret_redacted",
+	"reason": sprintf("Secrets were redacted (%s).", [secret_kinds]),
+	"redactions": [{"path": secret.path, "replacement": secret.redacted} | some secret in input.facts.secrets],
+} if {
+	input.facts.secrets[0]
+	carries_content
+}
+
+ask contains {
+	"rule": "secret_sent_out",
+	"reason": sprintf("`%s` would send a secret (%s) to someone else.", [input.facts.tool.name, secret_kinds]),
+} if {
+	input.facts.secrets[0]
+	input.facts.tool.effect in {"send-external", "payment"}
+}
+
+# A model that has read a redacted file would otherwise write the marker over the secret.
+deny contains {
+	"rule": "redaction_marker_written",
+	"reason": "The call holds a redaction marker, which would take the place of the real secret. Edit around that line instead.",
+} if {
+	input.facts.redaction_marker == true
+	not input.facts.tool.effect == "read"
+}
+
+carries_content if input.method in {
+	"steps/agentResponse",
+	"steps/knowledgeRetrieval",
+	"steps/memoryContextRetrieval",
+	"steps/memoryStore",
+	"steps/postCompact",
+	"steps/toolCallResult",
+}
+
+# A wrapped MCP response, which has no method of its own.
+carries_content if {
+	input.params.payload.jsonrpc
+	not startswith(input.method, "steps/")
+	not input.params.payload.method
+}
+
+secret_kinds := concat(", ", {kind | some secret in input.facts.secrets; some kind in secret.kinds})

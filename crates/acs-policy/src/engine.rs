@@ -1,0 +1,47 @@
+//! What a policy language must provide.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use crate::{Finding, Input, Reads};
+
+/// A loaded policy in some language.
+pub trait Engine: Send + Sync {
+    /// Every rule that fires on `input`. A rule that fails must fail the whole evaluation.
+    fn evaluate(
+        &self,
+        input: &Input<'_>,
+        deadline: Instant,
+    ) -> Result<Vec<Finding>, EvaluationError>;
+
+    /// The parts of the input that any of its rules may look at.
+    fn reads(&self) -> &Reads;
+}
+
+/// Why a policy reached no result. The step must then be denied.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EvaluationError {
+    /// It ran past its deadline.
+    #[error("the policy ran past its deadline")]
+    Deadline,
+    /// A rule failed.
+    #[error("the policy failed: {0}")]
+    Failed(String),
+}
+
+/// Why a policy cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// A file or folder cannot be read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable {
+        /// Which.
+        path: PathBuf,
+        /// Why.
+        cause: std::io::Error,
+    },
+    /// A file is wrong. The message names it, and the line where there is one.
+    #[error("{0}")]
+    Invalid(String),
+}

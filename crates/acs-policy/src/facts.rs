@@ -1,0 +1,81 @@
+//! `input.facts`: what a step does, worked out only as far as the policy reads it.
+
+use acs_core::facts::Workspace;
+use acs_core::wire::{HookKind, Method, Object};
+use acs_facts::secrets::{self, Certainty};
+use acs_facts::{Call, Catalogue};
+use serde_json::{Value, json};
+
+use crate::Reads;
+
+pub(crate) const MEMBERS: &[&str] = &["tool", "actions", "unparsed", "secrets", "redaction_marker"];
+
+pub(crate) fn gather(
+    catalogue: &Catalogue,
+    reads: &Reads,
+    method: &Method,
+    payload: &Value,
+    workspace: &Workspace,
+) -> Value {
+    let wanted = |member| reads.includes(&["facts", member]);
+    let mut facts = Object::new();
+    let mut add = |member: &str, value| facts.insert(member.to_owned(), value);
+    if !reads.includes(&["facts"]) {
+        return facts.into();
+    }
+    let call = call_in(method, payload);
+    if wanted("tool")
+        && let Some(call) = &call
+    {
+        add("tool", json!(catalogue.describe(call)));
+    }
+    if wanted("actions") || wanted("unparsed") {
+        let analysis = call.as_ref().map(|call| catalogue.analyse(call, workspace));
+        let (actions, unparsed) =
+            analysis.map(|found| (found.actions, found.unparsed)).unwrap_or_default();
+        add("actions", json!(actions));
+        add("unparsed", json!(unparsed));
+    }
+    if wanted("secrets") {
+        add("secrets", json!(secrets::find(payload, Certainty::Sure)));
+    }
+    if wanted("redaction_marker") {
+        let mut arguments = call.iter().flat_map(|call| &call.arguments);
+        add("redaction_marker", arguments.any(|(_, value)| holds_marker(value)).into());
+    }
+    facts.into()
+}
+
+/// The tool call that a payload asks for, whether by hook or by wrapped MCP.
+pub fn call_in<'a>(method: &Method, payload: &'a Value) -> Option<Call<'a>> {
+    let members = |parent: &'a Value| {
+        parent.get("arguments").and_then(Value::as_object).into_iter().flatten()
+    };
+    match method {
+        Method::Hook(HookKind::ToolCallRequest) => Some(Call {
+            tool: payload.get("tool")?.get("name")?.as_str()?,
+            arguments: members(payload)
+                .filter_map(|(name, data)| Some((name.as_str(), data.get("value")?)))
+                .collect(),
+            raw_command: payload.get("raw_command").and_then(Value::as_str),
+        }),
+        Method::Mcp(method) if method.inner() == "tools/call" => {
+            let params = payload.get("params")?;
+            Some(Call {
+                tool: params.get("name").and_then(Value::as_str).unwrap_or_default(),
+                arguments: members(params).map(|(name, value)| (name.as_str(), value)).collect(),
+                raw_command: None,
+            })
+        }
+        _ => None,
+    }
+}
+
+fn holds_marker(value: &Value) -> bool {
+    match value {
+        Value::String(text) => secrets::has_marker(text),
+        Value::Array(items) => items.iter().any(holds_marker),
+        Value::Object(members) => members.values().any(holds_marker),
+        _ => false,
+    }
+}

@@ -1,0 +1,87 @@
+//! What policy sees of a step.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::LoadError;
+
+/// The document that rules know as `input`: the request's members, `facts` and `session`.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    /// The request envelope, as sent.
+    pub request: &'a Value,
+    /// What the step does, from [`Policy::facts`](crate::Policy::facts).
+    pub facts: &'a Value,
+    /// What the Guardian knows of the session.
+    pub session: &'a Value,
+}
+
+impl<'a> Input<'a> {
+    /// The value at `input.<path>`.
+    pub(crate) fn get(&self, path: &[String]) -> Option<&'a Value> {
+        let (first, rest) = path.split_first()?;
+        let root = match first.as_str() {
+            "facts" => self.facts,
+            "session" => self.session,
+            member => self.request.get(member)?,
+        };
+        rest.iter().try_fold(root, |value, name| value.get(name))
+    }
+}
+
+/// The parts of `input` that a policy may look at, so that nothing else is worked out.
+#[derive(Clone, Debug, Default)]
+pub struct Reads {
+    /// Each is the first two steps of a path, or fewer where the policy takes all that is below,
+    /// with a place in the policy that reads it.
+    paths: Vec<(Vec<String>, String)>,
+    seen: BTreeSet<Vec<String>>,
+}
+
+impl Reads {
+    /// Notes that the policy, at `location`, reads `input.<path>` and anything below.
+    pub fn add(&mut self, path: &[String], location: impl FnOnce() -> String) {
+        let path: Vec<_> = path.iter().take(2).cloned().collect();
+        if self.seen.insert(path.clone()) {
+            self.paths.push((path, location()));
+        }
+    }
+
+    pub(crate) fn extend(&mut self, other: &Self) {
+        other.paths.iter().for_each(|(path, location)| self.add(path, || location.clone()));
+    }
+
+    /// Whether the policy may look at `input.<path>`, or at anything below it.
+    pub fn includes(&self, path: &[&str]) -> bool {
+        self.paths
+            .iter()
+            .any(|(read, _)| read.iter().zip(path).all(|(read, wanted)| read == wanted))
+    }
+
+    /// Whether the policy spells out `input.<path>`.
+    pub fn names(&self, path: &[&str]) -> bool {
+        self.paths.iter().any(|(read, _)| read == path)
+    }
+
+    /// Refuses a policy that reads a member of `input.<parent>` other than `known`. Its rule
+    /// could never fire, and would seem to protect what it does not.
+    pub fn check(&self, parent: &[&str], known: &[&str]) -> Result<(), LoadError> {
+        for (path, location) in &self.paths {
+            let Some((start, [member, ..])) = path.split_at_checked(parent.len()) else { continue };
+            if start != parent || known.contains(&member.as_str()) {
+                continue;
+            }
+            let parent = [&["input"], parent].concat().join(".");
+            let nearest = known.iter().find(|name| strsim::damerau_levenshtein(name, member) <= 2);
+            let advice = match nearest {
+                Some(name) => format!("did you mean `{parent}.{name}`?"),
+                None => format!("in this build `{parent}` has: {}", known.join(", ")),
+            };
+            return Err(LoadError::Invalid(format!(
+                "{location}: `{parent}.{member}` does not exist; {advice}"
+            )));
+        }
+        Ok(())
+    }
+}

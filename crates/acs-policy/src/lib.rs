@@ -1,0 +1,45 @@
+//! Policy for an ACS Guardian: the engine interface, Rego, and the built-in pack.
+//!
+//! Each [`Engine`] reports [`Finding`]s, and [`conclude`] turns all of them into one verdict.
+//!
+//! ```
+//! use std::time::{Duration, Instant};
+//!
+//! use acs_core::wire::{Disposition, Payload, ToolCallRequest};
+//! use acs_policy::{Input, Policy, Question, conclude};
+//! use serde_json::json;
+//!
+//! let rules = r#"
+//!     package acs
+//!     deny contains "no_deploys" if input.params.payload.tool.name == "deploy"
+//! "#;
+//! let policy = Policy::with_pack()?.with_rego("deploys.rego", rules)?;
+//!
+//! let call = ToolCallRequest::new("deploy", [("to", json!("production"))]);
+//! let (method, payload) = (call.method(), call.to_json());
+//! let request = json!({"method": method.as_str(), "params": {"payload": payload}});
+//! let facts = policy.facts(&method, &payload, &Default::default());
+//! let input = Input { request: &request, facts: &facts, session: &json!({}) };
+//!
+//! let findings = policy.evaluate(&input, Instant::now() + Duration::from_secs(5))?;
+//! let verdict = conclude(&Question { method: &method, payload: &payload, client_modifies: true }, findings);
+//! assert_eq!(verdict.disposition(), Disposition::Deny);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod conclusion;
+mod engine;
+mod facts;
+mod finding;
+mod folder;
+mod input;
+mod policy;
+mod rego;
+
+pub use conclusion::{Question, conclude};
+pub use engine::{Engine, EvaluationError, LoadError};
+pub use facts::call_in;
+pub use finding::{Effect, Finding};
+pub use input::{Input, Reads};
+pub use policy::Policy;
+pub use rego::Rego;

@@ -1,0 +1,122 @@
+//! Refuses, at load, a policy that would not do what its author meant.
+
+use std::collections::HashSet;
+
+use regorus::unstable::{BUILTINS, Expr, Module, Ref, Rule, RuleHead, Span};
+
+use super::builtins::{self, Patterns};
+use super::syntax::{self, Node};
+use super::{PACKAGE, member};
+use crate::{LoadError, Reads};
+
+/// Built-ins that reach outside the input.
+const FORBIDDEN: &[&str] = &["http.send", "net.lookup_ip_addr", "opa.runtime", "test.sleep"];
+
+/// Checks every module, and gives the parts of `input` that they read.
+pub(super) fn check(modules: &[Ref<Module>], patterns: &Patterns) -> Result<Reads, LoadError> {
+    let full_name = |module: &Module, rule: &Rule| {
+        format!(
+            "data.{}.{}",
+            syntax::dotted(&module.package.refr),
+            syntax::dotted(syntax::name_of(rule))
+        )
+    };
+    let rules =
+        || modules.iter().flat_map(|module| module.policy.iter().map(move |rule| (module, rule)));
+    let defined: HashSet<String> = rules().map(|(module, rule)| full_name(module, rule)).collect();
+
+    let mut reads = Reads::default();
+    let mut used = HashSet::new();
+    for (module, rule) in rules() {
+        let mut expressions = Vec::new();
+        syntax::walk_rule(rule, &mut |node| {
+            if let Node::Expression(expr) = node {
+                expressions.push(expr);
+            }
+        });
+        for expr in expressions {
+            if let Expr::Call { fcn, params, span, .. } = expr {
+                let is_own = defined.contains(&absolute(module, fcn).join("."));
+                if !is_own {
+                    check_builtin(&syntax::dotted(fcn), params, patterns)
+                        .map_err(|why| at(span, &why))?;
+                }
+            }
+            match absolute(module, expr).split_first() {
+                Some((root, path)) if root == "input" => {
+                    reads.add(path, || syntax::location(expr.span()))
+                }
+                Some((_, path)) => drop(used.insert(path.to_vec())),
+                None => {}
+            }
+        }
+    }
+    for (module, rule) in rules() {
+        check_head(module, rule, &used).map_err(|why| at(rule.span(), &why))?;
+    }
+    Ok(reads)
+}
+
+/// A reference spelled from `input` or `data`. A local variable comes out as if it were a rule.
+fn absolute(module: &Module, expr: &Expr) -> Vec<String> {
+    let names = syntax::path(expr).map(|path| path.names).unwrap_or_default();
+    let Some((root, rest)) =
+        names.split_first().filter(|(root, _)| *root != "input" && *root != "data")
+    else {
+        return names;
+    };
+    if let Some((_, imported)) = syntax::imports(module).find(|(alias, _)| alias == root) {
+        return [&imported, rest].concat();
+    }
+    let package = syntax::path(&module.package.refr).map(|path| path.names).unwrap_or_default();
+    [vec!["data".to_owned()], package, names].concat()
+}
+
+fn check_builtin(name: &str, arguments: &[Ref<Expr>], patterns: &Patterns) -> Result<(), String> {
+    if FORBIDDEN.contains(&name) {
+        return Err(format!("`{name}` is not allowed: a policy decides from its input alone"));
+    }
+    let (arity, may_add_output) = match (builtins::arity(name), BUILTINS.get(name)) {
+        (Some(arity), _) => (arity, false),
+        (None, Some(&(_, arity))) => (arity, true),
+        (None, None) if name == "print" => return Ok(()),
+        (None, None) => return Err(format!("there is no function `{name}`")),
+    };
+    let arity = usize::from(arity);
+    if arguments.len() != arity && !(may_add_output && arguments.len() == arity + 1) {
+        return Err(format!("`{name}` takes {arity} arguments"));
+    }
+    patterns.of_call(name, arguments).transpose().map(drop).map_err(|error| error.to_string())
+}
+
+fn check_head(module: &Module, rule: &Rule, used: &HashSet<Vec<String>>) -> Result<(), String> {
+    let name = syntax::root_of(rule);
+    let is_verdict = member::SETS.contains(&name.as_str());
+    if !is_verdict && name != "allow" {
+        return Ok(());
+    }
+    let mut path = syntax::path(&module.package.refr).map(|path| path.names).unwrap_or_default();
+    let package = path.join(".");
+    path.push(name.clone());
+    let is_used = || used.iter().any(|read| read.iter().zip(&path).all(|(read, own)| read == own));
+    let is_set = matches!(rule, Rule::Spec { head: RuleHead::Set { refr, key: Some(_), .. }, .. } if matches!(**refr, Expr::Var { .. }));
+    match (package == PACKAGE, is_verdict) {
+        (true, true) if is_set => Ok(()),
+        (true, true) => {
+            Err(format!("`{name}` must be a set: write `{name} contains \"rule_id\" if …`"))
+        }
+        _ if is_used() => Ok(()),
+        (true, false) => {
+            Err("`allow` has no effect, because a step is allowed unless a rule objects: \
+                              add `deny contains \"not_allowed\" if not allow`"
+                .to_owned())
+        }
+        (false, _) => Err(format!(
+            "`{name}` in package `{package}` would never be evaluated: verdicts belong in `package {PACKAGE}`"
+        )),
+    }
+}
+
+fn at(span: &Span, why: &str) -> LoadError {
+    LoadError::Invalid(format!("{}: {why}", syntax::location(span)))
+}

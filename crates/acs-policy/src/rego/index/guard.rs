@@ -1,0 +1,169 @@
+//! The tests that a rule opens with.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use regex::Regex;
+use regorus::unstable::{AssignOp, BoolOp, Expr, Literal, LiteralStmt, Rule};
+use serde_json::Value;
+
+use super::scope::Scope;
+use crate::rego::builtins::Patterns;
+use crate::rego::syntax;
+
+/// A statement that tests one path within `input`.
+pub(super) struct Guard {
+    path: usize,
+    test: Test,
+    negated: bool,
+}
+
+enum Test {
+    /// `path == constant`.
+    Equals(Value),
+    /// `path > constant` and its like, with the orderings that pass.
+    Compares(i64, &'static [Ordering]),
+    /// `path in {constants}`.
+    OneOf(HashSet<String>),
+    /// `regex.match`, `glob.match`.
+    Matches(Arc<Regex>),
+    /// `startswith`, `endswith`, `contains`.
+    Text(fn(&str, &str) -> bool, String),
+    /// `some x in path`, `path[i]`: they need a member.
+    HasMembers,
+    /// `x := path`, and any other use that needs a value.
+    Exists,
+}
+
+/// The guards that `rule` opens with, up to its first statement of another kind.
+pub(super) fn opening<'a>(
+    rule: &'a Rule,
+    scope: &mut Scope<'a>,
+    patterns: &Patterns,
+) -> Vec<Guard> {
+    match rule {
+        Rule::Spec { bodies, .. } => match bodies.as_slice() {
+            [body] => body
+                .query
+                .stmts
+                .iter()
+                .map_while(|statement| Guard::of(statement, scope, patterns))
+                .collect(),
+            _ => Vec::new(),
+        },
+        Rule::Default { .. } => Vec::new(),
+    }
+}
+
+/// Whether a guard fails before any that only the interpreter could judge.
+pub(super) fn rules_out(guards: &[Guard], values: &[Option<&Value>]) -> bool {
+    guards.iter().map_while(|guard| guard.passes(*values.get(guard.path)?)).any(|passes| !passes)
+}
+
+impl Guard {
+    fn of<'a>(
+        statement: &'a LiteralStmt,
+        scope: &mut Scope<'a>,
+        patterns: &Patterns,
+    ) -> Option<Self> {
+        if !statement.with_mods.is_empty() {
+            return None;
+        }
+        let ((subject, test), negated) = match &statement.literal {
+            Literal::SomeIn { collection, .. } => ((collection.as_ref(), Test::HasMembers), false),
+            Literal::Expr { expr, .. } => (Test::of(expr, scope, patterns)?, false),
+            Literal::NotExpr { expr, .. } => (Test::of(expr, scope, patterns)?, true),
+            Literal::SomeVars { .. } | Literal::Every { .. } => return None,
+        };
+        if negated && matches!(test, Test::HasMembers | Test::Exists) {
+            return None;
+        }
+        Some(Self { path: scope.input_path(subject)?, test, negated })
+    }
+
+    /// `None` where the statement might fail with an error, which must not be hidden.
+    fn passes(&self, value: Option<&Value>) -> Option<bool> {
+        let Some(value) = value else {
+            // Only an equality keeps its operands inside a `not`.
+            return Some(self.negated && matches!(self.test, Test::Equals(_)));
+        };
+        let holds = match &self.test {
+            Test::Equals(constant) => value == constant,
+            Test::Compares(constant, passing) => passing.contains(&value.as_i64()?.cmp(constant)),
+            Test::OneOf(constants) => constants.contains(value.as_str()?),
+            Test::Matches(regex) => regex.is_match(value.as_str()?),
+            Test::Text(test, constant) => test(value.as_str()?, constant),
+            Test::HasMembers => return value.as_array()?.is_empty().then_some(false),
+            Test::Exists => return None,
+        };
+        Some(holds != self.negated)
+    }
+}
+
+impl Test {
+    /// The operand that `expr` tests, and how.
+    fn of<'a>(expr: &'a Expr, scope: &Scope<'a>, patterns: &Patterns) -> Option<(&'a Expr, Self)> {
+        match expr {
+            Expr::BoolExpr { op: BoolOp::Eq, lhs, rhs, .. } => {
+                let equals = |subject: &'a Expr, constant: &'a Expr| {
+                    let constant = match scope.constant(constant) {
+                        Expr::Bool { value, .. } => Value::Bool(*value.as_bool().ok()?),
+                        other => syntax::string(other)?.into(),
+                    };
+                    Some((subject, Self::Equals(constant)))
+                };
+                equals(lhs, rhs).or_else(|| equals(rhs, lhs))
+            }
+            Expr::BoolExpr { op, lhs, rhs, .. } => {
+                let Expr::Number { span, .. } = scope.constant(rhs) else { return None };
+                Some((lhs, Self::Compares(span.text().parse().ok()?, passing(op))))
+            }
+            Expr::Membership { key: None, value, collection, .. } => {
+                let constants = syntax::strings(scope.constant(collection))?;
+                Some((value, Self::OneOf(constants.into_iter().map(str::to_owned).collect())))
+            }
+            Expr::AssignExpr { op: AssignOp::ColEq, rhs, .. } => Some((rhs, Self::Exists)),
+            Expr::RefBrack { refr, index, .. } if matches!(**index, Expr::Number { .. }) => {
+                Some((refr, Self::HasMembers))
+            }
+            Expr::Call { fcn, params, .. } => {
+                let name = scope.builtin(fcn)?;
+                let text = |test, subject: &'a Expr, constant: &'a Expr| {
+                    Some((
+                        subject,
+                        Self::Text(test, syntax::string(scope.constant(constant))?.to_owned()),
+                    ))
+                };
+                match (name.as_str(), params.as_slice()) {
+                    ("regex.match" | "glob.match", [.., subject]) => {
+                        Some((subject, Self::Matches(patterns.of_call(&name, params)?.ok()?)))
+                    }
+                    ("startswith", [subject, part]) => {
+                        text(|text, part| text.starts_with(part), subject, part)
+                    }
+                    ("endswith", [subject, part]) => {
+                        text(|text, part| text.ends_with(part), subject, part)
+                    }
+                    ("contains", [subject, part]) => {
+                        text(|text, part| text.contains(part), subject, part)
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+fn passing(op: &BoolOp) -> &'static [Ordering] {
+    use Ordering::{Equal, Greater, Less};
+    match op {
+        BoolOp::Lt => &[Less],
+        BoolOp::Le => &[Less, Equal],
+        BoolOp::Eq => &[Equal],
+        BoolOp::Ge => &[Greater, Equal],
+        BoolOp::Gt => &[Greater],
+        BoolOp::Ne => &[Less, Greater],
+    }
+}

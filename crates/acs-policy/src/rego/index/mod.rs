@@ -1,0 +1,80 @@
+//! Rules out the rules that cannot fire, so that the interpreter need not run them.
+//!
+//! Most rules open by testing a fixed part of the input against a constant. The index runs those
+//! opening tests, and drops a rule only when one of them certainly fails without an error. It
+//! never makes a rule fire: whatever is left, the interpreter evaluates in full.
+
+mod guard;
+mod scope;
+
+use regorus::unstable::{Module, Ref, Rule};
+
+use self::guard::Guard;
+use self::scope::Scope;
+use super::builtins::Patterns;
+use super::{PACKAGE, member, syntax};
+use crate::Input;
+
+pub(super) struct Index {
+    /// The paths within `input` that guards test, each looked up once for all of them.
+    paths: Vec<Vec<String>>,
+    sets: Vec<(&'static str, Vec<Indexed>)>,
+}
+
+struct Indexed {
+    module: Ref<Module>,
+    rule: Ref<Rule>,
+    guards: Vec<Guard>,
+}
+
+/// Something for the interpreter to evaluate.
+pub(super) struct Candidate<'a> {
+    pub(super) set: &'static str,
+    /// One rule of the set, or else all of it.
+    pub(super) rule: Option<(&'a Ref<Module>, &'a Ref<Rule>)>,
+}
+
+impl Index {
+    /// Takes guards from the modules as they were written, and rules from their twins that run.
+    pub(super) fn build(
+        as_written: &[Ref<Module>],
+        to_run: &[Ref<Module>],
+        patterns: &Patterns,
+    ) -> Self {
+        let in_package = |module: &Ref<Module>| syntax::dotted(&module.package.refr) == PACKAGE;
+        let mut scope = Scope::of(as_written.iter().filter(|module| in_package(module)));
+        let mut sets: Vec<_> = member::SETS.iter().map(|&set| (set, Vec::new())).collect();
+        for (written, module) in
+            as_written.iter().zip(to_run).filter(|(module, _)| in_package(module))
+        {
+            for (source, rule) in written.policy.iter().zip(&module.policy) {
+                let name = syntax::root_of(source);
+                if let Some((_, rules)) = sets.iter_mut().find(|(set, _)| *set == name) {
+                    scope.enter(source);
+                    let guards = guard::opening(source, &mut scope, patterns);
+                    rules.push(Indexed { module: module.clone(), rule: rule.clone(), guards });
+                }
+            }
+        }
+        Self { paths: scope.into_paths(), sets }
+    }
+
+    pub(super) fn candidates(&self, input: &Input<'_>) -> Vec<Candidate<'_>> {
+        let values: Vec<_> = self.paths.iter().map(|path| input.get(path)).collect();
+        let mut candidates = Vec::new();
+        for (set, rules) in &self.sets {
+            let left: Vec<_> =
+                rules.iter().filter(|rule| !guard::rules_out(&rule.guards, &values)).collect();
+            // Rules that run apart each work out their helpers anew, so most of a set is cheaper whole.
+            if left.len() * 2 > rules.len() {
+                candidates.push(Candidate { set, rule: None });
+            } else {
+                candidates.extend(
+                    left.into_iter()
+                        .map(|left| Candidate { set, rule: Some((&left.module, &left.rule)) }),
+                );
+            }
+        }
+        candidates
+    }
+}

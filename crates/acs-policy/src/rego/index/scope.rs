@@ -1,0 +1,123 @@
+//! What the names in a rule stand for.
+
+use std::collections::{HashMap, HashSet};
+
+use regorus::unstable::{Expr, Literal, Module, Ref, Rule, RuleHead};
+
+use crate::rego::syntax::{self, Node};
+
+/// Aliases of aliases are followed this far, which also ends a cycle.
+const MAX_ALIAS_DEPTH: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    /// Every rule of the package. One that is only `name := value` has that value.
+    rules: HashMap<String, Option<&'a Expr>>,
+    /// Names that any file of the package imports.
+    imported: HashSet<String>,
+    /// Names that the current rule declares.
+    locals: HashSet<String>,
+    paths: Vec<Vec<String>>,
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn of(package: impl Iterator<Item = &'a Ref<Module>>) -> Self {
+        let mut scope = Self::default();
+        for module in package {
+            scope.imported.extend(syntax::imports(module).map(|(alias, _)| alias));
+            for rule in &module.policy {
+                scope
+                    .rules
+                    .entry(syntax::root_of(rule))
+                    .and_modify(|value| *value = None)
+                    .or_insert(plain_value(rule));
+            }
+        }
+        scope
+    }
+
+    pub(super) fn enter(&mut self, rule: &Rule) {
+        self.locals.clear();
+        syntax::walk_rule(rule, &mut |node| {
+            let Node::Statement(statement) = node else { return };
+            let patterns = match &statement.literal {
+                Literal::SomeVars { vars, .. } => {
+                    return self.locals.extend(vars.iter().map(|var| var.text().to_owned()));
+                }
+                Literal::SomeIn { key, value, .. } => key.iter().chain([value]).collect(),
+                Literal::Expr { expr, .. } => match &**expr {
+                    Expr::AssignExpr { lhs, .. } => vec![lhs],
+                    _ => return,
+                },
+                _ => return,
+            };
+            for pattern in patterns {
+                syntax::walk(pattern, &mut |node| {
+                    if let Node::Expression(Expr::Var { span, .. }) = node {
+                        self.locals.insert(span.text().to_owned());
+                    }
+                });
+            }
+        });
+    }
+
+    /// The number of the path within `input` that `expr` certainly stands for.
+    pub(super) fn input_path(&mut self, expr: &Expr) -> Option<usize> {
+        let mut names = syntax::path(expr).filter(|path| path.is_whole)?.names;
+        if self.locals.contains(names.first()?) {
+            return None;
+        }
+        for _ in 0..MAX_ALIAS_DEPTH {
+            let (root, rest) = names.split_first()?;
+            if root == "input" {
+                return (!rest.is_empty()).then(|| self.intern(rest));
+            }
+            let aliased = syntax::path(self.value_of(root)?).filter(|path| path.is_whole)?.names;
+            names = [&aliased, rest].concat();
+        }
+        None
+    }
+
+    /// `expr`, or the value of the rule that it names.
+    pub(super) fn constant(&self, expr: &'a Expr) -> &'a Expr {
+        match expr {
+            Expr::Var { span, .. } if !self.locals.contains(span.text()) => {
+                self.value_of(span.text()).unwrap_or(expr)
+            }
+            _ => expr,
+        }
+    }
+
+    /// The name of the built-in that `function` stands for, unless the policy has taken that name.
+    pub(super) fn builtin(&self, function: &Expr) -> Option<String> {
+        let names = syntax::path(function)?.names;
+        let root = names.first()?;
+        (!self.rules.contains_key(root) && !self.imported.contains(root)).then(|| names.join("."))
+    }
+
+    pub(super) fn into_paths(self) -> Vec<Vec<String>> {
+        self.paths
+    }
+
+    fn value_of(&self, name: &str) -> Option<&'a Expr> {
+        self.rules.get(name).copied().flatten().filter(|_| !self.imported.contains(name))
+    }
+
+    fn intern(&mut self, path: &[String]) -> usize {
+        self.paths.iter().position(|known| known == path).unwrap_or_else(|| {
+            self.paths.push(path.to_vec());
+            self.paths.len() - 1
+        })
+    }
+}
+
+fn plain_value(rule: &Rule) -> Option<&Expr> {
+    match rule {
+        Rule::Spec { head: RuleHead::Compr { refr, assign: Some(assign), .. }, bodies, .. }
+            if bodies.is_empty() && matches!(**refr, Expr::Var { .. }) =>
+        {
+            Some(&assign.value)
+        }
+        _ => None,
+    }
+}
