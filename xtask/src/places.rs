@@ -1,0 +1,71 @@
+//! Finding, building and installing what the tasks need.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::Value;
+
+const OPA_VERSION: &str = "1.17.0";
+
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+pub fn target() -> PathBuf {
+    env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), PathBuf::from)
+}
+
+/// A file or folder of the outside material, which is kept beside the repository.
+pub fn shared(path: &str) -> Result<PathBuf> {
+    let path = env::var_os("ACS_SHARED").map_or_else(|| root().join("../shared"), PathBuf::from).join(path);
+    ensure!(path.exists(), "{} is missing; set ACS_SHARED to the folder of outside material", path.display());
+    Ok(path)
+}
+
+pub fn read_json(path: &Path) -> Result<Value> {
+    serde_json::from_slice(&fs::read(path)?).with_context(|| path.display().to_string())
+}
+
+pub fn read_json_lines(path: &Path) -> Result<Vec<Value>> {
+    json_lines(&fs::read(path)?).with_context(|| path.display().to_string())
+}
+
+pub fn json_lines(bytes: &[u8]) -> Result<Vec<Value>> {
+    Ok(serde_json::Deserializer::from_slice(bytes).into_iter().collect::<Result<_, _>>()?)
+}
+
+/// The files under `folder` whose names end in `suffix`. There must be some.
+pub fn files(folder: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        found.extend(Some(entry?.into_path()).filter(|path| path.to_string_lossy().ends_with(suffix)));
+    }
+    ensure!(!found.is_empty(), "{} holds no *{suffix}", folder.display());
+    Ok(found)
+}
+
+/// Builds the `acs` binary.
+pub fn acs(release: bool) -> Result<PathBuf> {
+    let mut build = Command::new(env!("CARGO"));
+    // Selecting the workspace gives the features that the tests were built with, and no rebuild.
+    build.current_dir(root()).args(["build", "--quiet", "--bin", "acs", if release { "--release" } else { "--workspace" }]);
+    ensure!(build.status()?.success(), "cannot build acs");
+    Ok(target().join(if release { "release/acs" } else { "debug/acs" }))
+}
+
+/// OPA at the pinned version: `$OPA`, or else a copy that micromamba installs under `target/`.
+pub fn opa() -> Result<PathBuf> {
+    let prefix = target().join(format!("opa-{OPA_VERSION}"));
+    let opa = env::var_os("OPA").map_or_else(|| prefix.join("bin/opa"), PathBuf::from);
+    if !opa.exists() && opa.starts_with(&prefix) {
+        let mut install = Command::new("micromamba");
+        install.args(["create", "--quiet", "--yes", "--channel", "conda-forge", &format!("opa={OPA_VERSION}"), "--prefix"]).arg(&prefix);
+        let status = install.status().with_context(|| format!("install micromamba, or set OPA to the path of OPA {OPA_VERSION}"))?;
+        ensure!(status.success(), "cannot install OPA");
+    }
+    let version = Command::new(&opa).arg("version").output().with_context(|| format!("cannot run {}", opa.display()))?;
+    ensure!(version.stdout.starts_with(format!("Version: {OPA_VERSION}\n").as_bytes()), "{} is not OPA {OPA_VERSION}", opa.display());
+    Ok(opa)
+}

@@ -1,0 +1,91 @@
+//! Running `acs serve` and OPA on loopback.
+
+use std::io::Write as _;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use acs_client::HmacKey;
+use acs_client::environment::{Encoding, key_from_file};
+use anyhow::{Context as _, Result, ensure};
+use tempfile::TempDir;
+
+use crate::places;
+
+/// A child process that listens, and ends when this is dropped.
+pub struct Server {
+    child: Child,
+    pub address: SocketAddr,
+}
+
+/// A Guardian with a home of its own.
+pub struct Acs {
+    pub server: Server,
+    binary: PathBuf,
+    home: TempDir,
+}
+
+impl Server {
+    pub fn opa(opa: &Path, policy: &Path) -> Result<Self> {
+        let mut command = Command::new(opa);
+        command.args(["run", "--server", "--skip-version-check", "--log-level", "error"]).arg(policy);
+        Self::start(command, "--addr")
+    }
+
+    fn start(mut command: Command, address_flag: &str) -> Result<Self> {
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let child = command.arg(address_flag).arg(address.to_string()).stderr(Stdio::null()).spawn()?;
+        let mut server = Self { child, address };
+        while TcpStream::connect(address).is_err() {
+            ensure!(server.child.try_wait()?.is_none(), "this did not start: {command:?}");
+            sleep(Duration::from_millis(10));
+        }
+        Ok(server)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}
+
+impl Acs {
+    /// With `only_policy`, that file stands in for the built-in pack.
+    pub fn start(binary: &Path, only_policy: Option<&Path>) -> Result<Self> {
+        // Not in the system's temporary folder, which may be memory, where fsync costs nothing.
+        let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
+        let mut serve = command(binary, home.path());
+        serve.arg("serve");
+        if let Some(policy) = only_policy {
+            let folder = home.path().join("only");
+            std::fs::create_dir(&folder)?;
+            std::fs::copy(policy, folder.join("policy.rego"))?;
+            serve.arg("--no-pack").arg("--policy").arg(folder);
+        }
+        Ok(Self { server: Server::start(serve, "--listen")?, binary: binary.to_owned(), home })
+    }
+
+    pub fn key(&self) -> Result<HmacKey> {
+        Ok(key_from_file("local", &self.home.path().join("keys/local.secret"), Encoding::Text)?)
+    }
+
+    /// Runs another `acs` command in the same home. It must succeed.
+    pub fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut command = command(&self.binary, self.home.path());
+        let mut child = command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        child.stdin.take().context("no standard input")?.write_all(input)?;
+        let Output { status, stdout, stderr } = child.wait_with_output()?;
+        ensure!(status.success(), "acs {arguments:?} failed: {}", String::from_utf8_lossy(&stderr));
+        Ok(stdout)
+    }
+}
+
+fn command(binary: &Path, home: &Path) -> Command {
+    let mut command = Command::new(binary);
+    // The recorded and made-up events are those of a user with this home.
+    command.env_clear().env("ACS_HOME", home).env("HOME", "/home/dev");
+    command
+}
