@@ -19,8 +19,14 @@ pub fn target() -> PathBuf {
 
 /// A file or folder of the outside material, which is kept beside the repository.
 pub fn shared(path: &str) -> Result<PathBuf> {
-    let path = env::var_os("ACS_SHARED").map_or_else(|| root().join("../shared"), PathBuf::from).join(path);
-    ensure!(path.exists(), "{} is missing; set ACS_SHARED to the folder of outside material", path.display());
+    let path = env::var_os("ACS_SHARED")
+        .map_or_else(|| root().join("../shared"), PathBuf::from)
+        .join(path);
+    ensure!(
+        path.exists(),
+        "{} is missing; set ACS_SHARED to the folder of outside material",
+        path.display()
+    );
     Ok(path)
 }
 
@@ -40,7 +46,9 @@ pub fn json_lines(bytes: &[u8]) -> Result<Vec<Value>> {
 pub fn files(folder: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
-        found.extend(Some(entry?.into_path()).filter(|path| path.to_string_lossy().ends_with(suffix)));
+        found.extend(
+            Some(entry?.into_path()).filter(|path| path.to_string_lossy().ends_with(suffix)),
+        );
     }
     ensure!(!found.is_empty(), "{} holds no *{suffix}", folder.display());
     Ok(found)
@@ -50,7 +58,13 @@ pub fn files(folder: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
 pub fn acs(release: bool) -> Result<PathBuf> {
     let mut build = Command::new(env!("CARGO"));
     // Selecting the workspace gives the features that the tests were built with, and no rebuild.
-    build.current_dir(root()).args(["build", "--quiet", "--bin", "acs", if release { "--release" } else { "--workspace" }]);
+    build.current_dir(root()).args([
+        "build",
+        "--quiet",
+        "--bin",
+        "acs",
+        if release { "--release" } else { "--workspace" },
+    ]);
     ensure!(build.status()?.success(), "cannot build acs");
     Ok(target().join(if release { "release/acs" } else { "debug/acs" }))
 }
@@ -61,11 +75,30 @@ pub fn opa() -> Result<PathBuf> {
     let opa = env::var_os("OPA").map_or_else(|| prefix.join("bin/opa"), PathBuf::from);
     if !opa.exists() && opa.starts_with(&prefix) {
         let mut install = Command::new("micromamba");
-        install.args(["create", "--quiet", "--yes", "--channel", "conda-forge", &format!("opa={OPA_VERSION}"), "--prefix"]).arg(&prefix);
-        let status = install.status().with_context(|| format!("install micromamba, or set OPA to the path of OPA {OPA_VERSION}"))?;
+        install
+            .args([
+                "create",
+                "--quiet",
+                "--yes",
+                "--channel",
+                "conda-forge",
+                &format!("opa={OPA_VERSION}"),
+                "--prefix",
+            ])
+            .arg(&prefix);
+        let status = install.status().with_context(|| {
+            format!("install micromamba, or set OPA to the path of OPA {OPA_VERSION}")
+        })?;
         ensure!(status.success(), "cannot install OPA");
     }
-    let version = Command::new(&opa).arg("version").output().with_context(|| format!("cannot run {}", opa.display()))?;
-    ensure!(version.stdout.starts_with(format!("Version: {OPA_VERSION}\n").as_bytes()), "{} is not OPA {OPA_VERSION}", opa.display());
+    let version = Command::new(&opa)
+        .arg("version")
+        .output()
+        .with_context(|| format!("cannot run {}", opa.display()))?;
+    ensure!(
+        version.stdout.starts_with(format!("Version: {OPA_VERSION}\n").as_bytes()),
+        "{} is not OPA {OPA_VERSION}",
+        opa.display()
+    );
     Ok(opa)
 }

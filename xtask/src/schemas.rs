@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use acs_core::schema::{of, of_hook};
-use acs_core::wire::{ClientHello, HookKind, Method, Modifications, Ping, Request, Response, ServerHello};
+use acs_core::wire::{
+    ClientHello, HookKind, Method, Modifications, Ping, Request, Response, ServerHello,
+};
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
@@ -21,8 +23,13 @@ pub fn all() -> BTreeMap<String, Value> {
         ("chain-entry", of::<acs_core::chain::Entry>()),
         ("system/ping", of::<Ping>()),
     ];
-    let hooks = HookKind::ALL.iter().map(|&kind| (format!("{}.json", Method::Hook(kind)), of_hook(kind)));
-    messages.into_iter().map(|(name, schema)| (format!("{name}.json"), schema)).chain(hooks).collect()
+    let hooks =
+        HookKind::ALL.iter().map(|&kind| (format!("{}.json", Method::Hook(kind)), of_hook(kind)));
+    messages
+        .into_iter()
+        .map(|(name, schema)| (format!("{name}.json"), schema))
+        .chain(hooks)
+        .collect()
 }
 
 pub fn run(check: bool) -> Result<()> {

@@ -30,13 +30,16 @@ pub struct Acs {
 impl Server {
     pub fn opa(opa: &Path, policy: &Path) -> Result<Self> {
         let mut command = Command::new(opa);
-        command.args(["run", "--server", "--skip-version-check", "--log-level", "error"]).arg(policy);
+        command
+            .args(["run", "--server", "--skip-version-check", "--log-level", "error"])
+            .arg(policy);
         Self::start(command, "--addr")
     }
 
     fn start(mut command: Command, address_flag: &str) -> Result<Self> {
         let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-        let child = command.arg(address_flag).arg(address.to_string()).stderr(Stdio::null()).spawn()?;
+        let child =
+            command.arg(address_flag).arg(address.to_string()).stderr(Stdio::null()).spawn()?;
         let mut server = Self { child, address };
         while TcpStream::connect(address).is_err() {
             ensure!(server.child.try_wait()?.is_none(), "this did not start: {command:?}");
@@ -75,7 +78,12 @@ impl Acs {
     /// Runs another `acs` command in the same home. It must succeed.
     pub fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let mut command = command(&self.binary, self.home.path());
-        let mut child = command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut child = command
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()?;
         child.stdin.take().context("no standard input")?.write_all(input)?;
         let Output { status, stdout, stderr } = child.wait_with_output()?;
         ensure!(status.success(), "acs {arguments:?} failed: {}", String::from_utf8_lossy(&stderr));

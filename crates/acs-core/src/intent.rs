@@ -1,20 +1,42 @@
 //! What a session is for, and whether a call or a subagent stays within that.
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::wire::{Origin, Provenance, messages, vocabularies};
 
+/// What the user asked for.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Members", into = "Members")]
+pub struct Intent {
+    /// In their words.
+    pub raw: Option<String>,
+    /// As the calls that it covers.
+    pub parsed: Option<Parsed>,
+    /// How tightly calls are held to it.
+    pub scope_mode: Option<ScopeMode>,
+}
+
+/// The calls that an intent covers. Nothing can be listed without saying where the list came from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parsed {
+    /// The calls.
+    pub capabilities: Vec<Capability>,
+    /// What they were parsed from.
+    pub provenance: Provenance,
+}
+
 messages! {
-    /// What the user asked for.
-    #[derive(Default)]
-    #[schemars(extend("dependentRequired" = {"parsed": ["parser_provenance"]}))]
-    pub struct Intent {
-        /// In their words.
-        pub raw: Option<String>,
-        /// As the calls that it covers.
-        pub parsed: Option<Vec<Capability>>,
-        /// What `parsed` was made from.
-        pub parser_provenance: Option<Provenance>,
+    #[schemars(inline, extend("dependentRequired" = {"parsed": ["parser_provenance"]}))]
+    struct Members {
+        /// What the user asked for, in their words.
+        raw: Option<String>,
+        /// The calls that it covers.
+        parsed: Option<Vec<Capability>>,
+        /// What those were parsed from.
+        parser_provenance: Option<Provenance>,
         /// How tightly calls are held to it.
-        pub scope_mode: Option<ScopeMode>,
+        scope_mode: Option<ScopeMode>,
     }
 
     /// A kind of call. An absent member matches anything, but three absent members match nothing.
@@ -57,6 +79,7 @@ impl Intent {
             (_, None) => true,
             (None, Some(_)) => false,
             (Some(own), Some(_)) => own
+                .capabilities
                 .iter()
                 .map(Capability::members)
                 .all(|kind| kind == [None; 3] || wider.covers(kind)),
@@ -74,21 +97,42 @@ impl Intent {
 
     /// Whether `parsed`, if there is one, was made from the user's own words.
     pub fn is_from_user(&self) -> bool {
-        self.parsed.is_none()
-            || self
-                .parser_provenance
-                .as_ref()
-                .is_some_and(|label| label.origin == Origin::UserInput)
+        self.parsed.as_ref().is_none_or(|parsed| parsed.provenance.origin == Origin::UserInput)
     }
 
     fn covers(&self, wanted: [Option<&str>; 3]) -> bool {
-        self.parsed.iter().flatten().map(Capability::members).any(|granted| {
-            granted != [None; 3]
-                && granted
-                    .iter()
-                    .zip(wanted)
-                    .all(|(granted, wanted)| granted.is_none() || *granted == wanted)
-        })
+        self.parsed.iter().flat_map(|parsed| &parsed.capabilities).map(Capability::members).any(
+            |granted| {
+                granted != [None; 3]
+                    && granted
+                        .iter()
+                        .zip(wanted)
+                        .all(|(granted, wanted)| granted.is_none() || *granted == wanted)
+            },
+        )
+    }
+}
+
+impl TryFrom<Members> for Intent {
+    type Error = &'static str;
+
+    fn try_from(
+        Members { raw, parsed, parser_provenance, scope_mode }: Members,
+    ) -> Result<Self, Self::Error> {
+        let parsed = match (parsed, parser_provenance) {
+            (Some(capabilities), Some(provenance)) => Some(Parsed { capabilities, provenance }),
+            (Some(_), None) => return Err("`parsed` needs `parser_provenance`"),
+            (None, _) => None,
+        };
+        Ok(Self { raw, parsed, scope_mode })
+    }
+}
+
+impl From<Intent> for Members {
+    fn from(Intent { raw, parsed, scope_mode }: Intent) -> Self {
+        let (parsed, parser_provenance) =
+            parsed.map(|parsed| (parsed.capabilities, parsed.provenance)).unzip();
+        Self { raw, parsed, parser_provenance, scope_mode }
     }
 }
 
@@ -105,7 +149,7 @@ mod tests {
     use super::*;
 
     fn intent(parsed: Value) -> Intent {
-        from_value(json!({"parsed": parsed})).unwrap()
+        from_value(json!({"parsed": parsed, "parser_provenance": {"provenance_id": "p", "origin": "user_input"}})).unwrap()
     }
 
     #[test]

@@ -31,15 +31,28 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// Posts each list of bodies over a connection of its own. Gives the answers in the same order.
-pub fn post(address: SocketAddr, path: &str, connections: Vec<Vec<Vec<u8>>>) -> Result<(Timing, Vec<Vec<u8>>)> {
+pub fn post(
+    address: SocketAddr,
+    path: &str,
+    connections: Vec<Vec<Vec<u8>>>,
+) -> Result<(Timing, Vec<Vec<u8>>)> {
     let with_header = |body: Vec<u8>| {
-        let header = format!("POST {path} HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n", body.len());
+        let header = format!(
+            "POST {path} HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n",
+            body.len()
+        );
         [header.into_bytes(), body].concat()
     };
-    let connections: Vec<Vec<_>> = connections.into_iter().map(|bodies| bodies.into_iter().map(with_header).collect()).collect();
+    let connections: Vec<Vec<_>> = connections
+        .into_iter()
+        .map(|bodies| bodies.into_iter().map(with_header).collect())
+        .collect();
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let started = Instant::now();
-        let tasks: Vec<_> = connections.into_iter().map(|requests| tokio::spawn(converse(address, requests))).collect();
+        let tasks: Vec<_> = connections
+            .into_iter()
+            .map(|requests| tokio::spawn(converse(address, requests)))
+            .collect();
         let mut exchanges = Vec::new();
         for task in tasks {
             exchanges.extend(task.await??);
@@ -63,7 +76,10 @@ async fn converse(address: SocketAddr, requests: Vec<Vec<u8>>) -> Result<Vec<(Du
             ensure!(stream.read_line(&mut header).await? > 0, "the server hung up");
         }
         header.make_ascii_lowercase();
-        let length = header.lines().find_map(|line| line.strip_prefix("content-length: ")).context("no Content-Length")?;
+        let length = header
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: "))
+            .context("no Content-Length")?;
         let mut answer = vec![0; length.parse()?];
         stream.read_exact(&mut answer).await?;
         exchanges.push((sent.elapsed(), answer));

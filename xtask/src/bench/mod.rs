@@ -73,17 +73,34 @@ impl Bench {
             for round in 0..=ROUNDS {
                 let timings = [
                     self.traffic.to_opa(&opa, connections, each)?,
-                    self.traffic.to_acs(&Session::open_many(&same_policy, connections)?, each, true)?,
+                    self.traffic.to_acs(
+                        &Session::open_many(&same_policy, connections)?,
+                        each,
+                        true,
+                    )?,
                     self.traffic.to_acs(&Session::open_many(&pack, connections)?, each, false)?,
                 ];
-                rounds.iter_mut().zip(timings).filter(|_| round > 0).for_each(|(all, timing)| all.push(timing));
+                rounds
+                    .iter_mut()
+                    .zip(timings)
+                    .filter(|_| round > 0)
+                    .for_each(|(all, timing)| all.push(timing));
             }
-            println!("{connections} connection(s), median of {ROUNDS} rounds of {} requests", connections * each);
+            println!(
+                "{connections} connection(s), median of {ROUNDS} rounds of {} requests",
+                connections * each
+            );
             let rate = |rounds: &[Timing]| median(rounds.iter().map(Timing::per_second));
-            for (name, timings) in ["OPA, policy alone", "acs, same policy", "acs, built-in pack"].iter().zip(&rounds) {
-                let [p50, p99] = [50, 99].map(|percent| median(timings.iter().map(|timing| timing.micros_at(percent))));
+            for (name, timings) in
+                ["OPA, policy alone", "acs, same policy", "acs, built-in pack"].iter().zip(&rounds)
+            {
+                let [p50, p99] = [50, 99]
+                    .map(|percent| median(timings.iter().map(|timing| timing.micros_at(percent))));
                 let ratio = rate(timings) / rate(&rounds[0]);
-                println!("  {name:<20}{:>7.0} requests/s  {ratio:.2}× OPA   p50 {p50:>6.0} µs   p99 {p99:>6.0} µs", rate(timings));
+                println!(
+                    "  {name:<20}{:>7.0} requests/s  {ratio:.2}× OPA   p50 {p50:>6.0} µs   p99 {p99:>6.0} µs",
+                    rate(timings)
+                );
             }
         }
         Ok(())
@@ -95,6 +112,8 @@ impl Bench {
         let long = Session::open_many(&old, 1)?;
         self.traffic.to_acs(&long, 50_000, true)?;
         let (mut early, mut late) = (Vec::new(), Vec::new());
+        // A new store is slower while its log file grows, which would flatter the ratio.
+        self.traffic.to_acs(&Session::open_many(&young, 1)?, 3000, true)?;
         for _ in 0..40 {
             let short = Session::open_many(&young, 1)?;
             self.traffic.to_acs(&short, 25, true)?;
@@ -109,12 +128,22 @@ impl Bench {
     fn sizes(&self) -> Result<()> {
         let guardian = self.guardian(None)?;
         let session = Session::open_many(&guardian, 1)?.remove(0);
-        let source = std::fs::read_to_string(places::root().join("crates/acs-guardian/src/pipeline/step.rs"))?;
+        let source = std::fs::read_to_string(
+            places::root().join("crates/acs-guardian/src/pipeline/step.rs"),
+        )?;
         println!("A tool result of source code, with the built-in pack");
-        for (label, bytes, repeats) in [("1 KB", 1_000, 500), ("100 KB", 100_000, 100), ("1 MB", 1_000_000, 20), ("10 MB", 10_000_000, 5)] {
+        for (label, bytes, repeats) in [
+            ("1 KB", 1_000, 500),
+            ("100 KB", 100_000, 100),
+            ("1 MB", 1_000_000, 20),
+            ("10 MB", 10_000_000, 5),
+        ] {
             let text: String = source.chars().cycle().take(bytes).collect();
             let payload = json!({"tool": {"name": "Read"}, "exit_status": "success", "outputs": [{"value": text}]});
-            println!("  {label:<8}{:>9.2} ms", session.repeat("steps/toolCallResult", &payload, repeats)?.micros_at(50) / 1000.0);
+            println!(
+                "  {label:<8}{:>9.2} ms",
+                session.repeat("steps/toolCallResult", &payload, repeats)?.micros_at(50) / 1000.0
+            );
         }
         Ok(())
     }
@@ -127,16 +156,25 @@ impl Bench {
         });
         let url = format!("http://{}/acs", guardian.server.address);
         println!("One process, from start to exit");
-        for (label, arguments) in [("socket", vec!["hook", "claude-code"]), ("HTTP", vec!["hook", "claude-code", "--url", &url])] {
+        for (label, arguments) in [
+            ("socket", vec!["hook", "claude-code"]),
+            ("HTTP", vec!["hook", "claude-code", "--url", &url]),
+        ] {
             let mut event = event.clone();
             event["session_id"] = label.into();
             let time = || -> Result<Duration> {
                 let started = Instant::now();
-                ensure!(guardian.run(&arguments, event.to_string().as_bytes())?.is_empty(), "the hook objected");
+                ensure!(
+                    guardian.run(&arguments, event.to_string().as_bytes())?.is_empty(),
+                    "the hook objected"
+                );
                 Ok(started.elapsed())
             };
             let times = (0..300).map(|_| time()).collect::<Result<Vec<_>>>()?;
-            println!("  acs hook over {label:<8}{:.2} ms", median(times.iter().map(|time| time.as_secs_f64() * 1000.0)));
+            println!(
+                "  acs hook over {label:<8}{:.2} ms",
+                median(times.iter().map(|time| time.as_secs_f64() * 1000.0))
+            );
         }
         Ok(())
     }

@@ -14,7 +14,10 @@ use crate::server::{Acs, Server};
 
 /// Commands, with the rule of the comparison's policy that each one breaks. `#` becomes a number.
 const COMMANDS: &[(&str, Option<&str>)] = &[
-    ("cd crates/c# && cargo test --release -- --nocapture 2>&1 | tail -n 40 && git status --short", None),
+    (
+        "cd crates/c# && cargo test --release -- --nocapture 2>&1 | tail -n 40 && git status --short",
+        None,
+    ),
     ("git diff HEAD~# --stat", None),
     ("grep -rn 'fn handle_#' src/ | head -20", None),
     ("npm run build -- --mode=stage# && ls -la dist", None),
@@ -53,13 +56,21 @@ impl Traffic {
         let bodies = (0..connections).map(|_| (0..each).map(|_| request()).collect()).collect();
         let (timing, answers) = load::post(opa.address, "/v1/data/acs/deny", bodies)?;
         for (answer, rules) in answers.iter().zip(expected) {
-            ensure!(serde_json::from_slice::<Value>(answer)?["result"] == json!(rules), "OPA did not answer {rules:?}");
+            ensure!(
+                serde_json::from_slice::<Value>(answer)?["result"] == json!(rules),
+                "OPA did not answer {rules:?}"
+            );
         }
         Ok(timing)
     }
 
     /// Sends `each` calls in every session. Without the comparison's policy, the pack is expected.
-    pub fn to_acs(&self, sessions: &[Session], each: usize, has_same_policy: bool) -> Result<Timing> {
+    pub fn to_acs(
+        &self,
+        sessions: &[Session],
+        each: usize,
+        has_same_policy: bool,
+    ) -> Result<Timing> {
         let in_pack = |rule| (rule == "rm_root").then_some("recursive_delete_outside_project");
         let call = |_| {
             let (envelope, rule) = self.next_call();
@@ -73,7 +84,8 @@ impl Traffic {
         let mut random = self.random.borrow_mut();
         let (command, rule) = COMMANDS[random.usize(..COMMANDS.len())];
         let mut envelope = self.template.clone();
-        envelope["params"]["payload"]["arguments"]["command"]["value"] = command.replace('#', &random.u32(..100_000).to_string()).into();
+        envelope["params"]["payload"]["arguments"]["command"]["value"] =
+            command.replace('#', &random.u32(..100_000).to_string()).into();
         envelope["params"]["metadata"]["cwd"] = "/home/dev/project".into();
         (envelope, rule)
     }
@@ -86,10 +98,17 @@ impl Session {
             "methods_implemented": ["steps/toolCallRequest", "steps/toolCallResult"],
         });
         let open = |_| {
-            let session = Self { address: guardian.server.address, key: guardian.key()?, id: uuid::Uuid::new_v4().to_string() };
+            let session = Self {
+                address: guardian.server.address,
+                key: guardian.key()?,
+                id: uuid::Uuid::new_v4().to_string(),
+            };
             let (message, _) = session.sign(envelope("handshake/hello", &hello));
             let (_, answers) = load::post(session.address, "/acs", vec![vec![message]])?;
-            ensure!(session.verify(&answers[0])?["negotiated_version"].is_string(), "the handshake failed");
+            ensure!(
+                session.verify(&answers[0])?["negotiated_version"].is_string(),
+                "the handshake failed"
+            );
             Ok(session)
         };
         (0..count).map(open).collect()
@@ -131,8 +150,13 @@ fn exchange(sessions: &[Session], calls: Vec<Vec<(Value, Option<&str>)>>) -> Res
     for (answer, (session, request_id, rule)) in answers.iter().zip(expected) {
         let result = session.verify(answer)?;
         let (decision, codes) = rule.map_or(("allow", Value::Null), |rule| ("deny", json!([rule])));
-        let is_right = result["request_id"] == request_id && result["decision"] == decision && result["reason_codes"] == codes;
-        ensure!(is_right && result["chain_hash"].is_string(), "expected {decision} {codes}, and got {result}");
+        let is_right = result["request_id"] == request_id
+            && result["decision"] == decision
+            && result["reason_codes"] == codes;
+        ensure!(
+            is_right && result["chain_hash"].is_string(),
+            "expected {decision} {codes}, and got {result}"
+        );
     }
     Ok(timing)
 }
@@ -143,7 +167,11 @@ fn envelope(method: &str, payload: &Value) -> Value {
 
 fn stamped(mut envelope: Value) -> Value {
     let Stamp { timestamp, request_id, nonce } = Stamp::now();
-    for (member, value) in [("timestamp", json!(timestamp)), ("request_id", json!(request_id)), ("nonce", json!(nonce))] {
+    for (member, value) in [
+        ("timestamp", json!(timestamp)),
+        ("request_id", json!(request_id)),
+        ("nonce", json!(nonce)),
+    ] {
         envelope["params"][member] = value;
     }
     envelope

@@ -1,1 +1,28 @@
-pub fn run() -> anyhow::Result<()> { Ok(()) }
+//! Checks against things that this project did not write.
+
+mod claude_code;
+mod emitted;
+mod generate;
+mod official;
+mod rego;
+mod schemas;
+mod vectors;
+
+use anyhow::{Context as _, Result};
+
+/// A check, which says what it covered.
+type Check = fn() -> Result<String>;
+
+pub fn run() -> Result<()> {
+    let checks: [(&str, Check); 5] = [
+        ("known answers", vectors::check),
+        ("our schemas beside the official ones", schemas::check),
+        ("what we emit", emitted::check),
+        ("Claude Code's recorded events", claude_code::check),
+        ("Rego beside OPA", rego::check),
+    ];
+    for (name, check) in checks {
+        println!("{name}: {}", check().context(name)?);
+    }
+    Ok(())
+}

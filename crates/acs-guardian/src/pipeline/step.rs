@@ -141,8 +141,8 @@ impl Deciding<'_> {
     ) -> Result<Proposal, StoreError> {
         // No rule has paired a result with its call, so only a call can be cleared.
         let payload = self.step.payload();
-        let may_be_secret =
-            call_in(&self.step.method, payload).is_none() || redaction::names_secret_file(payload);
+        let may_be_secret = call_in(&self.step.method, payload).is_none()
+            || redaction::touches_secret_file(payload);
         let record = Some(self.record(&session, kind, &denial, None, may_be_secret)?);
         // Another principal must not be able to use up this session's request ids.
         let marks = (self.step.credential.principal == session.terms.principal)

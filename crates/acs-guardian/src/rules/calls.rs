@@ -5,15 +5,11 @@ use acs_core::wire::{
 };
 
 use super::{Checked, Examination};
-use crate::redaction::names_secret_file;
+use crate::redaction::touches_secret_file;
 use crate::session::MemoKey;
 
 pub(super) fn request(exam: &mut Examination<'_>) -> Checked {
-    let payload = exam.step.payload();
-    exam.touches_secret_file = ["arguments", "raw_command"]
-        .iter()
-        .filter_map(|name| payload.get(name))
-        .any(names_secret_file);
+    exam.touches_secret_file = touches_secret_file(exam.step.payload());
     if exam.touches_secret_file {
         let key = MemoKey::SecretCall {
             session: exam.session.terms.id.uuid(),
@@ -78,7 +74,7 @@ pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Che
                 "An earlier MCP request with this id has had no response.",
             );
         }
-        exam.touches_secret_file = wrapped.message().get("params").is_some_and(names_secret_file);
+        exam.touches_secret_file = touches_secret_file(wrapped.message());
         exam.if_allowed.memos.push(key.set(&(exam.touches_secret_file || open == Some(true)))?);
     }
     Ok(())

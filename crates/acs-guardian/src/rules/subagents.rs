@@ -72,34 +72,40 @@ fn derive_intent(
 ) -> Option<Intent> {
     let parent = exam.state().intent.as_ref();
     let Some(mut child) = declared else { return parent.cloned() };
+    let fault = match (start.intent_derivation, &child.parsed) {
+        (IntentDerivation::InheritFull, Some(_))
+            if parent.is_some_and(|parent| {
+                !parent.narrows(&Intent { scope_mode: None, ..child.clone() })
+            }) =>
+        {
+            Some("`inherit_full` needs the same capabilities as the parent's intent.")
+        }
+        (IntentDerivation::DerivedFromParent, Some(parsed))
+            if !parsed
+                .provenance
+                .derived_from
+                .iter()
+                .flatten()
+                .any(|id| *id == start.parent_step_id) =>
+        {
+            Some(
+                "`derived_from_parent` needs `parser_provenance.derived_from` to include `parent_step_id`.",
+            )
+        }
+        (IntentDerivation::Fresh, _) if !child.is_from_user() => {
+            Some("A `fresh` intent must be parsed from the user's own input.")
+        }
+        _ => None,
+    };
+    if let Some(fault) = fault {
+        exam.deny("subagent_intent_invalid", fault);
+    }
     if let Some(parent) = parent {
         child.scope_mode = child.scope_mode.or(parent.scope_mode);
         child.parsed = child.parsed.or_else(|| parent.parsed.clone());
-        child.parser_provenance =
-            child.parser_provenance.or_else(|| parent.parser_provenance.clone());
         if !child.narrows(parent) {
             exam.deny("subagent_intent_widened", "A subagent may only narrow its parent's intent.");
         }
     }
-    let sources = child.parser_provenance.as_ref().and_then(|label| label.derived_from.as_ref());
-    let fault = match start.intent_derivation {
-        IntentDerivation::InheritFull
-            if parent.is_some_and(|parent| {
-                !Intent { scope_mode: child.scope_mode, ..parent.clone() }.narrows(&child)
-            }) =>
-        {
-            "`inherit_full` needs the same capabilities as the parent's intent."
-        }
-        IntentDerivation::DerivedFromParent
-            if !sources.is_some_and(|ids| ids.contains(&start.parent_step_id)) =>
-        {
-            "`derived_from_parent` needs `parser_provenance.derived_from` to include `parent_step_id`."
-        }
-        IntentDerivation::Fresh if !child.is_from_user() => {
-            "A `fresh` intent must be parsed from the user's own input."
-        }
-        _ => return Some(child),
-    };
-    exam.deny("subagent_intent_invalid", fault);
     Some(child)
 }

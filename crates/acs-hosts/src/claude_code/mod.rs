@@ -67,7 +67,7 @@ impl Dialect for ClaudeCode {
     }
 
     fn read(&self, input: &[u8]) -> Result<Option<Event>, String> {
-        let text = json::repair(&String::from_utf8_lossy(input));
+        let text = json::repair(String::from_utf8_lossy(input).trim_start_matches('\u{feff}'));
         let value = json::parse(text.as_bytes(), json::DEFAULT_MAX_DEPTH)
             .map_err(|error| error.to_string())?;
         let Input { session_id, cwd, event } =

@@ -33,7 +33,7 @@ const BUILTINS: &[(&str, u8, Builtin)] = &[
         Ok(patterns.regex(args.text(1)?)?.replace_all(args.text(0)?, args.text(2)?).as_ref().into())
     }),
     ("regex.split", 2, |patterns, args| {
-        Ok(array(patterns.regex(args.text(0)?)?.split(args.text(1)?)))
+        Ok(array(re2::split(&*patterns.regex(args.text(0)?)?, args.text(1)?).into_iter()))
     }),
     ("regex.find_n", 3, |patterns, args| {
         Ok(array(

@@ -64,7 +64,10 @@ pub(super) fn translate(glob: &str, delimiters: &str) -> anyhow::Result<String> 
         }
     }
     ensure!(open_braces == 0, "a `{{` is not closed");
-    Ok(out + "$")
+    // In OPA a glob that is one wildcard character matches the empty string too.
+    let is_one_wildcard =
+        glob == "?" || (glob.starts_with("[!") && glob.find(']') == Some(glob.len() - 1));
+    Ok(out + if is_one_wildcard { "?$" } else { "$" })
 }
 
 /// `text` as a glob that matches only itself.

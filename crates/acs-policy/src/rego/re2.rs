@@ -1,5 +1,7 @@
 //! Regular expressions as OPA reads them.
 
+use regex::Regex;
+
 /// Respells an RE2 pattern for the `regex` crate.
 ///
 /// In RE2, `\w`, `\d`, `\s` and `\b` are ASCII only, `\Q…\E` quotes, and nothing in a character
@@ -54,6 +56,20 @@ pub(super) fn translate(pattern: &str) -> String {
         }
     }
     out
+}
+
+/// Splits as RE2 does, where an empty match at either end of `text` splits nothing off.
+pub(super) fn split<'a>(regex: &Regex, text: &'a str) -> Vec<&'a str> {
+    if text.is_empty() && regex.as_str().is_empty() {
+        return Vec::new();
+    }
+    let cuts = regex.find_iter(text).filter(|cut| cut.end() > 0 && cut.start() < text.len());
+    let mut start = 0;
+    let mut parts: Vec<_> = cuts
+        .filter_map(|cut| text.get(std::mem::replace(&mut start, cut.end())..cut.start()))
+        .collect();
+    parts.extend(text.get(start..));
+    parts
 }
 
 pub(super) fn take(text: &mut &str) -> Option<char> {

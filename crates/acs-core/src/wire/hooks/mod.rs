@@ -19,7 +19,7 @@ pub use tool::*;
 pub use turn::*;
 
 use schemars::{Schema, SchemaGenerator};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Disposition, FormError, Method};
@@ -55,7 +55,8 @@ macro_rules! hooks {
         }
 
         /// The payload of any hook.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Serialize)]
+        #[serde(untagged)]
         pub enum Hook {
             $(#[doc = concat!("`", $method, "`.")] $name($name),)*
         }

@@ -1,24 +1,26 @@
 //! The one way into the store for text that an agent or a policy wrote.
 
+mod secret_files;
+
 use std::borrow::Cow;
 
 use acs_core::json::canonical;
 use acs_core::record::StoredRequest;
 use acs_core::signing::Verified;
-use acs_core::wire::{Decision, Modifications, Verdict};
+use acs_core::wire::{Decision, Verdict};
 use acs_facts::secrets::{self, Certainty};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub(crate) use self::secret_files::touches_secret_file;
+
 /// How much of one long string is kept.
 const EXCERPT_BYTES: usize = 8 << 10;
 /// After this much of one message, lists are cut short and strings keep only their start.
 const MESSAGE_BYTES: usize = 64 << 10;
 const SHORT_EXCERPT_BYTES: usize = 128;
-
-const WITHHELD: &str = "[ACS-REDACTED:secret_file]";
 
 /// What may be kept of one step.
 #[derive(Clone, Copy)]
@@ -59,12 +61,11 @@ impl Redactor {
         let mut verdict = verdict.clone();
         match &mut verdict.decision {
             Decision::Allow { reasoning: None } => return Ok(verdict),
-            // A redaction's replacement is the rest of the file.
             Decision::Modify { modifications, .. }
             | Decision::Ask { modifications: Some(modifications), .. }
                 if self.touches_secret_file =>
             {
-                withhold_edits(modifications);
+                secret_files::withhold_edits(modifications);
             }
             _ => {}
         }
@@ -79,17 +80,7 @@ impl Redactor {
     fn copy_of(self, params: &Value) -> Value {
         let mut copy = params.clone();
         if self.touches_secret_file {
-            let content = [
-                "/arguments",
-                "/raw_command",
-                "/outputs",
-                "/params/arguments",
-                "/result",
-                "/error",
-            ];
-            for pointer in content {
-                copy.pointer_mut(&format!("/payload{pointer}")).into_iter().for_each(withhold);
-            }
+            copy.get_mut("payload").into_iter().for_each(secret_files::withhold);
         }
         // Secrets go first: a cut could leave the half of one that no pattern knows.
         secrets::redact(&mut copy, Certainty::Possible);
@@ -119,45 +110,6 @@ pub(crate) fn without_secrets<T: DeserializeOwned>(
     let mut value = serde_json::to_value(value)?;
     secrets::redact(&mut value, Certainty::Possible);
     serde_json::from_value(value)
-}
-
-/// Whether a call's arguments name a file of secrets.
-pub(crate) fn names_secret_file(value: &Value) -> bool {
-    match value {
-        Value::String(text) => secrets::mentions_secret_file(text),
-        Value::Array(items) => items.iter().any(names_secret_file),
-        Value::Object(members) => members.values().any(names_secret_file),
-        _ => false,
-    }
-}
-
-/// Keeps only the line that names the file, which says what was done.
-fn withhold(value: &mut Value) {
-    match value {
-        Value::String(text) => {
-            let (first_line, rest) = text.split_once('\n').unwrap_or((text, ""));
-            *text = match (secrets::mentions_secret_file(first_line), rest.is_empty()) {
-                (true, true) => return,
-                (true, false) => format!("{first_line}\n{WITHHELD}"),
-                (false, _) => WITHHELD.to_owned(),
-            };
-        }
-        Value::Array(items) => items.iter_mut().for_each(withhold),
-        Value::Object(members) => members.values_mut().for_each(withhold),
-        _ => {}
-    }
-}
-
-fn withhold_edits(modifications: &mut Modifications) {
-    match modifications {
-        Modifications::Replace(content) => WITHHELD.clone_into(content),
-        Modifications::Edit { redactions, overrides } => {
-            redactions
-                .iter_mut()
-                .for_each(|redaction| redaction.replacement = Some(WITHHELD.to_owned()));
-            overrides.values_mut().for_each(withhold);
-        }
-    }
 }
 
 fn excerpt(value: &mut Value, budget: &mut usize) {

@@ -1,0 +1,122 @@
+//! The real binary, end to end.
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "test helpers")]
+
+mod commands;
+mod durability;
+mod hook;
+mod serve;
+
+use std::io::{BufRead as _, BufReader, Write as _};
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+
+use acs_client::environment::{Encoding, key_from_file};
+use acs_client::transport::BlockingHttp;
+use acs_client::wire::ToolCallRequest;
+use serde_json::Value;
+use tempfile::TempDir;
+
+struct Home(TempDir);
+
+/// A running `acs serve`, killed when dropped.
+struct Server {
+    child: Child,
+    url: String,
+}
+
+impl Home {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// A home with these files in it.
+    fn with(files: &[(&str, &str)]) -> Self {
+        let home = Self::new();
+        home.succeed(&["init"], "");
+        files.iter().for_each(|(name, text)| std::fs::write(home.path(name), text).unwrap());
+        home
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join("acs").join(name)
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_acs"));
+        command.args(arguments).env_clear().env("HOME", "/home/ann").env("ACS_HOME", self.path(""));
+        command
+    }
+
+    fn run(&self, arguments: &[&str], input: &str) -> Output {
+        run(self.command(arguments), input)
+    }
+
+    fn succeed(&self, arguments: &[&str], input: &str) -> String {
+        let output = self.run(arguments, input);
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn serve(&self) -> Server {
+        Server::start(self.command(&["serve", "--listen", "127.0.0.1:0"]))
+    }
+
+    fn config(&self) -> acs_client::Config {
+        let mut config = acs_client::Config::new(
+            "tester",
+            key_from_file("local", &self.path("keys/local.secret"), Encoding::Text).unwrap(),
+        );
+        config.audit =
+            std::sync::Arc::new(acs_client::audit::File(self.path("data/incidents.jsonl")));
+        config
+    }
+
+    /// What `acs log --json` prints.
+    fn log(&self, arguments: &[&str]) -> Vec<Value> {
+        self.succeed(&[&["log", "--json"], arguments].concat(), "")
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+}
+
+impl Server {
+    fn start(mut command: Command) -> Self {
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+        let url = lines.find_map(|line| Some(line.split_once("listening on ")?.1.to_owned()));
+        std::thread::spawn(move || lines.count());
+        Self { child, url: url.unwrap() }
+    }
+
+    fn transport(&self) -> BlockingHttp {
+        BlockingHttp::new(&self.url).unwrap()
+    }
+
+    fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal)
+            .unwrap();
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+    }
+}
+
+fn run(mut command: Command, input: &str) -> Output {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A command that fails early reads nothing.
+    child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
+    child.wait_with_output().unwrap()
+}
+
+fn shell(command: &str) -> ToolCallRequest {
+    ToolCallRequest::new("Bash", [("command", command.into())])
+}

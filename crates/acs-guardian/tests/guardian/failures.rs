@@ -1,0 +1,162 @@
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use acs_core::record::RecordKind;
+use acs_core::wire::Hash;
+use acs_guardian::store::{
+    Commit, Committed, PastStep, Pending, Sqlite, Store, StoreError, StoredSession,
+};
+use acs_guardian::{Limits, Settings};
+use serde_json::json;
+use tokio::sync::{Notify, RwLock};
+use uuid::Uuid;
+
+use crate::harness::{Agent, Site, brief, builder, call, code};
+
+/// A store whose commits can be made to fail, or be held back after they have landed.
+#[derive(Clone)]
+struct Faulty {
+    store: Arc<Sqlite>,
+    failing: Arc<AtomicBool>,
+    gate: Arc<RwLock<()>>,
+    landed: Arc<Notify>,
+}
+
+impl Store for Faulty {
+    fn session(&self, id: Uuid) -> Pending<'_, Option<StoredSession>> {
+        self.store.session(id)
+    }
+
+    fn step(&self, session: Uuid, request_id: Uuid) -> Pending<'_, Option<PastStep>> {
+        self.store.step(session, request_id)
+    }
+
+    fn was_head(&self, session: Uuid, hash: Hash, within: u32) -> Pending<'_, bool> {
+        self.store.was_head(session, hash, within)
+    }
+
+    fn memo(&self, key: Hash) -> Pending<'_, Option<String>> {
+        self.store.memo(key)
+    }
+
+    fn commit(&self, commit: Commit) -> Pending<'static, Committed> {
+        let this = self.clone();
+        Box::pin(async move {
+            if this.failing.load(Ordering::SeqCst) {
+                return Err(StoreError("the disk is full".to_owned()));
+            }
+            let committed = this.store.commit(commit).await;
+            this.landed.notify_waiters();
+            drop(this.gate.read().await);
+            committed
+        })
+    }
+
+    fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
+        self.store.close()
+    }
+}
+
+async fn on_faulty_store(settings: Settings) -> (Agent, Faulty) {
+    let site = Site::new();
+    let store = Faulty {
+        store: site.store().into(),
+        failing: Arc::default(),
+        gate: Arc::default(),
+        landed: Arc::default(),
+    };
+    (Agent::of(&site, builder("", store.clone()).settings(settings)).greeted().await, store)
+}
+
+fn with_call_timeout(ms: u64) -> Settings {
+    Settings {
+        method_timeouts_ms: [("steps/toolCallRequest".to_owned(), ms.try_into().unwrap())].into(),
+        ..Settings::default()
+    }
+}
+
+#[tokio::test]
+async fn a_failing_policy_denies_on_the_record_and_condemns_nothing() {
+    let agent =
+        Agent::under(r#"deny contains "x" if startswith(input.params.metadata.flag, "a")"#).await;
+    let broken = agent.with(json!({"flag": 1}));
+    let result = broken.step("sessionStart", json!({})).await;
+    assert_eq!(
+        (brief(&result).as_str(), result["chain_hash"].is_string()),
+        ("deny policy_error", true)
+    );
+    assert_eq!(code(&broken.send("steps/sessionEnd", json!({"reason": "error"})).await), -32603);
+    assert_eq!(agent.verdict("sessionStart", json!({})).await, "allow");
+    let kinds: Vec<_> = agent.site.records().iter().map(|record| record.kind).collect();
+    assert_eq!(kinds, [RecordKind::Step, RecordKind::Undecided, RecordKind::Step]);
+}
+
+#[tokio::test]
+async fn a_runaway_policy_meets_its_deadline_while_other_sessions_go_on() {
+    let rules = r#"deny contains "never" if {
+        input.params.payload.tool.name == "spin"
+        r := numbers.range(1, 2000); some a in r; some b in r; some c in r; a + b + c < 0
+    }"#;
+    let agent = Agent::new(rules, with_call_timeout(3000)).greeted().await;
+    let other = agent.in_new_session().greeted().await;
+    assert_eq!(
+        tokio::join!(agent.call("spin"), other.call("t")),
+        ("deny policy_timeout".to_owned(), "allow".to_owned())
+    );
+    let order: Vec<_> =
+        agent.site.records().iter().map(|record| record.session_id.to_string()).collect();
+    assert_eq!(order, [other.session, agent.session]);
+}
+
+#[tokio::test]
+async fn a_failing_store_denies_without_a_chain_hash_and_then_recovers() {
+    let (agent, store) = on_faulty_store(Settings::default()).await;
+    store.failing.store(true, Ordering::SeqCst);
+    let result = agent.step("toolCallRequest", call("t", json!({}))).await;
+    assert_eq!((brief(&result).as_str(), result.get("chain_hash")), ("deny store_failure", None));
+    assert_eq!(code(&agent.send("steps/sessionEnd", json!({"reason": "error"})).await), -32603);
+    assert_eq!(agent.guardian.health().unrecorded_denials, 2);
+    store.failing.store(false, Ordering::SeqCst);
+    assert_eq!(agent.call("t").await, "allow");
+}
+
+#[tokio::test]
+async fn a_commit_that_lands_too_late_is_followed_by_what_was_really_answered() {
+    let (agent, store) = on_faulty_store(with_call_timeout(1500)).await;
+    let held = store.gate.write().await;
+    assert_eq!(agent.call("t").await, "deny store_failure");
+    drop(held);
+    agent.guardian.close().await;
+    let story: Vec<_> = agent
+        .site
+        .records()
+        .iter()
+        .map(|record| (record.kind, brief(&json!(record.verdict))))
+        .collect();
+    assert_eq!(
+        story,
+        [
+            (RecordKind::Step, "allow".to_owned()),
+            (RecordKind::Correction, "deny store_failure".to_owned())
+        ]
+    );
+}
+
+#[tokio::test]
+async fn overload_is_a_signed_deny_and_closing_finishes_open_steps() {
+    let (agent, store) = on_faulty_store(Settings {
+        limits: Limits { open_steps: 1, ..Limits::default() },
+        ..Settings::default()
+    })
+    .await;
+    let held = store.gate.write().await;
+    let (open, ()) = tokio::join!(agent.call("t"), async {
+        store.landed.notified().await;
+        assert_eq!(agent.call("t").await, "deny overloaded");
+        tokio::join!(agent.guardian.close(), async { drop(held) });
+    });
+    assert_eq!(open, "allow");
+    assert_eq!(agent.call("t").await, "deny overloaded");
+    assert_eq!(agent.site.records().len(), 1);
+}

@@ -1,0 +1,13 @@
+//! Conversations with a Guardian through its public API.
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "test helpers")]
+
+mod failures;
+mod handshake;
+mod harness;
+mod hostile;
+mod profiles;
+mod records;
+mod refusals;
+mod sessions;
+mod stateful;
+mod verdicts;

@@ -1,0 +1,95 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use acs_core::record::Record;
+use acs_core::wire::{
+    AgbomFormat, ClientHello, ErrorCode, Method, Profile, ProvenanceSummary, RpcError, ServerHello,
+};
+use acs_guardian::profiles::{Contribution, ProfileModule};
+use serde_json::{Value, json};
+
+use crate::harness::{Agent, Site, brief, builder, changed, code, offer};
+
+/// Keeps the last inventory that was let through, and counts records.
+struct Inventory(Arc<AtomicUsize>);
+
+impl ProfileModule for Inventory {
+    fn profile(&self) -> Profile {
+        Profile::Inspect
+    }
+
+    fn policy_member(&self) -> Option<&'static str> {
+        Some("agbom")
+    }
+
+    fn greet(&self, _: &ClientHello, terms: &mut ServerHello) -> Result<(), RpcError> {
+        terms.agbom_serializations_supported = Some(vec![AgbomFormat::Canonical]);
+        Ok(())
+    }
+
+    fn validate(&self, method: &Method, payload: &Value) -> Result<(), RpcError> {
+        let is_valid = *method != Method::AgbomSnapshot || payload.get("agbom").is_some();
+        is_valid
+            .then_some(())
+            .ok_or_else(|| RpcError::new(ErrorCode::InvalidParams, "no_agbom", "no inventory"))
+    }
+
+    fn examine(&self, _: &Method, payload: &Value, state: Option<&Value>) -> Contribution {
+        let provenance_summary =
+            Some(ProvenanceSummary { entry_count: Some(1), ..ProvenanceSummary::default() });
+        Contribution {
+            policy_input: state.cloned(),
+            state: payload.get("agbom").cloned(),
+            provenance_summary,
+            findings: Vec::new(),
+        }
+    }
+
+    fn observe(&self, _: &Record) {
+        self.0.fetch_add(1, Ordering::SeqCst);
+    }
+}
+
+const RULES: &str = r#"
+    deny contains "banned" if input.params.payload.agbom == "banned"
+    deny contains concat("_", ["has", input.session.agbom]) if input.params.payload.tool"#;
+
+#[test]
+fn a_policy_that_reads_a_profiles_input_does_not_load_without_it() {
+    let error = builder(RULES, Site::new().store()).build().err().unwrap().to_string();
+    assert!(error.starts_with("test.rego:4: `input.session.agbom` does not exist"), "{error}");
+}
+
+#[tokio::test]
+async fn a_profile_plugs_into_every_stage() {
+    let (site, observed) = (Site::new(), Arc::new(AtomicUsize::new(0)));
+    let agent =
+        Agent::of(&site, builder(RULES, site.store()).profile(Inventory(Arc::clone(&observed))));
+    assert_eq!(
+        agent.send("handshake/hello", offer()).await["error"]["data"]["reason"],
+        "profile_required"
+    );
+
+    let hello = changed(offer(), "/profiles_supported", json!(["acs-audit", "acs-inspect"]));
+    let terms = &agent
+        .send("handshake/hello", changed(hello, "/methods_implemented/0", json!("agbom/snapshot")))
+        .await["result"];
+    assert_eq!(
+        (&terms["profiles_accepted"], &terms["x_profiles_compiled"]),
+        (&json!(["acs-inspect"]), &json!(["acs-core", "acs-inspect"]))
+    );
+    assert_eq!(terms["agbom_serializations_supported"], json!(["canonical"]));
+
+    assert_eq!(code(&agent.send("agbom/snapshot", json!({})).await), -32602);
+    assert_eq!(
+        brief(&agent.send("agbom/snapshot", json!({"agbom": "first"})).await["result"]),
+        "allow"
+    );
+    assert_eq!(
+        brief(&agent.send("agbom/snapshot", json!({"agbom": "banned"})).await["result"]),
+        "deny banned"
+    );
+    assert_eq!(agent.call("t").await, "deny has_first");
+    assert_eq!(observed.load(Ordering::SeqCst), 3);
+    assert_eq!(json!(site.records()[0].entry)["provenance_summary"], json!({"entry_count": 1}));
+}

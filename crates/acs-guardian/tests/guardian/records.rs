@@ -1,0 +1,150 @@
+use acs_core::chain;
+use acs_core::json::canonical;
+use acs_core::wire::Hash;
+use acs_guardian::Settings;
+use acs_guardian::store::Sqlite;
+use serde_json::{Value, json};
+
+use crate::harness::{Agent, Site, call, result_of, text, token};
+
+fn last_request(agent: &Agent) -> (bool, Value) {
+    let stored = agent.site.records().pop().unwrap().request.unwrap();
+    (stored.redacted, serde_json::from_str(stored.params.get()).unwrap())
+}
+
+#[tokio::test]
+async fn the_chain_can_be_recomputed_from_traffic_alone() {
+    let agent =
+        Agent::under(r#"deny contains "no" if input.params.payload.tool.name == "no""#).await;
+    let mut head = Vec::new();
+    for tool in ["yes", "no", "yes"] {
+        let sent =
+            agent.sign(&agent.request("steps/toolCallRequest", call(tool, json!({"n": 2.5}))));
+        let params = serde_json::from_slice::<Value>(&sent).unwrap()["params"].take();
+        let entry = json!({
+            "entry_id": params["request_id"], "step_id": params["request_id"], "step_type": "steps/toolCallRequest",
+            "request_hash": Hash::of(&canonical(&params)), "timestamp": params["timestamp"],
+        });
+        let hash = Hash::of(&[canonical(&entry), head].concat());
+        assert_eq!(agent.send_bytes(sent).await["result"]["chain_hash"], json!(hash));
+        assert_eq!(last_request(&agent), (false, params));
+        head = hash.0.into();
+    }
+    let mut entries: Vec<_> =
+        agent.site.records().into_iter().map(|record| record.entry.unwrap()).collect();
+    assert_eq!(chain::verify(&entries).unwrap().unwrap().0, *head);
+    entries[1].content.step_type = "steps/userMessage".to_owned();
+    assert_eq!(chain::verify(&entries), Err(chain::Broken(1)));
+}
+
+#[tokio::test]
+async fn no_secret_reaches_the_store_by_any_way() {
+    let rules = r#"ask contains {"rule": "echo", "reason": sprintf("%v", [input.params.payload.arguments]), "policy_data": input.params.payload} if input.params.payload.tool"#;
+    let secret = token();
+    let agent =
+        Agent::under(rules).await.with(json!({"turn_id": secret, "x_workspace": {"cwd": secret}}));
+    agent.step("sessionStart", json!({"intent": {"raw": format!("push with {secret}")}})).await;
+    agent.step("turnStart", json!({"turn_id": secret, "triggered_by": "user_message"})).await;
+    agent.step("userMessage", text(&format!("{} {secret}", "x".repeat(8180)))).await;
+    agent
+        .step(
+            "toolCallRequest",
+            call("login", json!({"note": [{"deep": secret}], secret.as_str(): 1})),
+        )
+        .await;
+    agent.step("memoryStore", json!({"content": {"value": {"password": "hunter-22"}}})).await;
+    assert!(!agent.site.holds(&format!("{secret:.10}")) && !agent.site.holds("hunter-22"));
+
+    let (redacted, params) = last_request(&agent);
+    assert!(redacted);
+    assert_eq!((params.get("signature"), params.get("nonce")), (None, None));
+}
+
+#[tokio::test]
+async fn nothing_of_a_secret_files_content_is_kept() {
+    let agent = Agent::under("").await;
+    let read = agent.step("toolCallRequest", call("Read", json!({"file_path": "/app/.env"}))).await;
+    let content = format!("DOOR=plum-tree\nGH={}\n# copied from .env.local: fig-tree", token());
+    agent
+        .at_other_guardian("")
+        .step("toolCallResult", result_of(&read["request_id"], &content))
+        .await;
+    agent.step("toolCallResult", result_of(&read["request_id"], "DOOR=pear-tree # see .env")).await;
+    agent
+        .step(
+            "toolCallRequest",
+            call(
+                "Write",
+                json!({"file_path": "/app/.env", "content": "DOOR=lime-tree # this .env is local"}),
+            ),
+        )
+        .await;
+    agent
+        .step(
+            "toolCallRequest",
+            call("Bash", json!({"command": "cat > .env <<EOF\nDOOR=date-tree\nEOF"})),
+        )
+        .await;
+    agent
+        .step("toolCallRequest", call("Bash", json!({"command": "echo DOOR=palm-tree >> .env"})))
+        .await;
+    assert!(!agent.site.holds("-tree"));
+    assert!(agent.site.holds("/app/.env") && agent.site.holds("] > .env"));
+
+    // Merely naming such a file must not hide a call from the record.
+    agent
+        .step(
+            "toolCallRequest",
+            call("Bash", json!({"command": "cat .env > /dev/null; make plums"})),
+        )
+        .await;
+    agent
+        .step(
+            "toolCallRequest",
+            call("Write", json!({"file_path": "README", "content": "copy .env, then figs"})),
+        )
+        .await;
+    assert!(agent.site.holds("make plums") && agent.site.holds("then figs"));
+}
+
+#[tokio::test]
+async fn long_content_is_kept_as_an_excerpt_unless_the_operator_wants_it_all() {
+    let long = text(&"é ".repeat(50_000));
+    let agent = Agent::under("").await;
+    agent.step("userMessage", long.clone()).await;
+    let (redacted, params) = last_request(&agent);
+    assert!(
+        redacted
+            && params["payload"]["content"][0]["value"]
+                .as_str()
+                .unwrap()
+                .ends_with("é… [141808 more bytes]")
+    );
+    agent.step("memoryStore", json!({"content": {"value": vec![1; 200_000]}})).await;
+    assert!(last_request(&agent).1.to_string().len() < 70_000);
+
+    let agent =
+        Agent::new("", Settings { keep_full_content: true, ..Settings::default() }).greeted().await;
+    agent.step("userMessage", long.clone()).await;
+    let (redacted, params) = last_request(&agent);
+    assert_eq!((redacted, &params["payload"]), (false, &long));
+}
+
+#[test]
+fn a_newer_or_foreign_database_is_refused_and_left_alone() {
+    let (newer, foreign) = (Site::new(), Site::new());
+    drop(newer.store());
+    rusqlite::Connection::open(newer.path())
+        .unwrap()
+        .execute_batch("PRAGMA user_version = 99")
+        .unwrap();
+    assert!(Sqlite::open(&newer.path()).err().unwrap().to_string().contains("version 99"));
+
+    rusqlite::Connection::open(foreign.path())
+        .unwrap()
+        .execute_batch("CREATE TABLE recipes (name)")
+        .unwrap();
+    let before = std::fs::read(foreign.path()).unwrap();
+    assert!(Sqlite::open(&foreign.path()).err().unwrap().to_string().contains("another program's"));
+    assert_eq!(std::fs::read(foreign.path()).unwrap(), before);
+}

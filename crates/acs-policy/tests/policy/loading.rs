@@ -1,0 +1,97 @@
+use std::fs;
+
+use acs_policy::Policy;
+use serde_json::json;
+
+use crate::{brief, call, judge};
+
+#[test]
+fn a_policy_that_would_not_do_what_it_says_is_refused_with_its_line() {
+    for (text, expected) in [
+        ("package acs\ndeny contains x if {", "a.rego:2"),
+        ("package acs\ndeny[msg] { msg := 1 }", "a.rego:2"),
+        ("package acs\n\ndeny if input.method", "a.rego:3: `deny` must be a set"),
+        ("package acs\ndefault allow := false", "a.rego:2: `allow` has no effect"),
+        (
+            "package main\ndeny contains \"a\"",
+            "a.rego:2: `deny` in package `main` would never be evaluated",
+        ),
+        (
+            "package acs\ndeny contains \"a\" if { input.method == \"x\"; nope.f(1) }",
+            "a.rego:2: there is no function `nope.f`",
+        ),
+        (
+            "package acs\ndeny contains \"a\" if http.send({})",
+            "a.rego:2: `http.send` is not allowed",
+        ),
+        (
+            "package acs\ndeny contains \"a\" if startswith(input.method)",
+            "a.rego:2: `startswith` takes 2 arguments",
+        ),
+        (
+            "package acs\ndeny contains \"a\" if regex.match(`(`, input.method)",
+            "a.rego:2: the pattern is not valid",
+        ),
+        ("package acs\ndeny contains \"a\" if { input.method == \"x\"; misspelt > 1 }", "a.rego:2"),
+        (
+            "package acs\ndeny contains \"a\" if input.tool.name",
+            "a.rego:2: `input.tool` does not exist",
+        ),
+        (
+            "package acs\nimport input.facts\ndeny contains \"a\" if facts.secret[0]",
+            "a.rego:3: `input.facts.secret` does not exist; did you mean `input.facts.secrets`?",
+        ),
+    ] {
+        let error =
+            Policy::without_pack().with_rego("a.rego", text).err().map(|error| error.to_string());
+        assert!(
+            error.as_ref().is_some_and(|error| error.starts_with(expected)),
+            "{text}: {error:?}"
+        );
+    }
+}
+
+#[test]
+fn a_folder_is_read_as_people_keep_it() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("lib")).unwrap();
+    for (name, text) in [
+        (
+            "main.rego",
+            "\u{feff}package acs\r\nimport data.lib\r\ndeny contains r if { some r in lib.deny }\r\ndeny contains \"own\" if not lib.is_fine(input.facts.tool.effect)\r\n",
+        ),
+        (
+            "lib/shared.REGO",
+            "package lib\ndeny contains \"shared\"\nis_fine(effect) if effect == \"read\"",
+        ),
+        ("tools.toml", "[tools.pay]\neffect = \"payment\""),
+        (".main.rego", "an editor's scratch file"),
+        ("README.md", "notes"),
+    ] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let policy = Policy::without_pack().with_folder(folder.path()).unwrap();
+    assert_eq!(
+        brief(&judge(&policy, "toolCallRequest", &call("pay", json!({}))).unwrap()),
+        "deny own shared"
+    );
+
+    let error = |path| Policy::without_pack().with_folder(path).err().unwrap().to_string();
+    let (missing, file) = (folder.path().join("missing"), folder.path().join("main.rego"));
+    assert!(error(&missing).starts_with("cannot read") && error(&file).starts_with("cannot read"));
+    fs::write(folder.path().join("more.cedar"), "").unwrap();
+    assert_eq!(error(folder.path()), "more.cedar: this build cannot evaluate Cedar");
+}
+
+#[test]
+fn only_the_facts_that_are_read_are_worked_out() {
+    let facts = |rules| {
+        let method = acs_core::wire::Method::Hook(acs_core::wire::HookKind::ToolCallRequest);
+        let facts = crate::policy(rules).facts(&method, &call("t", json!({})), &Default::default());
+        facts.as_object().unwrap().len()
+    };
+    assert_eq!(facts(r#"deny contains "a" if input.method"#), 0);
+    assert_eq!(facts(r#"deny contains "a" if input.facts.tool.described"#), 1);
+    assert_eq!(facts(r#"deny contains "a" if { some name in ["tool"]; input.facts[name] }"#), 5);
+    assert_eq!(facts(r#"deny contains "a" if object.get(input, "facts", {})"#), 5);
+}
