@@ -73,7 +73,7 @@ fn known_answers() -> Result<usize> {
             // The session key never leaves our type, so it is shown by what it signs.
             "hkdf" => {
                 HmacKey::new("k", &hex::decode(text(&case["secret_hex"]))?)?
-                    .sign(text(&case["session_id"]), b"m")
+                    .sign(text(&case["session_id"]), b"m")?
                     == plain_hmac(&case["key_hex"], b"m")?
             }
             "hmac_without_hkdf" => {

@@ -7,7 +7,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use zeroize::Zeroizing;
 
-use super::{Key, Signer, Verifier};
+use super::{Key, Signer, SigningFailed, Verifier};
 use crate::wire::Algorithm;
 
 const MIN_SECRET_BYTES: usize = 32;
@@ -46,6 +46,10 @@ impl HmacKey {
         Ok(Self { id, extracted: Zeroizing::new(extracted.into()) })
     }
 
+    pub(super) fn tag(&self, session_id: &str, message: &[u8]) -> Vec<u8> {
+        self.mac(session_id, message).finalize().into_bytes().to_vec()
+    }
+
     #[expect(clippy::expect_used, reason = "each call fails only on a length, and these are fixed")]
     fn mac(&self, session_id: &str, message: &[u8]) -> Hmac<Sha256> {
         let mut session_key = Zeroizing::new([0; 32]);
@@ -70,8 +74,8 @@ impl Key for HmacKey {
 }
 
 impl Signer for HmacKey {
-    fn sign(&self, session_id: &str, message: &[u8]) -> Vec<u8> {
-        self.mac(session_id, message).finalize().into_bytes().to_vec()
+    fn sign(&self, session_id: &str, message: &[u8]) -> Result<Vec<u8>, SigningFailed> {
+        Ok(self.tag(session_id, message))
     }
 }
 

@@ -7,9 +7,9 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Signer, Verifier};
+use super::{HmacKey, Key, Signer, SigningFailed, Verifier};
 use crate::json::{write_object, write_value};
-use crate::wire::Signature;
+use crate::wire::{Hash, Signature};
 
 const MEMBER: &str = "signature";
 
@@ -28,7 +28,7 @@ pub enum SignatureError {
     UnknownKey,
     /// It is not this key's signature of this message.
     #[error(
-        "the signature does not match: the two sides hold different secrets, or the message was altered"
+        "the signature does not match: the two sides hold different keys, or the message was altered"
     )]
     Mismatch,
 }
@@ -48,19 +48,20 @@ pub struct SignedInput {
 #[derive(Debug)]
 pub struct Verified(SignedInput);
 
-/// The bytes to send for `envelope`, which has no signature yet.
-pub fn sign(envelope: &Value, key: &(impl Signer + ?Sized), session_id: &str) -> Vec<u8> {
-    let SignedInput { mut canonical, body, .. } = SignedInput::of(envelope);
-    let value = BASE64.encode(key.sign(session_id, &canonical));
-    if let Some(closing_brace) = body.clone().next_back() {
-        let comma = if body.len() > 2 { "," } else { "" };
-        let (algorithm, key_id) = (json!(key.algorithm()), json!(key.id()));
-        let member = format!(
-            r#"{comma}"{MEMBER}":{{"algorithm":{algorithm},"key_id":{key_id},"value":"{value}"}}"#
-        );
-        canonical.splice(closing_brace..closing_brace, member.bytes());
-    }
-    canonical
+/// The bytes to send for `envelope`, which has no signature yet, under a shared secret.
+pub fn sign(envelope: &Value, key: &HmacKey, session_id: &str) -> Vec<u8> {
+    let input = SignedInput::of(envelope);
+    let value = key.tag(session_id, &input.canonical);
+    input.with_signature(key, &value)
+}
+
+/// The same under any key.
+pub fn sign_with(
+    envelope: &Value,
+    key: &dyn Signer,
+    session_id: &str,
+) -> Result<Vec<u8>, SigningFailed> {
+    SignedInput::of(envelope).sign(key, session_id)
 }
 
 impl SignedInput {
@@ -99,6 +100,26 @@ impl SignedInput {
         Self { canonical, body, member, signature }
     }
 
+    /// The bytes to send for an envelope that has no signature yet.
+    pub fn sign(self, key: &dyn Signer, session_id: &str) -> Result<Vec<u8>, SigningFailed> {
+        let value = key.sign(session_id, &self.canonical)?;
+        Ok(self.with_signature(key, &value))
+    }
+
+    fn with_signature(mut self, key: &dyn Key, value: &[u8]) -> Vec<u8> {
+        if let Some(closing_brace) = self.body.clone().next_back() {
+            let comma = if self.body.len() > 2 { "," } else { "" };
+            let member = format!(r#"{comma}"{MEMBER}":{}"#, json!(Signature::by(key, value)));
+            self.canonical.splice(closing_brace..closing_brace, member.bytes());
+        }
+        self.canonical
+    }
+
+    /// The hash of the bytes that the signature covers, by which an answer names its request.
+    pub fn digest(&self) -> Hash {
+        Hash::of(&self.message())
+    }
+
     /// The signature that the envelope claims.
     pub fn signature(&self) -> Result<&Signature, SignatureError> {
         self.signature.as_ref().map_err(|error| *error)
@@ -117,16 +138,34 @@ impl SignedInput {
         key: &(impl Verifier + ?Sized),
         session_id: &str,
     ) -> Result<Verified, SignatureError> {
-        let claimed = self.signature()?;
-        if claimed.key_id != key.id() {
+        self.signature()?.verify(key, session_id, &self.message())?;
+        Ok(Verified(self))
+    }
+}
+
+impl Signature {
+    /// The signature `value`, labelled as made by `key`.
+    pub fn by(key: &dyn Key, value: &[u8]) -> Self {
+        Self {
+            algorithm: key.algorithm(),
+            value: BASE64.encode(value),
+            key_id: key.id().to_owned(),
+        }
+    }
+
+    /// Checks that exactly `key` signed `message`. The algorithm is the key's, whatever is claimed.
+    pub fn verify(
+        &self,
+        key: &(impl Verifier + ?Sized),
+        session_id: &str,
+        message: &[u8],
+    ) -> Result<(), SignatureError> {
+        if self.key_id != key.id() {
             return Err(SignatureError::UnknownKey);
         }
-        let value = BASE64.decode(&claimed.value).map_err(|_| SignatureError::Malformed)?;
-        if claimed.algorithm != key.algorithm() || !key.verify(session_id, &self.message(), &value)
-        {
-            return Err(SignatureError::Mismatch);
-        }
-        Ok(Verified(self))
+        let value = BASE64.decode(&self.value).map_err(|_| SignatureError::Malformed)?;
+        let holds = self.algorithm == key.algorithm() && key.verify(session_id, message, &value);
+        holds.then_some(()).ok_or(SignatureError::Mismatch)
     }
 }
 

@@ -7,7 +7,7 @@ mod hmac;
 mod input;
 
 pub use self::hmac::{HmacKey, KeyError};
-pub use input::{SignatureError, SignedInput, Verified, sign};
+pub use input::{SignatureError, SignedInput, Verified, sign, sign_with};
 
 use crate::wire::Algorithm;
 
@@ -21,12 +21,27 @@ pub trait Key: Send + Sync {
 
 /// A key that can sign.
 pub trait Signer: Key {
-    /// Signs `message` for the session whose id was sent as `session_id`.
-    fn sign(&self, session_id: &str, message: &[u8]) -> Vec<u8>;
+    /// Signs `message`. Only a shared secret uses `session_id`, to derive its key for the session.
+    fn sign(&self, session_id: &str, message: &[u8]) -> Result<Vec<u8>, SigningFailed>;
 }
 
 /// A key that can verify.
 pub trait Verifier: Key {
-    /// Whether `signature` covers `message` in the session whose id was sent as `session_id`.
+    /// Whether `signature` covers `message`, made with `session_id` as for [`Signer::sign`].
     fn verify(&self, session_id: &str, message: &[u8], signature: &[u8]) -> bool;
+
+    /// The raw public key, which a shared secret does not have.
+    fn public_bytes(&self) -> Option<Vec<u8>> {
+        None
+    }
 }
+
+/// A key that can verify what it signs.
+pub trait OwnKey: Signer + Verifier {}
+
+impl<K: Signer + Verifier> OwnKey for K {}
+
+/// A key could not sign, as when the system's random source fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the key could not sign")]
+pub struct SigningFailed;
