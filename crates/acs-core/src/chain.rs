@@ -61,6 +61,13 @@ impl EntryContent {
     }
 }
 
+impl Entry {
+    /// Whether `entry_hash` is the hash of the rest.
+    pub fn is_sound(&self) -> bool {
+        self.entry_hash == self.content.hash(self.previous_hash)
+    }
+}
+
 /// The first entry of a chain that is not what its place calls for, counting from zero.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("entry {0} of the chain does not follow from the entries before it")]
@@ -69,7 +76,7 @@ pub struct Broken(pub usize);
 /// Recomputes a whole chain from its root, and gives its head.
 pub fn verify<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Option<Hash>, Broken> {
     entries.into_iter().enumerate().try_fold(None, |head, (index, entry)| {
-        let follows = entry.previous_hash == head && entry.entry_hash == entry.content.hash(head);
+        let follows = entry.previous_hash == head && entry.is_sound();
         follows.then_some(Some(entry.entry_hash)).ok_or(Broken(index))
     })
 }

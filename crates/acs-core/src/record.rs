@@ -2,12 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use crate::chain::Entry;
-use crate::wire::{Id, Timestamp, Verdict};
+use crate::json;
+use crate::wire::{Disposition, Hash, Id, Timestamp, Verdict};
 
 /// The format of [`Record`]. It changes when an older reader would misread a newer record.
 pub const RECORD_VERSION: u32 = 1;
+
+/// A record nests at most a few levels deeper than the deepest message that a Guardian can take.
+pub const MAX_RECORD_DEPTH: usize = 300;
 
 /// One decision, with secrets already removed. A record is never changed once it is stored.
 #[serde_with::skip_serializing_none]
@@ -58,8 +63,48 @@ pub enum RecordKind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StoredRequest {
     /// Whether secrets or long content were taken out, along with `signature` and `nonce`. If
-    /// not, `params` is canonical and hashes to the entry's `request_hash`.
+    /// not, `params` hashes to the entry's `request_hash`.
     pub redacted: bool,
-    /// The copy.
+    /// The copy, in canonical form.
     pub params: Box<RawValue>,
+}
+
+/// A chain head as a client received it, kept to hold the Guardian's log against later.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReceivedHead {
+    /// The [`RECORD_VERSION`] that it was written in.
+    pub version: u32,
+    /// The session.
+    pub session_id: Id,
+    /// The step.
+    pub request_id: Id,
+    /// How it was decided.
+    pub decision: Disposition,
+    /// The chain's head after it.
+    pub chain_hash: Hash,
+    /// The whole signed response, unless it has text that might quote a secret.
+    pub answer: Option<Value>,
+}
+
+impl Record {
+    /// The record without its request, and the request, each as canonical JSON. They are kept
+    /// apart so that the request can be dropped while the record stays as it was.
+    pub fn to_stored(&self) -> (String, Option<String>) {
+        let record = json::canonical(&json!(Self { request: None, ..self.clone() }));
+        let request = self.request.as_ref().map(|StoredRequest { params, redacted }| {
+            format!(r#"{{"params":{params},"redacted":{redacted}}}"#)
+        });
+        (String::from_utf8_lossy(&record).into_owned(), request)
+    }
+
+    /// The inverse of [`to_stored`](Self::to_stored).
+    pub fn from_stored(record: &str, request: Option<&str>) -> serde_json::Result<Self> {
+        let record =
+            json::parse(record.as_bytes(), MAX_RECORD_DEPTH).map_err(serde::de::Error::custom)?;
+        Ok(Self {
+            request: request.map(serde_json::from_str).transpose()?,
+            ..serde_json::from_value(record)?
+        })
+    }
 }

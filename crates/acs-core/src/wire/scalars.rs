@@ -145,6 +145,14 @@ impl Hash {
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }
+
+    /// Its digits, as ASCII.
+    pub fn to_hex(self) -> [u8; 64] {
+        let mut digits = [0; 64];
+        // This fails only on a buffer of the wrong length.
+        hex::encode_to_slice(self.0, &mut digits).ok();
+        digits
+    }
 }
 
 impl FromStr for Hash {
@@ -161,9 +169,7 @@ impl FromStr for Hash {
 
 impl fmt::Display for Hash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut digits = [0; 64];
-        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-        f.pad(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+        f.pad(str::from_utf8(&self.to_hex()).map_err(|_| fmt::Error)?)
     }
 }
 
