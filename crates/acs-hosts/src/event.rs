@@ -58,6 +58,8 @@ pub enum Occurrence {
         id: Option<String>,
         /// The tool's name.
         tool: String,
+        /// The call's arguments, if the host repeats them.
+        arguments: Option<Object>,
         /// How it ended.
         status: ExitStatus,
         /// Its output, in the host's own shape.

@@ -44,9 +44,13 @@ pub(crate) fn run(
                 Err(refusal) => ask_user(&refusal, &call).ok_or(refusal),
             }
         }
-        Occurrence::Result { id, tool, status, output, replaceable } => {
+        Occurrence::Result { id, tool, arguments, status, output, replaceable } => {
             let step = id.as_deref().and_then(|id| conversation.call_closed(id));
-            let result = ToolCallResult::new(Tool::named(tool), step, *status, output.clone());
+            let x_arguments = arguments.clone().filter(|_| step.is_none());
+            let result = ToolCallResult {
+                x_arguments,
+                ..ToolCallResult::new(Tool::named(tool), step, *status, output.clone())
+            };
             if !replaceable {
                 return flow.observe(result);
             }

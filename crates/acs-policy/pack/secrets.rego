@@ -15,7 +15,7 @@ ask contains {
 	"reason": sprintf("`%s` would send a secret (%s) to someone else.", [input.facts.tool.name, secret_kinds]),
 } if {
 	input.facts.secrets[0]
-	input.facts.tool.effect in {"send-external", "payment"}
+	reaches_others
 }
 
 # A model that has read a redacted file would otherwise write the marker over the secret.
@@ -26,6 +26,10 @@ deny contains {
 	input.facts.redaction_marker == true
 	not input.facts.tool.effect == "read"
 }
+
+reaches_others if input.facts.tool.effect in {"send-external", "payment"}
+
+reaches_others if input.facts.tool.destinations[0]
 
 carries_content if input.method in {
 	"steps/agentResponse",

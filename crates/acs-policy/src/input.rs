@@ -33,7 +33,7 @@ impl<'a> Input<'a> {
 /// The parts of `input` that a policy may look at, so that nothing else is worked out.
 #[derive(Clone, Debug, Default)]
 pub struct Reads {
-    /// Each is the first two steps of a path, or fewer where the policy takes all that is below,
+    /// Each is the first three steps of a path, or fewer where the policy takes all that is below,
     /// with a place in the policy that reads it.
     paths: Vec<(Vec<String>, String)>,
     seen: BTreeSet<Vec<String>>,
@@ -42,7 +42,7 @@ pub struct Reads {
 impl Reads {
     /// Notes that the policy, at `location`, reads `input.<path>` and anything below.
     pub fn add(&mut self, path: &[String], location: impl FnOnce() -> String) {
-        let path: Vec<_> = path.iter().take(2).cloned().collect();
+        let path: Vec<_> = path.iter().take(3).cloned().collect();
         if self.seen.insert(path.clone()) {
             self.paths.push((path, location()));
         }
@@ -61,7 +61,7 @@ impl Reads {
 
     /// Whether the policy spells out `input.<path>`.
     pub fn names(&self, path: &[&str]) -> bool {
-        self.paths.iter().any(|(read, _)| read == path)
+        self.paths.iter().any(|(read, _)| read.get(..path.len()).is_some_and(|start| start == path))
     }
 
     /// Refuses a policy that reads a member of `input.<parent>` other than `known`. Its rule
@@ -69,7 +69,7 @@ impl Reads {
     pub fn check(&self, parent: &[&str], known: &[&str]) -> Result<(), LoadError> {
         for (path, location) in &self.paths {
             let Some((start, [member, ..])) = path.split_at_checked(parent.len()) else { continue };
-            if start != parent || known.contains(&member.as_str()) {
+            if start != parent || known.contains(&member.as_str()) || member.starts_with("x_") {
                 continue;
             }
             let parent = [&["input"], parent].concat().join(".");

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use acs_core::facts::Workspace;
-use acs_core::wire::Method;
+use acs_core::wire::{Method, Object};
 use acs_facts::Catalogue;
 use serde_json::Value;
 
@@ -14,6 +14,37 @@ use crate::{Engine, EvaluationError, Finding, Input, LoadError, Reads, Rego, fac
 const PACK: [(&str, &str); 2] = [
     ("deletes.rego", include_str!("../pack/deletes.rego")),
     ("secrets.rego", include_str!("../pack/secrets.rego")),
+];
+
+/// The parts of `input` whose members are the same for every step.
+const KNOWN_MEMBERS: [(&[&str], &[&str]); 4] = [
+    (&[], &["method", "params", "facts", "session", "id", "jsonrpc"]),
+    (
+        &["params"],
+        &[
+            "payload",
+            "metadata",
+            "request_id",
+            "timestamp",
+            "acs_version",
+            "tenant_id",
+            "nonce",
+            "signature",
+        ],
+    ),
+    (&["facts"], facts::MEMBERS),
+    (
+        &["facts", "tool"],
+        &[
+            "name",
+            "described",
+            "effect",
+            "third_party_output",
+            "private_output",
+            "destinations",
+            "targets",
+        ],
+    ),
 ];
 
 /// A Guardian's whole policy. Engines only add to each other: none can lift another's finding.
@@ -26,7 +57,7 @@ pub struct Policy {
 impl Policy {
     /// The built-in pack.
     pub fn with_pack() -> Result<Self, LoadError> {
-        Self::without_pack().with_engine(Rego::compile("acs.pack", PACK)?)
+        Self::without_pack().with_engine(Rego::compile("acs.pack", PACK, &Object::new())?)
     }
 
     /// A policy with no rules, which allows everything until some are added.
@@ -34,9 +65,9 @@ impl Policy {
         Self { engines: Vec::new(), reads: Reads::default(), catalogue: Catalogue::default() }
     }
 
-    /// Adds every `*.rego` file under `folder`, and takes its `tools.toml` if it has one.
+    /// Adds every `*.rego` and `data.json` under `folder`, and takes its `tools.toml` if it has one.
     pub fn with_folder(mut self, folder: &Path) -> Result<Self, LoadError> {
-        let Folder { rego, tools } = Folder::read(folder)?;
+        let Folder { rego, data, tools } = Folder::read(folder)?;
         if let Some(tools) = tools {
             self = self.with_tools(&tools)?;
         }
@@ -46,12 +77,13 @@ impl Policy {
         self.with_engine(Rego::compile(
             "acs",
             rego.iter().map(|(name, text)| (name.as_str(), text.as_str())),
+            &data,
         )?)
     }
 
     /// Adds one Rego file, whose `name` appears in errors.
     pub fn with_rego(self, name: &str, text: &str) -> Result<Self, LoadError> {
-        self.with_engine(Rego::compile("acs", [(name, text)])?)
+        self.with_engine(Rego::compile("acs", [(name, text)], &Object::new())?)
     }
 
     /// Describes the deployment's own tools, in the format of `tools.toml`.
@@ -63,8 +95,9 @@ impl Policy {
 
     /// Adds an engine.
     pub fn with_engine(mut self, engine: impl Engine + 'static) -> Result<Self, LoadError> {
-        engine.reads().check(&[], &["method", "params", "facts", "session", "id", "jsonrpc"])?;
-        engine.reads().check(&["facts"], facts::MEMBERS)?;
+        KNOWN_MEMBERS
+            .iter()
+            .try_for_each(|(parent, members)| engine.reads().check(parent, members))?;
         self.reads.extend(engine.reads());
         self.engines.push(Box::new(engine));
         Ok(self)

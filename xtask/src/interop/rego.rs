@@ -42,8 +42,11 @@ pub fn check() -> Result<String> {
 /// Whether the policy was loaded. It is an error if its answer then differs from OPA's.
 fn agrees_or_is_refused(opa: &Path, file: &Path) -> Result<bool> {
     let text = fs::read_to_string(file)?;
-    let Ok(engine) = Rego::compile("trap", [("trap.rego", text.as_str()), ("probe.rego", PROBE)])
-    else {
+    let Ok(engine) = Rego::compile(
+        "trap",
+        [("trap.rego", text.as_str()), ("probe.rego", PROBE)],
+        &Default::default(),
+    ) else {
         return Ok(false);
     };
     let empty = json!({});

@@ -119,8 +119,11 @@ fn each_verdict_on_a_call_is_said_in_the_hosts_terms() {
             .contains("`rm` would recursively delete ~, which is the user's home")
     );
 
-    let edited = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "ls", "timeout": 5}}});
-    assert_eq!(hook(&home, &before("Bash", json!({"command": "ls", "timeout": 9}))), edited);
+    let edited = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "ls", "id": u64::MAX, "timeout": 5}}});
+    assert_eq!(
+        hook(&home, &before("Bash", json!({"command": "ls", "id": u64::MAX, "timeout": 9}))),
+        edited
+    );
     let asked = &hook(&home, &before("Bash", json!({"command": "rm -rf $X", "timeout": 9})))["hookSpecificOutput"];
     assert_eq!(
         (&asked["permissionDecision"], &asked["updatedInput"]["timeout"]),

@@ -79,11 +79,18 @@ impl Exchange {
         let mut envelope = envelope_of(reply)?;
         let error = envelope.get("error").and_then(|error| RpcError::deserialize(error).ok());
         let forged = |why: String| {
-            let detail = format!("the reply is not the Guardian's answer to this request ({why})");
-            Box::new(Failure {
-                error: error.clone(),
-                ..*Failure::blocking(FailureClass::SignatureInvalid, detail)
-            })
+            // A request that cannot be read names no key to sign its refusal with.
+            let is_unread = |error: &RpcError| {
+                error.is(ErrorCode::Parse) || error.is(ErrorCode::InvalidRequest)
+            };
+            let failure = match error.as_ref().is_some_and(is_unread) {
+                true => Failure::blocking(FailureClass::Other, "the request was refused unread"),
+                false => Failure::blocking(
+                    FailureClass::SignatureInvalid,
+                    format!("the reply is not the Guardian's answer to this request ({why})"),
+                ),
+            };
+            Box::new(Failure { error: error.clone(), ..*failure })
         };
         SignedInput::of(&envelope)
             .verify(key, self.session_id.as_str())

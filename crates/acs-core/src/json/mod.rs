@@ -12,7 +12,7 @@ mod tokens;
 pub use canonical::canonical;
 pub(crate) use canonical::{write_object, write_value};
 pub use parse::{DEFAULT_MAX_DEPTH, ParseError, parse};
-pub use repair::{quote_unsafe_integers, repair};
+pub use repair::{parse_repairing, quote_unsafe_integers, repair};
 
 /// Above this magnitude a double no longer holds every integer.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;

@@ -4,8 +4,26 @@ use serde_json::Value;
 
 use super::canonical::changes_integer;
 use super::tokens::{Literal, literals};
+use super::{DEFAULT_MAX_DEPTH, ParseError, canonical, parse};
 
-/// Rewrites JSON text so that [`parse`](super::parse) has no quarrel with its literals: integers
+/// Parses a host's own JSON, which a client must take as it comes.
+///
+/// It is as strict as [`parse`], after a [`repair`]. Integers that fit 64 bits are kept as they
+/// are where that loses nothing, so that they reach an edited call unchanged.
+pub fn parse_repairing(text: &str) -> Result<Value, ParseError> {
+    let text = text.trim_start_matches('\u{feff}');
+    let repaired = repair(text);
+    let value = parse(repaired.as_bytes(), DEFAULT_MAX_DEPTH)?;
+    let means_the_same = |exact: &Value| {
+        let mut as_sent = exact.clone();
+        quote_unsafe_integers(&mut as_sent);
+        canonical(&as_sent) == canonical(&value)
+    };
+    let exact = (repaired != text).then(|| serde_json::from_str(text).ok()).flatten();
+    Ok(exact.filter(means_the_same).unwrap_or(value))
+}
+
+/// Rewrites JSON text so that [`parse`] has no quarrel with its literals: integers
 /// that canonical form would change become strings, and lone surrogates become U+FFFD.
 pub fn repair(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use acs_core::signing::{SignatureError, SignedInput, Verified};
-use acs_core::wire::{self, ErrorCode, Hook, HookKind, Method, Params, RpcError, WrappedMcp};
+use acs_core::wire::{self, ErrorCode, Hook, Method, Params, RpcError, WrappedMcp};
 use acs_core::{negotiation, replay};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -121,10 +121,6 @@ fn payload_of(envelope: &Value) -> &Value {
 impl Step {
     pub(crate) fn payload(&self) -> &Value {
         payload_of(&self.envelope)
-    }
-
-    pub(crate) fn ends_session(&self) -> bool {
-        self.method == Method::Hook(HookKind::SessionEnd)
     }
 
     pub(super) fn body(&self, parts: &Parts) -> Result<Body, RpcError> {

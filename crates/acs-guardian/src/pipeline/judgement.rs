@@ -37,7 +37,9 @@ pub(super) async fn judge(
     exam: Examination<'_>,
     deadline: Instant,
 ) -> Judgement {
-    let Examination { mut findings, mut if_allowed, mut if_stopped, memos, .. } = exam;
+    let Examination {
+        mut findings, mut if_allowed, mut if_stopped, if_policy_denies, memos, ..
+    } = exam;
     let mut known = Object::new();
     let mut provenance_summary = None;
     for profile in parts.profiles.among(&session.terms.hello.profiles_accepted) {
@@ -56,23 +58,25 @@ pub(super) async fn judge(
     let workspace = rules::workspace(session, step);
     describe_session(&mut known, parts, step, session, &workspace, &findings);
 
-    let (verdict, is_failure) =
-        match evaluate(parts, step, &workspace, known.into(), deadline).await {
-            Ok(fired) => {
-                findings.extend(fired);
-                (verdict_from(parts, step, session, findings), false)
-            }
-            Err(error) => (failure(&error), true),
-        };
+    let evaluated = evaluate(parts, step, &workspace, known.into(), deadline).await;
+    let is_failure = evaluated.is_err();
+    let is_denied_by_policy = evaluated.iter().flatten().any(|fired| fired.effect != Effect::Note);
+    let verdict = match evaluated {
+        Ok(fired) => {
+            verdict_from(parts, step, session, findings.into_iter().chain(fired).collect())
+        }
+        Err(error) => failure(&error),
+    };
     let draft = match verdict.disposition() {
-        // A failure is no judgement: it must not refuse a session or condemn a skill for good.
-        _ if is_failure => Draft { state: Arc::clone(&session.state), memos: Vec::new() },
         Disposition::Allow | Disposition::Modify => if_allowed,
         Disposition::Defer => {
             if_stopped.state().deferrals += 1;
             if_stopped
         }
-        Disposition::Ask | Disposition::Deny => if_stopped,
+        Disposition::Ask | Disposition::Deny => {
+            if_stopped.memos.extend(if_policy_denies.filter(|_| is_denied_by_policy));
+            if_stopped
+        }
     };
     Judgement { verdict, is_failure, draft, memos_read: memos.read, provenance_summary }
 }

@@ -1,5 +1,6 @@
 //! The one way into the store for text that an agent or a policy wrote.
 
+mod excerpt;
 mod secret_files;
 
 use std::borrow::Cow;
@@ -7,7 +8,7 @@ use std::borrow::Cow;
 use acs_core::json::canonical;
 use acs_core::record::StoredRequest;
 use acs_core::signing::Verified;
-use acs_core::wire::{Decision, Verdict};
+use acs_core::wire::{Decision, Modifications, Verdict};
 use acs_facts::secrets::{self, Certainty};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,11 +17,8 @@ use serde_json::value::RawValue;
 
 pub(crate) use self::secret_files::touches_secret_file;
 
-/// How much of one long string is kept.
-const EXCERPT_BYTES: usize = 8 << 10;
-/// After this much of one message, lists are cut short and strings keep only their start.
-const MESSAGE_BYTES: usize = 64 << 10;
-const SHORT_EXCERPT_BYTES: usize = 128;
+/// A replacement no longer than this is a marker, and not content.
+const KEPT_REPLACEMENT_BYTES: usize = 32;
 
 /// What may be kept of one step.
 #[derive(Clone, Copy)]
@@ -36,7 +34,7 @@ impl Redactor {
         params: &Value,
         verified: &Verified,
     ) -> serde_json::Result<StoredRequest> {
-        let is_short = self.keep_full_content || verified.body().len() <= EXCERPT_BYTES;
+        let is_short = self.keep_full_content || verified.body().len() <= excerpt::STRING_BYTES;
         let mut copy = None;
         if !is_short || self.touches_secret_file || secrets::any(params, Certainty::Possible) {
             copy = Some(self.copy_of(params)).filter(|copy| copy != params);
@@ -62,19 +60,41 @@ impl Redactor {
         match &mut verdict.decision {
             Decision::Allow { reasoning: None } => return Ok(verdict),
             Decision::Modify { modifications, .. }
-            | Decision::Ask { modifications: Some(modifications), .. }
-                if self.touches_secret_file =>
-            {
-                secret_files::withhold_edits(modifications);
+            | Decision::Ask { modifications: Some(modifications), .. } => {
+                self.drop_content(modifications);
             }
             _ => {}
         }
         let mut value = serde_json::to_value(verdict)?;
         secrets::redact(&mut value, Certainty::Possible);
         if !self.keep_full_content {
-            excerpt(&mut value, &mut MESSAGE_BYTES.clone());
+            excerpt::shorten(&mut value);
         }
         serde_json::from_value(value)
+    }
+
+    /// A replacement is mostly the step's own content. That belongs in the stored request, which
+    /// can be pruned, and not in the verdict, which is kept for good.
+    fn drop_content(self, modifications: &mut Modifications) {
+        let limit = if self.touches_secret_file { 0 } else { KEPT_REPLACEMENT_BYTES };
+        let drop_text = |text: &mut String| {
+            if text.len() > limit {
+                *text = format!("[{} bytes]", text.len());
+            }
+        };
+        match modifications {
+            Modifications::Replace(content) => drop_text(content),
+            Modifications::Edit { redactions, overrides } => {
+                redactions
+                    .iter_mut()
+                    .filter_map(|redaction| redaction.replacement.as_mut())
+                    .for_each(drop_text);
+                overrides
+                    .values_mut()
+                    .filter(|_| self.touches_secret_file)
+                    .for_each(|value| *value = secret_files::WITHHELD.into());
+            }
+        }
     }
 
     fn copy_of(self, params: &Value) -> Value {
@@ -85,9 +105,10 @@ impl Redactor {
         // Secrets go first: a cut could leave the half of one that no pattern knows.
         secrets::redact(&mut copy, Certainty::Possible);
         if !self.keep_full_content {
-            for part in copy.as_object_mut().into_iter().flat_map(|params| params.values_mut()) {
-                excerpt(part, &mut MESSAGE_BYTES.clone());
-            }
+            copy.as_object_mut()
+                .into_iter()
+                .flat_map(|params| params.values_mut())
+                .for_each(excerpt::shorten);
         }
         copy
     }
@@ -110,29 +131,4 @@ pub(crate) fn without_secrets<T: DeserializeOwned>(
     let mut value = serde_json::to_value(value)?;
     secrets::redact(&mut value, Certainty::Possible);
     serde_json::from_value(value)
-}
-
-fn excerpt(value: &mut Value, budget: &mut usize) {
-    *budget = budget.saturating_sub(4);
-    match value {
-        Value::String(text) => {
-            let keep =
-                text.floor_char_boundary((*budget).clamp(SHORT_EXCERPT_BYTES, EXCERPT_BYTES));
-            *budget = budget.saturating_sub(keep);
-            let dropped = text.len() - keep;
-            if dropped > 0 {
-                text.truncate(keep);
-                text.push_str(&format!("… [{dropped} more bytes]"));
-            }
-        }
-        Value::Array(items) => {
-            let last = items.iter_mut().position(|item| {
-                excerpt(item, budget);
-                *budget == 0
-            });
-            items.truncate(last.map_or(usize::MAX, |last| last + 1));
-        }
-        Value::Object(members) => members.values_mut().for_each(|member| excerpt(member, budget)),
-        _ => {}
-    }
 }

@@ -1,10 +1,9 @@
 //! Keeping the content of a file of secrets out of the store, and what was done to it in.
 
-use acs_core::wire::Modifications;
 use acs_facts::secrets::mentions_secret_file;
 use serde_json::Value;
 
-const WITHHELD: &str = "[ACS-REDACTED:secret_file]";
+pub(super) const WITHHELD: &str = "[ACS-REDACTED:secret_file]";
 
 /// Endings of the names of arguments that say where, rather than what.
 const PLACE_NAMES: [&str; 10] =
@@ -47,19 +46,6 @@ pub(super) fn withhold(payload: &mut Value) {
                 }
                 Role::Content | Role::Place => {}
             }
-        }
-    }
-}
-
-/// A redaction's replacement is the rest of the file.
-pub(super) fn withhold_edits(modifications: &mut Modifications) {
-    match modifications {
-        Modifications::Replace(content) => WITHHELD.clone_into(content),
-        Modifications::Edit { redactions, overrides } => {
-            redactions
-                .iter_mut()
-                .for_each(|redaction| redaction.replacement = Some(WITHHELD.to_owned()));
-            overrides.values_mut().for_each(|value| *value = WITHHELD.into());
         }
     }
 }

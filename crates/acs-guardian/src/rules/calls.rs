@@ -23,6 +23,7 @@ pub(super) fn request(exam: &mut Examination<'_>) -> Checked {
 }
 
 pub(super) async fn result(exam: &mut Examination<'_>, result: &ToolCallResult) -> Checked {
+    exam.touches_secret_file = touches_secret_file(exam.step.payload());
     let Some(reference) = &result.request_id_ref else { return Ok(()) };
     // Some hosts report a delegation tool as the start of a subagent.
     let is_call = |method: &str| {
@@ -31,7 +32,11 @@ pub(super) async fn result(exam: &mut Examination<'_>, result: &ToolCallResult) 
             .any(|&kind| Method::Hook(kind).as_str() == method)
     };
     match exam.past_step(reference.as_str()).await?.filter(|step| is_call(&step.method)) {
-        None => exam.note("request_ref_unresolved", "The result cites no call of this session."),
+        None => {
+            exam.note("request_ref_unresolved", "The result cites no call of this session.");
+            // Nothing shows that the call did not read one.
+            exam.touches_secret_file = true;
+        }
         Some(call)
             if call.disposition >= Disposition::Defer
                 && result.exit_status != ExitStatus::Blocked =>
@@ -45,11 +50,12 @@ pub(super) async fn result(exam: &mut Examination<'_>, result: &ToolCallResult) 
     }
     let key =
         MemoKey::SecretCall { session: exam.session.terms.id.uuid(), request_id: reference.uuid() };
-    exam.touches_secret_file = exam.memos.get(&key).await?.unwrap_or_default();
+    exam.touches_secret_file |= exam.memos.get::<bool>(&key).await?.unwrap_or_default();
     Ok(())
 }
 
 pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Checked {
+    exam.touches_secret_file = touches_secret_file(wrapped.message());
     let Some(id) = wrapped.message().get("id") else { return Ok(()) };
     let key = MemoKey::McpRequest {
         session: exam.session.terms.id.uuid(),
@@ -64,7 +70,7 @@ pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Che
                 "The response answers no open MCP request of this session.",
             );
         }
-        exam.touches_secret_file = open.unwrap_or_default();
+        exam.touches_secret_file = open.unwrap_or(true);
         exam.if_allowed.memos.push(key.remove());
         exam.if_stopped.memos.push(key.remove());
     } else {
@@ -74,7 +80,6 @@ pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Che
                 "An earlier MCP request with this id has had no response.",
             );
         }
-        exam.touches_secret_file = touches_secret_file(wrapped.message());
         exam.if_allowed.memos.push(key.set(&(exam.touches_secret_file || open == Some(true)))?);
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use acs_core::facts::Workspace;
 use acs_core::intent::{Intent, ScopeMode};
-use acs_core::wire::{AgentTrigger, Hook, SessionEnd, SessionStart, Verdict};
+use acs_core::wire::{AgentTrigger, Hook, HookKind, Method, SessionEnd, SessionStart, Verdict};
 
 use super::{Checked, Examination};
 use crate::pipeline::{Body, Step};
@@ -19,7 +19,13 @@ pub(crate) fn admission(session: &Session, step: &Step) -> Result<(), Box<Verdic
             ("agent_id_not_bound", "This session was opened by another agent.")
         }
         Phase::Ended => ("session_closed", "This session has ended. Start a new one."),
-        Phase::Refused if !step.ends_session() => {
+        // It may ask again, since the denial may have been the Guardian's own failure.
+        Phase::Refused
+            if !matches!(
+                step.method,
+                Method::Hook(HookKind::SessionStart | HookKind::SessionEnd)
+            ) =>
+        {
             ("session_refused", "The start of this session was denied.")
         }
         Phase::Greeted | Phase::Active | Phase::Refused => return Ok(()),
@@ -56,7 +62,7 @@ pub(super) fn any_step(exam: &mut Examination<'_>, body: &Body) {
 }
 
 pub(super) fn start(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
-    if exam.state().phase != Phase::Greeted {
+    if exam.state().phase == Phase::Active {
         exam.deny("session_already_started", "This session has already started.");
         return Ok(());
     }

@@ -31,6 +31,8 @@ pub(crate) struct Examination<'a> {
     pub(crate) findings: Vec<Finding>,
     pub(crate) if_allowed: Draft,
     pub(crate) if_stopped: Draft,
+    /// A judgement on more than this step, which a failure or a protocol fault must not bring.
+    pub(crate) if_policy_denies: Option<Memo>,
     pub(crate) touches_secret_file: bool,
 }
 
@@ -58,6 +60,7 @@ pub(crate) async fn examine<'a>(
         findings: Vec::new(),
         if_allowed: unchanged.clone(),
         if_stopped: unchanged,
+        if_policy_denies: None,
         touches_secret_file: false,
     };
     let e = &mut exam;

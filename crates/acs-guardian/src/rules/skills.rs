@@ -27,7 +27,7 @@ pub(super) fn register(exam: &mut Examination<'_>, skill: &SkillRegister) -> Che
         .and_then(|parts| parts.composed_skills.clone())
         .unwrap_or_default();
     exam.if_allowed.memos.push(key.set(&Registration::Approved { composed_skills })?);
-    exam.if_stopped.memos.push(key.set(&Registration::Denied)?);
+    exam.if_policy_denies = Some(key.set(&Registration::Denied)?);
     Ok(())
 }
 

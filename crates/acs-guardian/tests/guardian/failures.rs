@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::sync::{Notify, RwLock};
 use uuid::Uuid;
 
-use crate::harness::{Agent, Site, brief, builder, call, code};
+use crate::harness::{Agent, Site, brief, builder, call, code, offer};
 
 /// A store whose commits can be made to fail, or be held back after they have landed.
 #[derive(Clone)]
@@ -77,7 +77,7 @@ fn with_call_timeout(ms: u64) -> Settings {
 }
 
 #[tokio::test]
-async fn a_failing_policy_denies_on_the_record_and_condemns_nothing() {
+async fn a_failing_policy_denies_on_the_record_and_lets_no_start_slip_by() {
     let agent =
         Agent::under(r#"deny contains "x" if startswith(input.params.metadata.flag, "a")"#).await;
     let broken = agent.with(json!({"flag": 1}));
@@ -87,9 +87,45 @@ async fn a_failing_policy_denies_on_the_record_and_condemns_nothing() {
         ("deny policy_error", true)
     );
     assert_eq!(code(&broken.send("steps/sessionEnd", json!({"reason": "error"})).await), -32603);
+    assert_eq!(agent.call("t").await, "deny session_refused");
     assert_eq!(agent.verdict("sessionStart", json!({})).await, "allow");
     let kinds: Vec<_> = agent.site.records().iter().map(|record| record.kind).collect();
-    assert_eq!(kinds, [RecordKind::Step, RecordKind::Undecided, RecordKind::Step]);
+    assert_eq!(
+        kinds,
+        [RecordKind::Step, RecordKind::Undecided, RecordKind::TurnedAway, RecordKind::Step]
+    );
+
+    let child = agent.in_new_session();
+    let spawn = json!({"subagent_session_id": child.session, "parent_session_id": agent.session, "parent_step_id": "s", "intent_derivation": "inherit_full"});
+    assert_eq!(broken.verdict("subagentStart", spawn).await, "deny policy_error");
+    assert_eq!(code(&child.send("handshake/hello", offer()).await), -32000);
+    assert_eq!(
+        broken.verdict("turnStart", json!({"turn_id": "t", "triggered_by": "scheduled"})).await,
+        "deny policy_error"
+    );
+    assert_eq!(agent.call("t").await, "deny turn_denied");
+}
+
+#[tokio::test]
+async fn only_a_policys_own_denial_withdraws_a_skills_approval() {
+    let agent =
+        Agent::under(r#"deny contains "x" if startswith(input.params.metadata.flag, "a")"#).await;
+    let digest = json!({"algorithm": "sha-256", "value": "1"});
+    let register =
+        json!({"skill_id": "k", "definition": {"digest": digest}, "declared_capabilities": []});
+    let load = json!({"skill_id": "k", "digest": digest, "load_trigger": "user", "load_path": [{"skill_id": "k"}]});
+    for (metadata, registered, loaded) in [
+        (json!({}), "allow", "allow"),
+        (json!({"flag": 1}), "deny policy_error", "allow"),
+        (json!({"session_state": {"chain_hash": "x"}}), "deny chain_mismatch", "allow"),
+        (json!({"flag": "a"}), "deny x", "deny skill_denied"),
+    ] {
+        assert_eq!(
+            agent.with(metadata).verdict("skillRegister", register.clone()).await,
+            registered
+        );
+        assert_eq!(agent.verdict("skillLoad", load.clone()).await, loaded);
+    }
 }
 
 #[tokio::test]

@@ -118,8 +118,12 @@ async fn long_content_is_kept_as_an_excerpt_unless_the_operator_wants_it_all() {
             && params["payload"]["content"][0]["value"]
                 .as_str()
                 .unwrap()
-                .ends_with("é… [141808 more bytes]")
+                .contains("é …[141809 bytes]… é")
     );
+    let padded =
+        call("Bash", json!({"command": format!("true{0}; git push; {0}true", " ".repeat(50_000))}));
+    agent.step("toolCallRequest", padded.clone()).await;
+    assert_eq!(last_request(&agent).1["payload"], padded);
     agent.step("memoryStore", json!({"content": {"value": vec![1; 200_000]}})).await;
     assert!(last_request(&agent).1.to_string().len() < 70_000);
 

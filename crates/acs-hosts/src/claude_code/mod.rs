@@ -35,22 +35,23 @@ enum HookEvent {
         tool_input: Object,
         tool_use_id: Option<String>,
     },
-    PostToolUse {
-        tool_name: String,
-        tool_response: Value,
-        tool_use_id: Option<String>,
-    },
-    PostToolUseFailure {
-        tool_name: String,
-        error: Value,
-        tool_use_id: Option<String>,
-    },
+    PostToolUse(ToolOutcome),
+    PostToolUseFailure(ToolOutcome),
     Stop {
         last_assistant_message: Option<String>,
     },
     SessionEnd,
     #[serde(other)]
     Other,
+}
+
+#[derive(Deserialize)]
+struct ToolOutcome {
+    tool_name: String,
+    tool_input: Option<Object>,
+    tool_use_id: Option<String>,
+    #[serde(alias = "error")]
+    tool_response: Value,
 }
 
 /// What can still be made out of input that is refused as a whole.
@@ -67,16 +68,16 @@ impl Dialect for ClaudeCode {
     }
 
     fn read(&self, input: &[u8]) -> Result<Option<Event>, String> {
-        let text = json::repair(String::from_utf8_lossy(input).trim_start_matches('\u{feff}'));
-        let value = json::parse(text.as_bytes(), json::DEFAULT_MAX_DEPTH)
+        let value = json::parse_repairing(&String::from_utf8_lossy(input))
             .map_err(|error| error.to_string())?;
         let Input { session_id, cwd, event } =
             serde_json::from_value(value).map_err(|error| format!("{:.200}", error.to_string()))?;
-        let result = |id, tool, status, output| Occurrence::Result {
-            id,
-            tool,
+        let result = |outcome: ToolOutcome, status| Occurrence::Result {
+            id: outcome.tool_use_id,
+            tool: outcome.tool_name,
+            arguments: outcome.tool_input,
             status,
-            output,
+            output: outcome.tool_response,
             replaceable: status == ExitStatus::Success,
         };
         let occurrence = match event {
@@ -87,12 +88,8 @@ impl Dialect for ClaudeCode {
             HookEvent::PreToolUse { tool_name, tool_input, tool_use_id } => {
                 Occurrence::Call { id: tool_use_id, tool: tool_name, arguments: tool_input }
             }
-            HookEvent::PostToolUse { tool_name, tool_response, tool_use_id } => {
-                result(tool_use_id, tool_name, ExitStatus::Success, tool_response)
-            }
-            HookEvent::PostToolUseFailure { tool_name, error, tool_use_id } => {
-                result(tool_use_id, tool_name, ExitStatus::Failure, error)
-            }
+            HookEvent::PostToolUse(outcome) => result(outcome, ExitStatus::Success),
+            HookEvent::PostToolUseFailure(outcome) => result(outcome, ExitStatus::Failure),
             HookEvent::Stop { last_assistant_message } => {
                 Occurrence::Stopped { answer: last_assistant_message }
             }
@@ -156,11 +153,12 @@ fn after_tool(output: Value) -> Value {
 
 /// Blocking after a tool has run would still show its output to the model.
 fn withhold(tool: &str, output: &Value, reason: &str) -> Value {
-    after_tool(output::as_text(
-        tool,
-        output,
-        &format!("The tool ran, but its output is withheld. {}", printable(reason)),
-    ))
+    let notice = format!("The tool ran, but its output is withheld. {}", printable(reason));
+    match output::as_text(tool, output, &notice) {
+        // With no shape to go by, all that is left is to end the turn before the model reads it.
+        Value::Null => json!({"continue": false, "stopReason": printable(reason)}),
+        replacement => after_tool(replacement),
+    }
 }
 
 fn block_prompt(reason: &str) -> Value {

@@ -31,24 +31,23 @@ pub(super) fn as_text(tool: &str, original: &Value, text: &str) -> Value {
     }
 }
 
+/// Names and tags that a program would not have chosen are content too.
 fn overwrite(value: &Value, text: &str) -> Value {
+    let is_identifier = |word: &str| {
+        word.len() <= 32 && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+    };
+    let member = |(name, value): (&String, &Value)| {
+        let is_tag = TAGS.contains(&name.as_str()) && value.as_str().is_some_and(is_identifier);
+        (name.clone(), if is_tag { value.clone() } else { overwrite(value, text) })
+    };
     match value {
         Value::String(_) => text.into(),
+        Value::Number(_) => 0.into(),
         Value::Array(items) => items.iter().take(1).map(|item| overwrite(item, text)).collect(),
         Value::Object(members) => {
-            let member = |(name, value): (&String, &Value)| {
-                (
-                    name.clone(),
-                    if TAGS.contains(&name.as_str()) && value.is_string() {
-                        value.clone()
-                    } else {
-                        overwrite(value, text)
-                    },
-                )
-            };
-            members.iter().map(member).collect()
+            members.iter().filter(|(name, _)| is_identifier(name)).map(member).collect()
         }
-        other => other.clone(),
+        Value::Bool(_) | Value::Null => value.clone(),
     }
 }
 
@@ -76,8 +75,8 @@ mod tests {
 
     #[test]
     fn an_unknown_tools_output_keeps_its_shape_and_none_of_its_text() {
-        let output = json!({"status": "completed", "hits": 2, "content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]});
-        let expected = json!({"status": "completed", "hits": 2, "content": [{"type": "text", "text": "gone"}]});
+        let output = json!({"status": "completed", "hits": 2, "ann@example.com": 1, "mode": "on leave", "content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]});
+        let expected = json!({"status": "completed", "hits": 0, "mode": "gone", "content": [{"type": "text", "text": "gone"}]});
         assert_eq!(as_text("Agent", &output, "gone"), expected);
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use acs_core::wire::Object;
 use regorus::unstable::{BUILTINS, Expr, Module, Ref, Rule, RuleHead, Span};
 
 use super::builtins::{self, Patterns};
@@ -13,7 +14,11 @@ use crate::{LoadError, Reads};
 const FORBIDDEN: &[&str] = &["http.send", "net.lookup_ip_addr", "opa.runtime", "test.sleep"];
 
 /// Checks every module, and gives the parts of `input` that they read.
-pub(super) fn check(modules: &[Ref<Module>], patterns: &Patterns) -> Result<Reads, LoadError> {
+pub(super) fn check(
+    modules: &[Ref<Module>],
+    data: &Object,
+    patterns: &Patterns,
+) -> Result<Reads, LoadError> {
     let full_name = |module: &Module, rule: &Rule| {
         format!(
             "data.{}.{}",
@@ -24,6 +29,9 @@ pub(super) fn check(modules: &[Ref<Module>], patterns: &Patterns) -> Result<Read
     let rules =
         || modules.iter().flat_map(|module| module.policy.iter().map(move |rule| (module, rule)));
     let defined: HashSet<String> = rules().map(|(module, rule)| full_name(module, rule)).collect();
+
+    let rule_paths: HashSet<_> = rules().map(|(module, rule)| path_of(module, rule)).collect();
+    let is_in_data = |path: &[String]| path.first().is_none_or(|first| data.contains_key(first));
 
     let mut reads = Reads::default();
     let mut used = HashSet::new();
@@ -46,7 +54,19 @@ pub(super) fn check(modules: &[Ref<Module>], patterns: &Patterns) -> Result<Read
                 Some((root, path)) if root == "input" => {
                     reads.add(path, || syntax::location(expr.span()))
                 }
-                Some((_, path)) => drop(used.insert(path.to_vec())),
+                Some((_, path)) => {
+                    if is_spelled_from_data(module, expr)
+                        && !is_in_data(path)
+                        && !rule_paths.iter().any(|rule| overlaps(rule, path))
+                    {
+                        let why = format!(
+                            "`data.{}` is neither a rule nor in a data.json",
+                            path.join(".")
+                        );
+                        return Err(at(expr.span(), &why));
+                    }
+                    used.insert(path.to_vec());
+                }
                 None => {}
             }
         }
@@ -72,6 +92,24 @@ fn absolute(module: &Module, expr: &Expr) -> Vec<String> {
     [vec!["data".to_owned()], package, names].concat()
 }
 
+fn is_spelled_from_data(module: &Module, expr: &Expr) -> bool {
+    let root = syntax::path(expr).and_then(|path| path.names.into_iter().next());
+    root.is_some_and(|root| {
+        root == "data" || syntax::imports(module).any(|(alias, _)| alias == root)
+    })
+}
+
+/// Where under `data` a rule's value is.
+fn path_of(module: &Module, rule: &Rule) -> Vec<String> {
+    let package = syntax::path(&module.package.refr).into_iter().flat_map(|path| path.names);
+    package.chain([syntax::root_of(rule)]).collect()
+}
+
+/// Whether one path lies within the other.
+fn overlaps(one: &[String], other: &[String]) -> bool {
+    one.iter().zip(other).all(|(one, other)| one == other)
+}
+
 fn check_builtin(name: &str, arguments: &[Ref<Expr>], patterns: &Patterns) -> Result<(), String> {
     if FORBIDDEN.contains(&name) {
         return Err(format!("`{name}` is not allowed: a policy decides from its input alone"));
@@ -95,10 +133,8 @@ fn check_head(module: &Module, rule: &Rule, used: &HashSet<Vec<String>>) -> Resu
     if !is_verdict && name != "allow" {
         return Ok(());
     }
-    let mut path = syntax::path(&module.package.refr).map(|path| path.names).unwrap_or_default();
-    let package = path.join(".");
-    path.push(name.clone());
-    let is_used = || used.iter().any(|read| read.iter().zip(&path).all(|(read, own)| read == own));
+    let package = syntax::dotted(&module.package.refr);
+    let is_used = || used.iter().any(|read| overlaps(read, &path_of(module, rule)));
     let is_set = matches!(rule, Rule::Spec { head: RuleHead::Set { refr, key: Some(_), .. }, .. } if matches!(**refr, Expr::Var { .. }));
     match (package == PACKAGE, is_verdict) {
         (true, true) if is_set => Ok(()),

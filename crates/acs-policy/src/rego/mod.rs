@@ -16,7 +16,8 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Instant;
 
-use acs_core::wire::{Hash, PolicyReference};
+use acs_core::json::{canonical, quote_unsafe_integers};
+use acs_core::wire::{Hash, Object, PolicyReference};
 use parking_lot::Mutex;
 use regorus::unstable::{Module, Ref};
 use regorus::utils::limits::ExecutionTimerConfig;
@@ -43,11 +44,12 @@ pub struct Rego {
 }
 
 impl Rego {
-    /// Compiles files, each a name and a text. Decisions cite them as `policy_id`, with a hash
-    /// of their content as the version.
+    /// Compiles files, each a name and a text, which can read `data`. Decisions cite them as
+    /// `policy_id`, with a hash of their content as the version.
     pub fn compile<'a>(
         policy_id: &str,
         files: impl IntoIterator<Item = (&'a str, &'a str)>,
+        data: &Object,
     ) -> Result<Self, LoadError> {
         let files: Vec<_> = files
             .into_iter()
@@ -56,7 +58,7 @@ impl Rego {
         let patterns = Arc::new(Patterns::default());
 
         let (_, as_written) = parse(files.iter().map(|&(name, text)| (name, text.to_owned())))?;
-        let reads = check::check(&as_written, &patterns)?;
+        let reads = check::check(&as_written, data, &patterns)?;
         let rewritten = files
             .iter()
             .zip(&as_written)
@@ -64,6 +66,7 @@ impl Rego {
         let (mut prepared, modules) = parse(rewritten)?;
         let index = Index::build(&as_written, &modules, &patterns);
 
+        prepared.add_data(convert(&json!(data))).map_err(invalid)?;
         builtins::install(&mut prepared, &patterns).map_err(invalid)?;
         prepared.set_strict_builtin_errors(true);
         // What a policy prints could be a secret, so it goes nowhere.
@@ -71,7 +74,7 @@ impl Rego {
         // The first query analyses the policy, which finds unsafe variables and conflicts.
         prepared.eval_query("true".to_owned(), false).map_err(invalid)?;
 
-        let version = format!("sha256:{}", Hash::of(json!(files).to_string().as_bytes()));
+        let version = format!("sha256:{}", Hash::of(&canonical(&json!([files, data]))));
         let reference = PolicyReference {
             policy_id: Some(policy_id.to_owned()),
             policy_version: Some(version),
@@ -104,7 +107,8 @@ impl Rego {
         })?;
         let regorus::Value::Set(members) = &members else { return Ok(Vec::new()) };
         let read = |member| {
-            let member = serde_json::to_value(member).map_err(|error| error.to_string())?;
+            let mut member = serde_json::to_value(member).map_err(|error| error.to_string())?;
+            quote_unsafe_integers(&mut member);
             member::finding(candidate.set, member, &self.reference)
         };
         let failed = |why| {

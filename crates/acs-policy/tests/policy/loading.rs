@@ -8,6 +8,22 @@ use crate::{brief, call, judge};
 #[test]
 fn a_policy_that_would_not_do_what_it_says_is_refused_with_its_line() {
     for (text, expected) in [
+        (
+            "package acs\ndeny contains \"a\" if input.method in data.blocked",
+            "a.rego:2: `data.blocked` is neither",
+        ),
+        (
+            "package acs\nimport data.lib\ndeny contains \"a\" if lib.is_bad",
+            "a.rego:3: `data.lib.is_bad` is neither",
+        ),
+        (
+            "package acs\ndeny contains \"a\" if input.params.paylod",
+            "a.rego:2: `input.params.paylod` does not exist",
+        ),
+        (
+            "package acs\ndeny contains \"a\" if input.facts.tool.efect",
+            "a.rego:2: `input.facts.tool.efect` does not exist",
+        ),
         ("package acs\ndeny contains x if {", "a.rego:2"),
         ("package acs\ndeny[msg] { msg := 1 }", "a.rego:2"),
         ("package acs\n\ndeny if input.method", "a.rego:3: `deny` must be a set"),
@@ -66,6 +82,12 @@ fn a_folder_is_read_as_people_keep_it() {
         ),
         ("tools.toml", "[tools.pay]\neffect = \"payment\""),
         (".main.rego", "an editor's scratch file"),
+        (
+            "data.rego",
+            "package acs\ndeny contains name if { some name in data.lib.blocked; data.strict }",
+        ),
+        ("data.json", r#"{"strict": true}"#),
+        ("lib/data.json", r#"{"blocked": ["listed"]}"#),
         ("README.md", "notes"),
     ] {
         fs::write(folder.path().join(name), text).unwrap();
@@ -73,7 +95,7 @@ fn a_folder_is_read_as_people_keep_it() {
     let policy = Policy::without_pack().with_folder(folder.path()).unwrap();
     assert_eq!(
         brief(&judge(&policy, "toolCallRequest", &call("pay", json!({}))).unwrap()),
-        "deny own shared"
+        "deny listed own shared"
     );
 
     let error = |path| Policy::without_pack().with_folder(path).err().unwrap().to_string();

