@@ -38,7 +38,7 @@
 //!
 //! Every signature is randomised. ML-DSA and SLH-DSA sign the message itself, with an empty
 //! context. SLH-DSA-128s takes a tenth of a second or more to sign, so keep it off the threads of
-//! an async runtime.
+//! an async runtime. The `ml-dsa` crate needs up to half a megabyte of stack.
 //!
 //! A hybrid puts its post-quantum half first, and a 4-byte big-endian length before each half. Both
 //! must verify. Each half is an ordinary signature of the message, so do not also trust one of a
