@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
 const OPA_VERSION: &str = "1.17.0";
+const OPENSSL_VERSION: &str = "3.5.9";
 
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -69,36 +70,42 @@ pub fn acs(release: bool) -> Result<PathBuf> {
     Ok(target().join(if release { "release/acs" } else { "debug/acs" }))
 }
 
-/// OPA at the pinned version: `$OPA`, or else a copy that micromamba installs under `target/`.
+/// OPA at the pinned version: `$OPA`, or else a copy under `target/`.
 pub fn opa() -> Result<PathBuf> {
-    let prefix = target().join(format!("opa-{OPA_VERSION}"));
-    let opa = env::var_os("OPA").map_or_else(|| prefix.join("bin/opa"), PathBuf::from);
-    if !opa.exists() && opa.starts_with(&prefix) {
-        let mut install = Command::new("micromamba");
-        install
-            .args([
-                "create",
-                "--quiet",
-                "--yes",
-                "--channel",
-                "conda-forge",
-                &format!("opa={OPA_VERSION}"),
-                "--prefix",
-            ])
-            .arg(&prefix);
-        let status = install.status().with_context(|| {
-            format!("install micromamba, or set OPA to the path of OPA {OPA_VERSION}")
-        })?;
-        ensure!(status.success(), "cannot install OPA");
+    pinned("opa", OPA_VERSION, &format!("Version: {OPA_VERSION}\n"))
+}
+
+/// OpenSSL at the pinned version: `$OPENSSL`, or else a copy under `target/`.
+pub fn openssl() -> Result<PathBuf> {
+    pinned("openssl", OPENSSL_VERSION, &format!("OpenSSL {OPENSSL_VERSION} "))
+}
+
+/// The program that the variable of its name points to, or else one that micromamba installs.
+/// What its `version` command prints must start with `banner`.
+fn pinned(name: &str, version: &str, banner: &str) -> Result<PathBuf> {
+    let variable = name.to_uppercase();
+    let prefix = target().join(format!("{name}-{version}"));
+    let program =
+        env::var_os(&variable).map_or_else(|| prefix.join("bin").join(name), PathBuf::from);
+    if !program.exists() && program.starts_with(&prefix) {
+        let status = Command::new("micromamba")
+            .args(["create", "--quiet", "--yes", "--channel", "conda-forge"])
+            .args([&format!("{name}={version}"), "--prefix"])
+            .arg(&prefix)
+            .status()
+            .with_context(|| {
+                format!("install micromamba, or set {variable} to the path of {name} {version}")
+            })?;
+        ensure!(status.success(), "cannot install {name}");
     }
-    let version = Command::new(&opa)
+    let output = Command::new(&program)
         .arg("version")
         .output()
-        .with_context(|| format!("cannot run {}", opa.display()))?;
+        .with_context(|| format!("cannot run {}", program.display()))?;
     ensure!(
-        version.stdout.starts_with(format!("Version: {OPA_VERSION}\n").as_bytes()),
-        "{} is not OPA {OPA_VERSION}",
-        opa.display()
+        output.stdout.starts_with(banner.as_bytes()),
+        "{} is not {name} {version}",
+        program.display()
     );
-    Ok(opa)
+    Ok(program)
 }

@@ -1,6 +1,7 @@
 //! Checks against things that this project did not write.
 
 mod claude_code;
+mod crypto;
 mod emitted;
 mod generate;
 mod official;
@@ -14,12 +15,13 @@ use anyhow::{Context as _, Result};
 type Check = fn() -> Result<String>;
 
 pub fn run() -> Result<()> {
-    let checks: [(&str, Check); 5] = [
+    let checks: [(&str, Check); 6] = [
         ("known answers", vectors::check),
         ("our schemas beside the official ones", schemas::check),
         ("what we emit", emitted::check),
         ("Claude Code's recorded events", claude_code::check),
         ("Rego beside OPA", rego::check),
+        ("signatures beside OpenSSL", crypto::check),
     ];
     for (name, check) in checks {
         println!("{name}: {}", check().context(name)?);
