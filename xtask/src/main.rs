@@ -1,6 +1,7 @@
 //! The project's own chores. Run them as `cargo xtask …`.
 
 mod bench;
+mod features;
 mod interop;
 mod places;
 mod schemas;
@@ -16,9 +17,11 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Build with no profile, each alone and all, and read what each build declares
+    Features,
     /// Check against the standard's schemas and vectors, recorded hosts and OPA
     Interop,
-    /// Compare speed with OPA, and time long sessions, large messages and the hook
+    /// Compare speed with OPA, and time each feature
     Bench {
         /// Run only these [default: all]
         parts: Vec<bench::Part>,
@@ -28,6 +31,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schemas { check } => schemas::run(check),
+        Task::Features => features::run(),
         Task::Interop => interop::run(),
         Task::Bench { parts } => bench::run(&parts),
     }

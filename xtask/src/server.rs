@@ -75,11 +75,21 @@ impl Acs {
         Ok(key_from_file("local", &self.home.path().join("keys/local.secret"), Encoding::Text)?)
     }
 
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    /// Another `acs` command in the same home.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = command(&self.binary, self.home());
+        command.args(arguments);
+        command
+    }
+
     /// Runs another `acs` command in the same home. It must succeed.
     pub fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut command = command(&self.binary, self.home.path());
-        let mut child = command
-            .args(arguments)
+        let mut child = self
+            .command(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

@@ -16,6 +16,7 @@ use crate::home::Home;
 pub(crate) struct Config {
     pub(crate) serve: Serve,
     pub(crate) guardian: acs_guardian::Settings,
+    pub(crate) audit: Audit,
     pub(crate) client: Client,
     pub(crate) keys: BTreeMap<String, Key>,
 }
@@ -27,6 +28,13 @@ pub(crate) struct Serve {
     pub(crate) policy: Option<PathBuf>,
     pub(crate) store: Option<String>,
     pub(crate) pack: Option<bool>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Audit {
+    pub(crate) checkpoint_file: Option<PathBuf>,
+    pub(crate) checkpoint_url: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -119,6 +127,7 @@ mod tests {
         let examples_removed = acs_guardian::Settings {
             method_timeouts_ms: BTreeMap::new(),
             allowed_agents: None,
+            response_signing: None,
             ..config.guardian
         };
         assert_eq!(examples_removed, acs_guardian::Settings::default());

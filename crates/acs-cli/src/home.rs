@@ -6,11 +6,13 @@ use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};
 use std::path::{Path, PathBuf};
 use std::{env, path};
 
+use acs_client::audit;
 use anyhow::{Context as _, Result};
 use zeroize::Zeroizing;
 
 const OWNER_ONLY: u32 = 0o700;
 
+#[derive(Clone)]
 pub(crate) struct Home(PathBuf);
 
 impl Home {
@@ -83,13 +85,18 @@ impl Home {
         self.join("data/conversations")
     }
 
-    pub(crate) fn incidents(&self) -> PathBuf {
-        self.join("data/incidents.jsonl")
+    pub(crate) fn key_index(&self) -> PathBuf {
+        self.join("keys/index.json")
+    }
+
+    /// Where hooks keep their own record.
+    pub(crate) fn client_log(&self) -> audit::Folder {
+        audit::Folder(self.join("data"))
     }
 }
 
 /// Makes the file appear whole, durably, and only if there is none.
-fn create_file(
+pub(crate) fn create_file(
     path: PathBuf,
     content: impl FnOnce() -> io::Result<String>,
 ) -> io::Result<Option<PathBuf>> {
@@ -104,7 +111,7 @@ fn create_file(
     }
 }
 
-fn new_secret() -> io::Result<String> {
+pub(crate) fn new_secret() -> io::Result<String> {
     let mut secret = Zeroizing::new([0; 32]);
     getrandom::fill(secret.as_mut_slice()).map_err(|cause| io::Error::other(cause.to_string()))?;
     Ok(hex::encode(secret.as_slice()))

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{demo, hook, init, log, serve};
+use crate::commands::{audit, demo, hook, init, log, serve};
 use crate::home::Home;
 
 #[global_allocator]
@@ -40,11 +40,17 @@ enum Command {
     Hook(hook::Args),
     /// Show what was decided
     Log(log::Args),
+    /// Export, prove and verify the record
+    Audit(audit::Args),
+    /// Generate, trust, rotate and revoke keys
+    Keys(commands::keys::Args),
 }
 
 fn main() -> ExitCode {
     let Cli { home, command } = Cli::parse();
     let outcome = match command {
+        Command::Audit(args) => audit::run(home, args),
+        Command::Keys(args) => Home::open(home).and_then(|home| commands::keys::run(&home, args)),
         Command::Demo(args) => demo::run(&args),
         Command::Hook(args) => hook::run(home, args),
         Command::Init(args) => Home::locate(home).and_then(|home| init::run(&home, &args)),

@@ -1,9 +1,10 @@
 //! The client's own record: what the Guardian cannot know, because it was not there.
 
-use std::fs::OpenOptions;
+use std::fs::{File, OpenOptions};
 use std::io::{self, Write as _};
 use std::path::PathBuf;
 
+use acs_core::record::ReceivedHead;
 use acs_core::wire::{FailureClass, Id, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -47,15 +48,34 @@ pub enum Cause {
 pub trait AuditLog: Send + Sync {
     /// Records one. If this fails, an action that would have gone ahead is refused instead.
     fn record(&self, incident: &Incident) -> io::Result<()>;
+
+    /// Keeps a chain head that the Guardian sent, in a client with the audit profile. An auditor can
+    /// later hold the Guardian's log against these.
+    fn keep(&self, head: &ReceivedHead) -> io::Result<()> {
+        let _ = head;
+        Ok(())
+    }
 }
 
-/// Writes JSON Lines to standard error.
+/// Writes incidents to standard error as JSON Lines, and keeps no heads.
 #[derive(Clone, Copy, Debug)]
 pub struct Stderr;
 
-/// Appends JSON Lines to an owner-only file, durably. Several processes may share it.
+/// Appends JSON Lines to owner-only files in an existing folder. Several processes may share it.
 #[derive(Clone, Debug)]
-pub struct File(pub PathBuf);
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    /// The file of [`Incident`]s.
+    pub fn incidents(&self) -> PathBuf {
+        self.0.join("incidents.jsonl")
+    }
+
+    /// The file of [`ReceivedHead`]s.
+    pub fn heads(&self) -> PathBuf {
+        self.0.join("heads.jsonl")
+    }
+}
 
 impl AuditLog for Stderr {
     fn record(&self, incident: &Incident) -> io::Result<()> {
@@ -63,19 +83,26 @@ impl AuditLog for Stderr {
     }
 }
 
-impl AuditLog for File {
+impl AuditLog for Folder {
     fn record(&self, incident: &Incident) -> io::Result<()> {
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = options.append(true).create(true).open(&self.0)?;
-        file.write_all(&line(incident)?)?;
-        file.sync_data()
+        append(self.incidents(), incident)?.sync_data()
+    }
+
+    fn keep(&self, head: &ReceivedHead) -> io::Result<()> {
+        append(self.heads(), head).map(drop)
     }
 }
 
-fn line(incident: &Incident) -> io::Result<Vec<u8>> {
-    let mut line = serde_json::to_vec(incident)?;
+fn append(path: PathBuf, entry: &impl Serialize) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.append(true).create(true).open(path)?;
+    file.write_all(&line(entry)?).map(|()| file)
+}
+
+fn line(entry: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(entry)?;
     line.push(b'\n');
     Ok(line)
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use acs_core::wire::{self, EndReason, Id, Method, Payload, SessionStart};
 
+use crate::session::Outgoing;
 use crate::transport::{BlockingTransport, Reply, Transport, TransportError};
 use crate::{Config, Failure, Permit, Refusal, Session};
 
@@ -59,6 +60,13 @@ impl<T: BlockingTransport> Client<T> {
 struct Immediate<T>(T);
 
 impl<T: BlockingTransport> Transport for Immediate<T> {
+    fn sign(
+        &self,
+        request: Outgoing,
+    ) -> impl Future<Output = Result<Vec<u8>, TransportError>> + Send {
+        ready(request.sign())
+    }
+
     fn kind(&self) -> wire::Transport {
         self.0.kind()
     }

@@ -1,11 +1,13 @@
 //! The async client.
 
+use std::time::Duration;
+
 use acs_core::wire::{EndReason, Id, Method, Payload, SessionStart};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::session::{Begun, Handshake, Ping, Stamp};
-use crate::transport::Transport;
+use crate::session::{Begun, Handshake, Outgoing, Ping, Stamp};
+use crate::transport::{Reply, Transport, TransportError};
 use crate::{Config, Failure, Permit, Refusal, Session};
 
 /// One session with a Guardian. Its steps may be guarded concurrently.
@@ -27,7 +29,7 @@ impl<T: Transport> Client<T> {
     /// [`SessionStart`] next.
     pub async fn open(config: Config, transport: T, id: Id) -> Result<Self, Refusal> {
         let (hello, handshake) = Handshake::begin(&config, id, transport.kind(), Stamp::now());
-        let reply = transport.exchange(hello, config.handshake_timeout).await;
+        let reply = send(&transport, hello, config.handshake_timeout).await;
         let session = handshake.finish(&config, reply).record(config.audit.as_ref())?;
         Ok(Self::resume(config, transport, session))
     }
@@ -43,7 +45,7 @@ impl<T: Transport> Client<T> {
         let settled = match begun {
             Begun::Settled(settled) => settled,
             Begun::Send(message, step) => {
-                let reply = self.transport.exchange(message, step.timeout()).await;
+                let reply = send(&self.transport, message, step.timeout()).await;
                 self.session.lock().finish(&self.config, step, reply)
             }
         };
@@ -60,7 +62,7 @@ impl<T: Transport> Client<T> {
     /// counted, and a success does not show that steps would be accepted.
     pub async fn ping(&self) -> Result<(), Box<Failure>> {
         let (message, ping) = Ping::begin(&self.config, Stamp::now());
-        ping.finish(self.transport.exchange(message, self.config.handshake_timeout).await)
+        ping.finish(send(&self.transport, message, self.config.handshake_timeout).await)
     }
 
     /// The offered methods that the Guardian does not look at. Their steps pass unasked.
@@ -72,4 +74,12 @@ impl<T: Transport> Client<T> {
     pub fn session(&self) -> Session {
         self.session.lock().snapshot()
     }
+}
+
+async fn send(
+    transport: &impl Transport,
+    request: Outgoing,
+    timeout: Duration,
+) -> Result<Reply, TransportError> {
+    transport.exchange(transport.sign(request).await?, timeout).await
 }

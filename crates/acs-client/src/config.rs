@@ -1,10 +1,11 @@
 //! Who the client is, what it offers, and what it does when the Guardian fails.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use acs_core::facts::Workspace;
-use acs_core::signing::HmacKey;
+use acs_core::signing::{OwnKey, Verifier};
 use acs_core::wire::{
     ClientHello, Environment, HookKind, Id, McpMethod, Metadata, Method, Posture, Profile,
     Protocol, ProvenanceProducer, Transport, User, Version, WrappedProtocol,
@@ -19,8 +20,10 @@ use crate::profiles;
 pub struct Config {
     /// Names the agent's installation. Its sessions are bound to this.
     pub agent_id: String,
-    /// Signs requests and verifies answers.
-    pub key: HmacKey,
+    /// Signs requests. A shared secret verifies the answers too, unless `guardian_keys` has any.
+    pub key: Arc<dyn OwnKey>,
+    /// The Guardian's public keys. If there are any, only they can sign an answer.
+    pub guardian_keys: Vec<Arc<dyn Verifier>>,
     /// The framework or host.
     pub platform: Option<String>,
     /// The kind of deployment.
@@ -48,10 +51,16 @@ pub struct Config {
 
 impl Config {
     /// The safe defaults.
-    pub fn new(agent_id: impl Into<String>, key: HmacKey) -> Self {
+    pub fn new(agent_id: impl Into<String>, key: impl OwnKey + 'static) -> Self {
+        Self::with_key(agent_id, Arc::new(key))
+    }
+
+    /// The same, for a key of any type.
+    pub fn with_key(agent_id: impl Into<String>, key: Arc<dyn OwnKey>) -> Self {
         Self {
             agent_id: agent_id.into(),
             key,
+            guardian_keys: Vec::new(),
             platform: None,
             environment: None,
             user: None,
@@ -97,10 +106,8 @@ impl Config {
             max_payload_size_bytes: None,
             provenance_producer: ProvenanceProducer::None,
             wrapped_protocols: self.mcp.iter().map(declare).collect(),
-            profiles_supported: profiles::compiled()
-                .into_iter()
-                .filter(|profile| self.profiles.contains(profile))
-                .collect(),
+            profiles_supported: self.offered_profiles().collect(),
+            x_acs_lab_response_algorithms: self.of_guardian_keys(|key| key.algorithm().to_string()),
         }
     }
 
@@ -117,6 +124,18 @@ impl Config {
             platform_version: None,
             user_context: self.user.clone(),
             x_workspace: self.workspace.clone(),
+            x_guardian_keys: self.of_guardian_keys(|key| key.id().to_owned()),
         }
+    }
+
+    pub(crate) fn offered_profiles(&self) -> impl Iterator<Item = Profile> {
+        profiles::compiled().into_iter().filter(|profile| self.profiles.contains(profile))
+    }
+
+    /// The distinct values, in order, so that the same keys always make the same offer.
+    fn of_guardian_keys(&self, value: impl Fn(&dyn Verifier) -> String) -> Option<Vec<String>> {
+        let values: BTreeSet<_> =
+            self.guardian_keys.iter().map(|key| value(key.as_ref())).collect();
+        (!values.is_empty()).then(|| values.into_iter().collect())
     }
 }

@@ -29,6 +29,8 @@
 //! | none | The blocking client over stdio, a Unix socket or a function |
 //! | `blocking-http` | HTTP(S) for the blocking client |
 //! | `tokio` | HTTP(S), stdio and a function for the async client |
+//! | `crypto` | The crypto profile: public keys for [`Config::key`] and [`Config::guardian_keys`] |
+//! | `audit` | The audit profile: each chain head is handed to [`audit::AuditLog::keep`] |
 
 pub mod audit;
 pub mod blocking;
@@ -36,7 +38,7 @@ mod client;
 mod config;
 pub mod environment;
 mod outcome;
-mod profiles;
+pub mod profiles;
 pub mod session;
 pub mod transport;
 

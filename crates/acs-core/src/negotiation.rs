@@ -100,6 +100,7 @@ impl Capabilities {
             x_profiles_compiled: Some(self.profiles.clone()),
             x_max_message_bytes: Some(self.max_message_bytes),
             x_accepts_earlier_heads: Some(true),
+            x_acs_lab_response_algorithm: None,
         })
     }
 }

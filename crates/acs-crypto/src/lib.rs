@@ -44,6 +44,7 @@
 //! must verify. Each half is an ordinary signature of the message, so do not also trust one of a
 //! hybrid's keys alone.
 
+mod document;
 mod error;
 mod hybrid;
 mod pem;
@@ -53,6 +54,7 @@ mod scheme;
 
 use acs_core::wire::Algorithm;
 
+pub use self::document::{DocumentError, KeyDocument};
 pub use error::KeyError;
 pub use private::PrivateKey;
 pub use public::PublicKey;

@@ -51,7 +51,7 @@ impl PublicKey {
 
     /// `sha256:` and the hash of [`Verifier::public_bytes`] in hex.
     pub fn fingerprint(&self) -> String {
-        format!("sha256:{}", Hash::of(&self.raw()))
+        Verifier::fingerprint(self).unwrap_or_default()
     }
 
     /// The same key under another id.

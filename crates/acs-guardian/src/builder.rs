@@ -9,7 +9,8 @@ use acs_policy::{LoadError, Policy};
 use tokio::sync::Semaphore;
 
 use crate::guardian::Parts;
-use crate::profiles::{ProfileModule, Profiles};
+use crate::keyring::CurrentKeys;
+use crate::profiles::{Options, ProfileModule, Profiles, Wiring};
 use crate::session::{self, Cache};
 use crate::store::Store;
 use crate::validation::Validators;
@@ -21,7 +22,7 @@ pub struct Builder {
     policy: Policy,
     store: Box<dyn Store>,
     settings: Settings,
-    profiles: Profiles,
+    pub(crate) options: Options,
     clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
 }
 
@@ -32,6 +33,12 @@ pub enum BuildError {
     /// The keyring is empty.
     #[error("the Guardian has no key, so no request could be verified")]
     NoKeys,
+    /// Answers must be signed in an algorithm that none of the Guardian's own keys has.
+    #[error("`response_signing` is {0}, and the Guardian has no such key of its own")]
+    NoSigningKey(Algorithm),
+    /// A profile cannot start.
+    #[error("{0}")]
+    Profile(String),
     /// A timeout is set for a method that does not exist.
     #[error(
         "`method_timeouts_ms` names `{0}`, which is no method; write one such as `steps/toolCallRequest`"
@@ -56,7 +63,7 @@ impl Guardian {
             policy,
             store: Box::new(store),
             settings: Settings::default(),
-            profiles: Profiles::compiled(),
+            options: Options::default(),
             clock: Box::new(jiff::Timestamp::now),
         }
     }
@@ -72,7 +79,7 @@ impl Builder {
     /// Adds a profile to those compiled in. The handshake then declares it.
     #[must_use]
     pub fn profile(mut self, module: impl ProfileModule + 'static) -> Self {
-        self.profiles.add(module);
+        self.options.added.push(Box::new(module));
         self
     }
 
@@ -84,7 +91,7 @@ impl Builder {
 
     /// Checks that the parts fit together.
     pub fn build(self) -> Result<Guardian, BuildError> {
-        let Self { keys, policy, store, settings, profiles, clock } = self;
+        let Self { keys, policy, store, settings, options, clock } = self;
         if keys.is_empty() {
             return Err(BuildError::NoKeys);
         }
@@ -95,6 +102,16 @@ impl Builder {
             |name: &str| name.parse::<MethodName>().is_ok_and(|name| name.method().is_some());
         if let Some(unknown) = settings.method_timeouts_ms.keys().find(|name| !is_method(name)) {
             return Err(BuildError::UnknownMethod(unknown.clone()));
+        }
+        let keys = CurrentKeys::new(keys);
+        let profiles = Profiles::start(&Wiring { keys: &keys, store: store.as_ref() }, options)?;
+        let can_sign_in = |algorithm: &Algorithm| {
+            keys.get().own.iter().any(|(key, _)| key.algorithm() == *algorithm)
+        };
+        if let Some(algorithm) =
+            settings.response_signing.filter(|algorithm| !can_sign_in(algorithm))
+        {
+            return Err(BuildError::NoSigningKey(algorithm));
         }
         let members: Vec<_> =
             session::POLICY_MEMBERS.iter().copied().chain(profiles.policy_members()).collect();

@@ -9,6 +9,7 @@ use acs_policy::Policy;
 use serde::Serialize;
 use tokio::sync::Semaphore;
 
+use crate::keyring::CurrentKeys;
 use crate::profiles::Profiles;
 use crate::session::Cache;
 use crate::store::Store;
@@ -20,7 +21,7 @@ use crate::{Keyring, Settings, pipeline};
 pub struct Guardian(pub(crate) Arc<Parts>);
 
 pub(crate) struct Parts {
-    pub(crate) keys: Keyring,
+    pub(crate) keys: CurrentKeys,
     pub(crate) policy: Policy,
     pub(crate) store: Box<dyn Store>,
     pub(crate) settings: Settings,
@@ -57,6 +58,17 @@ impl Guardian {
         &self.0.capabilities.profiles
     }
 
+    /// Puts other keys in force, from the next request on. Sessions go on under any key of their
+    /// principal.
+    pub fn replace_keys(&self, keys: Keyring) {
+        self.0.keys.replace(keys);
+    }
+
+    /// The document that publishes its own keys, in a build that can have any.
+    pub fn public_keys(&self) -> Option<serde_json::Value> {
+        self.0.profiles.all().find_map(|profile| profile.public_keys())
+    }
+
     /// How it is doing.
     pub fn health(&self) -> Health {
         Health { unrecorded_denials: self.0.unrecorded_denials.load(Ordering::Relaxed) }
@@ -66,6 +78,12 @@ impl Guardian {
     pub async fn close(&self) {
         if let Ok(_all) = self.0.open_steps.acquire_many(self.0.settings.limits.open_steps).await {
             self.0.open_steps.close();
+            let parts = Arc::clone(&self.0);
+            tokio::task::spawn_blocking(move || {
+                parts.profiles.all().for_each(|profile| profile.close())
+            })
+            .await
+            .ok();
             self.0.store.close().await;
         }
     }

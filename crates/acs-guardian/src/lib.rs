@@ -21,6 +21,8 @@
 //! guardian.close().await;
 //! # Ok(()) }
 //! ```
+//!
+//! The features `crypto` and `audit` compile in those [`profiles`], and the handshake declares them.
 
 mod builder;
 mod guardian;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 
-use acs_core::wire::{Posture, Timeouts};
+use acs_core::wire::{Algorithm, Posture, Timeouts};
 use serde::Deserialize;
 
 /// A Guardian's settings. The defaults are safe.
@@ -20,6 +20,8 @@ pub struct Settings {
     pub on_decision_failure: Posture,
     /// Refuses clients that send no provenance labels.
     pub require_provenance: bool,
+    /// Refuses clients that do not take their answers signed in this public-key algorithm.
+    pub response_signing: Option<Algorithm>,
     /// If set, only these agents may open a session.
     pub allowed_agents: Option<Vec<String>>,
     /// Agents that cannot apply edits, and are denied instead.
@@ -67,6 +69,7 @@ impl Default for Settings {
             skew_window_ms: acs_core::replay::DEFAULT_SKEW_MS,
             on_decision_failure: Posture::Deny,
             require_provenance: false,
+            response_signing: None,
             allowed_agents: None,
             agents_without_modify: Vec::new(),
             keep_full_content: false,

@@ -1,6 +1,7 @@
 //! Benchmarks. Servers run on one core and the load on another, and every answer is checked.
 
 mod load;
+mod profiles;
 mod traffic;
 
 use std::path::{Path, PathBuf};
@@ -27,6 +28,10 @@ pub enum Part {
     Size,
     /// The whole `acs hook` process
     Hook,
+    /// Answers signed with ML-DSA-65 and SLH-DSA-128s
+    Crypto,
+    /// Exporting and verifying a million records
+    Audit,
 }
 
 struct Bench {
@@ -58,6 +63,12 @@ pub fn run(parts: &[Part]) -> Result<()> {
     }
     if wanted(Part::Hook) {
         bench.hook()?;
+    }
+    if wanted(Part::Crypto) {
+        bench.signed_answers()?;
+    }
+    if wanted(Part::Audit) {
+        bench.verification()?;
     }
     Ok(())
 }

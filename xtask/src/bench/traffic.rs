@@ -5,7 +5,8 @@ use std::net::SocketAddr;
 
 use acs_client::HmacKey;
 use acs_client::session::Stamp;
-use acs_core::signing::{SignedInput, sign};
+use acs_core::signing::{Key as _, SignedInput, Verifier, sign};
+use acs_crypto::PublicKey;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
@@ -38,6 +39,8 @@ pub struct Traffic {
 pub struct Session {
     address: SocketAddr,
     key: HmacKey,
+    /// Signs the answers, if the shared secret does not.
+    answered_by: Option<PublicKey>,
     id: String,
 }
 
@@ -93,7 +96,16 @@ impl Traffic {
 
 impl Session {
     pub fn open_many(guardian: &Acs, count: usize) -> Result<Vec<Self>> {
+        Self::open_answered_by(guardian, count, None)
+    }
+
+    pub fn open_answered_by(
+        guardian: &Acs,
+        count: usize,
+        key: Option<&PublicKey>,
+    ) -> Result<Vec<Self>> {
         let hello = json!({
+            "x_acs_lab_response_algorithms": Vec::from_iter(key.map(PublicKey::algorithm)),
             "acs_versions_supported": ["0.1.0"], "transports_supported": ["http"], "provenance_producer": "none",
             "methods_implemented": ["steps/toolCallRequest", "steps/toolCallResult"],
         });
@@ -101,6 +113,7 @@ impl Session {
             let session = Self {
                 address: guardian.server.address,
                 key: guardian.key()?,
+                answered_by: key.cloned(),
                 id: uuid::Uuid::new_v4().to_string(),
             };
             let (message, _) = session.sign(envelope("handshake/hello", &hello));
@@ -130,7 +143,8 @@ impl Session {
 
     fn verify(&self, answer: &[u8]) -> Result<Value> {
         let mut answer: Value = serde_json::from_slice(answer)?;
-        SignedInput::of(&answer).verify(&self.key, &self.id)?;
+        let key = self.answered_by.as_ref().map_or(&self.key as &dyn Verifier, |key| key);
+        SignedInput::of(&answer).verify(key, &self.id)?;
         Ok(answer["result"].take())
     }
 }

@@ -67,7 +67,7 @@ pub fn check() -> Result<String> {
         Mutex::default(),
     ));
     let mut config = Config::new("interop", guardian.key()?);
-    config.audit = Arc::new(audit::File(folder.path().join("incidents.jsonl")));
+    config.audit = Arc::new(audit::Folder(folder.path().to_owned()));
 
     let mut generator = Generator::new(&official);
     for _ in 0..150 {

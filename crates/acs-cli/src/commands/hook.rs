@@ -7,8 +7,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fs, panic, thread};
 
+use acs_client::environment;
 use acs_client::transport::{BlockingHttp, BlockingTransport, Stream};
-use acs_client::{audit, environment};
 use acs_hosts::{ClaudeCode, Dialect, Event, Hook, Response};
 use anyhow::{Context as _, Result, anyhow, ensure};
 
@@ -104,7 +104,9 @@ fn judge_in_time(
 fn connect(host: &dyn Dialect, home: Option<PathBuf>, url: Option<String>) -> Result<Hook> {
     let home = Home::open(home)?;
     let settings = Config::load(&home)?;
-    let (key, client) = (keys::client_key(&home, &settings)?, settings.client);
+    let mut config =
+        keys::client(&home, &settings, settings.client.agent_id.as_deref().unwrap_or(host.name()))?;
+    let client = settings.client;
     let transport: Arc<dyn BlockingTransport> =
         match (url.or_else(environment::guardian_url).or(client.guardian_url), client.ca_file) {
             (None, _) => Arc::new(Stream::socket(home.socket())?),
@@ -115,10 +117,8 @@ fn connect(host: &dyn Dialect, home: Option<PathBuf>, url: Option<String>) -> Re
                 Arc::new(BlockingHttp::trusting(&url, &pem)?)
             }
         };
-    let mut config =
-        acs_client::Config::new(client.agent_id.unwrap_or_else(|| host.name().to_owned()), key);
     config.on_decision_failure = client.on_decision_failure;
     config.on_startup_failure = client.on_startup_failure;
-    config.audit = Arc::new(audit::File(home.incidents()));
+    config.audit = Arc::new(home.client_log());
     Ok(Hook { config, transport, state_folder: home.conversations() })
 }

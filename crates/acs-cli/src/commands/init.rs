@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::config::Config;
 use crate::home::Home;
+use crate::keys::KeyStore;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -17,7 +18,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(home: &Home, args: &Args) -> Result<ExitCode> {
-    let created: Vec<_> = home.create()?.iter().map(|path| path.display().to_string()).collect();
+    let mut created = home.create()?;
+    let known = KeyStore::read(home)?.entries().len();
+    let keys = KeyStore::with_signing_key(home)?;
+    created.extend(keys.entries().iter().skip(known).map(|entry| keys.path(entry)));
+    let created: Vec<_> = created.iter().map(|path| path.display().to_string()).collect();
     Config::load(home)?;
     let (mut out, root) = (io::stdout(), home.root().display().to_string());
     if args.json {

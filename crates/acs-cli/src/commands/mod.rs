@@ -1,7 +1,10 @@
 //! One module for each command.
 
+#[cfg_attr(not(feature = "audit"), path = "audit_absent.rs")]
+pub(crate) mod audit;
 pub(crate) mod demo;
 pub(crate) mod hook;
 pub(crate) mod init;
+pub(crate) mod keys;
 pub(crate) mod log;
 pub(crate) mod serve;

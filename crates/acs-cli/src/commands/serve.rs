@@ -1,13 +1,14 @@
 //! `acs serve`.
 
 use std::fs::{self, File, Permissions};
-use std::io;
 use std::os::unix::fs::PermissionsExt as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread::available_parallelism;
 use std::time::Duration;
+use std::{env, io, thread};
 
+use acs_core::wire::Algorithm;
 use acs_guardian::Guardian;
 use acs_guardian::store::Sqlite;
 use acs_guardian::transport::{Shutdown, http, socket, stream};
@@ -17,11 +18,14 @@ use tokio::net::{TcpListener, UnixListener};
 use tokio::runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::commands::audit;
 use crate::config::Config;
 use crate::home::Home;
-use crate::keys;
+use crate::keys::{self, Overrides};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
+
+const KEY_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 
 const LOW_DISK_BYTES: u64 = 1 << 30;
 const DISK_CHECK_INTERVAL: Duration = Duration::from_secs(60);
@@ -52,7 +56,8 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
         .log_internal_errors(false)
         .init();
     let config = Config::load(home)?;
-    let keyring = keys::keyring(home, &config)?;
+    let overrides = Overrides::from_environment(home, &config)?;
+    let keyring = keys::keyring(home, &config, &overrides)?;
     let with_pack = !args.no_pack && config.serve.pack != Some(false);
     let folder = args
         .policy
@@ -67,10 +72,22 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
         );
     }
     let store = config.store(home, args.store.as_deref())?;
-    let guardian = Guardian::builder(keyring, policy, Sqlite::open(&store)?)
-        .settings(config.guardian)
-        .build()?;
-    let address = args.listen.or(config.serve.listen).unwrap_or_else(|| DEFAULT_ADDRESS.to_owned());
+    let mut settings = config.guardian.clone();
+    if let Some(name) = env::var("ACS_RESPONSE_SIGNING").ok().filter(|name| !name.is_empty()) {
+        settings.response_signing =
+            Some(serde_json::from_value(name.into()).context("ACS_RESPONSE_SIGNING")?);
+    }
+    settings.response_signing.take_if(|algorithm| *algorithm == Algorithm::HmacSha256);
+    let builder = Guardian::builder(keyring, policy, Sqlite::open(&store)?).settings(settings);
+    let guardian = audit::add_witnesses(builder, home, &config.audit)?.build()?;
+    let address = args
+        .listen
+        .or_else(|| config.serve.listen.clone())
+        .unwrap_or_else(|| DEFAULT_ADDRESS.to_owned());
+    let (watched_home, watcher) = (home.clone(), guardian.clone());
+    thread::Builder::new()
+        .name("acs-keys".to_owned())
+        .spawn(move || follow_keys(&watched_home, &config, &overrides, &watcher))?;
 
     // On one core, work stealing has nothing to offer but its cost.
     let is_single_core = available_parallelism().is_ok_and(|cores| cores.get() == 1);
@@ -144,6 +161,31 @@ fn on_signal() -> io::Result<Shutdown> {
         trigger.signal();
     });
     Ok(shutdown)
+}
+
+/// Puts what `acs keys` changes in force, so that a revocation needs no restart.
+fn follow_keys(home: &Home, config: &Config, overrides: &Overrides, guardian: &Guardian) -> ! {
+    // The index may have changed since it was read, so the first round reads it again.
+    let mut in_force = None;
+    loop {
+        thread::sleep(KEY_CHECK_INTERVAL);
+        let Some(index) =
+            fs::read(home.key_index()).ok().filter(|index| in_force.as_ref() != Some(index))
+        else {
+            continue;
+        };
+        match keys::keyring(home, config, overrides) {
+            Ok(keyring) => {
+                guardian.replace_keys(keyring);
+                in_force
+                    .replace(index)
+                    .inspect(|_| tracing::info!("the changed keys are in force"));
+            }
+            Err(cause) => tracing::error!(
+                "the changed keys are NOT in force, revocations included: {cause:#}"
+            ),
+        }
+    }
 }
 
 /// No record is ever deleted to make room, and a full disk denies every step.

@@ -1,9 +1,13 @@
 //! The real binary, end to end.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "test helpers")]
 
+#[cfg(all(feature = "audit", feature = "crypto"))]
+mod audit;
 mod commands;
 mod durability;
 mod hook;
+#[cfg(feature = "crypto")]
+mod keys;
 mod serve;
 
 use std::io::{BufRead as _, BufReader, Write as _};
@@ -66,8 +70,7 @@ impl Home {
             "tester",
             key_from_file("local", &self.path("keys/local.secret"), Encoding::Text).unwrap(),
         );
-        config.audit =
-            std::sync::Arc::new(acs_client::audit::File(self.path("data/incidents.jsonl")));
+        config.audit = std::sync::Arc::new(acs_client::audit::Folder(self.path("data")));
         config
     }
 
@@ -115,6 +118,13 @@ fn run(mut command: Command, input: &str) -> Output {
     // A command that fails early reads nothing.
     child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
     child.wait_with_output().unwrap()
+}
+
+/// Waits for something that another process will get round to.
+#[cfg(feature = "crypto")]
+fn eventually(mut has_happened: impl FnMut() -> bool) {
+    let wait = |_| std::thread::sleep(std::time::Duration::from_millis(50));
+    assert!((0..1200).map(wait).any(|()| has_happened()));
 }
 
 fn shell(command: &str) -> ToolCallRequest {

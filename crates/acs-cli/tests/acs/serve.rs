@@ -12,7 +12,7 @@ const SECRET: &str = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=";
 
 fn signing_with(home: &Home, id: &str, secret: &str) -> Config {
     let mut config = home.config();
-    config.key = HmacKey::new(id, secret.as_bytes()).unwrap();
+    config.key = std::sync::Arc::new(HmacKey::new(id, secret.as_bytes()).unwrap());
     config
 }
 

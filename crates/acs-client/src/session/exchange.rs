@@ -1,17 +1,20 @@
 //! One signed request, and the proof that a reply answers it.
 
+use std::sync::Arc;
+
 use acs_core::json::{self, quote_unsafe_integers};
-use acs_core::signing::{HmacKey, SignedInput, sign};
+use acs_core::signing::{OwnKey, SignedInput};
 use acs_core::wire::{
-    ErrorCode, FailureClass, Id, JsonRpc, Metadata, Method, Params, Request, RpcError, RpcId,
+    ErrorCode, FailureClass, Hash, Id, JsonRpc, Metadata, Method, Params, Request, RpcError, RpcId,
     Timestamp, Version,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::signing::Signing;
 use crate::transport::{Reply, TransportError};
-use crate::{Basis, Failure, Permit};
+use crate::{Basis, Config, Failure, Permit};
 
 /// An answer nests a few levels deeper than the arguments that it overrides.
 const MAX_REPLY_DEPTH: usize = 300;
@@ -42,14 +45,51 @@ pub(super) struct Exchange {
     pub(super) method: Method,
     pub(super) session_id: Id,
     pub(super) stamp: Stamp,
+    /// Of the request, once it is made.
+    digest: Option<Hash>,
+}
+
+/// A request that is ready to sign and send.
+pub struct Outgoing {
+    input: SignedInput,
+    key: Arc<dyn OwnKey>,
+    session_id: Id,
+    pub(super) max_bytes: Option<usize>,
+}
+
+impl Outgoing {
+    /// Whether signing takes so long that it must stay off an async runtime's threads.
+    pub fn is_slow(&self) -> bool {
+        self.key.algorithm().is_slow()
+    }
+
+    /// The bytes to send. Pass an error on in the reply's place.
+    pub fn sign(self) -> Result<Vec<u8>, TransportError> {
+        let message = self
+            .input
+            .sign(self.key.as_ref(), self.session_id.as_str())
+            .map_err(|cause| TransportError::Unsendable(cause.to_string()))?;
+        match self.max_bytes.filter(|&limit| message.len() > limit) {
+            // Sent, it might break the connection, and pass for an outage.
+            Some(limit) => Err(TransportError::Unsendable(format!(
+                "it is larger than the Guardian's limit of {limit} bytes"
+            ))),
+            None => Ok(message),
+        }
+    }
 }
 
 impl Exchange {
     pub(super) fn new(method: Method, session_id: Id, stamp: Stamp) -> Self {
-        Self { method, session_id, stamp }
+        Self { method, session_id, stamp, digest: None }
     }
 
-    pub(super) fn request(&self, key: &HmacKey, metadata: Metadata, mut payload: Value) -> Vec<u8> {
+    pub(super) fn request(
+        &mut self,
+        config: &Config,
+        metadata: Metadata,
+        mut payload: Value,
+    ) -> Outgoing {
         quote_unsafe_integers(&mut payload);
         let Stamp { timestamp, request_id, nonce } = self.stamp.clone();
         let params = Params {
@@ -63,20 +103,29 @@ impl Exchange {
             signature: None,
         };
         let id = RpcId::Text(self.stamp.request_id.to_string());
-        sign(
-            &json!(Request { jsonrpc: JsonRpc::V2, method: (&self.method).into(), id, params }),
-            key,
-            self.session_id.as_str(),
-        )
+        let input = SignedInput::of(&json!(Request {
+            jsonrpc: JsonRpc::V2,
+            method: (&self.method).into(),
+            id,
+            params
+        }));
+        self.digest = Some(input.digest());
+        Outgoing {
+            input,
+            key: Arc::clone(&config.key),
+            session_id: self.session_id.clone(),
+            max_bytes: None,
+        }
     }
 
-    /// The `result` of a reply that this key signed for this request.
+    /// A reply with a `result`, which a trusted key signed for this request.
     pub(super) fn verify(
         &self,
-        key: &HmacKey,
+        config: &Config,
+        signing: &mut Signing,
         reply: Result<Reply, TransportError>,
     ) -> Result<Value, Box<Failure>> {
-        let mut envelope = envelope_of(reply)?;
+        let envelope = envelope_of(reply)?;
         let error = envelope.get("error").and_then(|error| RpcError::deserialize(error).ok());
         let forged = |why: String| {
             // A request that cannot be read names no key to sign its refusal with.
@@ -92,14 +141,12 @@ impl Exchange {
             };
             Box::new(Failure { error: error.clone(), ..*failure })
         };
-        SignedInput::of(&envelope)
-            .verify(key, self.session_id.as_str())
-            .map_err(|why| forged(why.to_string()))?;
+        signing.check(config, self.session_id.as_str(), self.digest, &envelope).map_err(forged)?;
         if envelope.get("id").and_then(Value::as_str) != Some(self.stamp.request_id.as_str()) {
             return Err(forged("it has another id".to_owned()));
         }
-        match (envelope.get_mut("result"), error) {
-            (Some(result), None) => Ok(result.take()),
+        match (envelope.get("result"), error) {
+            (Some(_), None) => Ok(envelope),
             (None, Some(error)) => Err(Box::new(Failure {
                 class: FailureClass::GuardianError,
                 detail: "the Guardian answered with an error".to_owned(),
@@ -124,6 +171,9 @@ pub(super) fn envelope_of(reply: Result<Reply, TransportError>) -> Result<Value,
         TransportError::Timeout => Failure::outage(FailureClass::Timeout, error.to_string()),
         TransportError::Unreachable(_) => {
             Failure::outage(FailureClass::Unreachable, error.to_string())
+        }
+        TransportError::Unsendable(_) => {
+            Failure::blocking(FailureClass::ObservedAgentError, error.to_string())
         }
         TransportError::Garbled(_) => {
             Failure::blocking(FailureClass::MalformedResponse, error.to_string())

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use acs_core::negotiation;
 use acs_core::wire::{ClientHello, FailureClass, Id, Method, ServerHello, Transport};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::exchange::Exchange;
-use super::{Session, Settled, Stamp};
+use super::signing::Signing;
+use super::{Outgoing, Session, Settled, Stamp};
 use crate::transport::{Reply, TransportError};
 use crate::{Config, Failure};
 
@@ -20,15 +21,18 @@ pub struct Handshake {
 
 impl Handshake {
     /// The hello that opens the session `id`, to send over `transport`.
-    pub fn begin(config: &Config, id: Id, transport: Transport, stamp: Stamp) -> (Vec<u8>, Self) {
+    pub fn begin(config: &Config, id: Id, transport: Transport, stamp: Stamp) -> (Outgoing, Self) {
         let (offer, metadata) = (config.offer(transport), config.metadata(&id));
-        let exchange = Exchange::new(Method::Hello, id, stamp);
-        (exchange.request(&config.key, metadata, json!(offer)), Self { offer, exchange })
+        let mut exchange = Exchange::new(Method::Hello, id, stamp);
+        (exchange.request(config, metadata, json!(offer)), Self { offer, exchange })
     }
 
     /// Verifies what came back. Only an absent Guardian leaves it to the startup posture.
     pub fn finish(self, config: &Config, reply: Result<Reply, TransportError>) -> Settled<Session> {
+        let mut signing = Signing::default();
+        let agreed = self.terms(config, &mut signing, reply);
         let session = |terms| Session {
+            signing,
             id: self.exchange.session_id.clone(),
             terms,
             head: None,
@@ -37,7 +41,7 @@ impl Handshake {
             failures: BTreeMap::new(),
             in_flight: Arc::default(),
         };
-        match self.terms(config, reply) {
+        match agreed {
             Ok(terms) => Settled::quietly(Ok(session(Some(terms)))),
             Err(mut failure) => {
                 if failure.is_outage {
@@ -51,10 +55,16 @@ impl Handshake {
     fn terms(
         &self,
         config: &Config,
+        signing: &mut Signing,
         reply: Result<Reply, TransportError>,
     ) -> Result<ServerHello, Box<Failure>> {
         let unusable = |why: String| Failure::blocking(FailureClass::HandshakeFailure, why);
-        let result = self.exchange.verify(&config.key, reply)?;
+        let result = self
+            .exchange
+            .verify(config, signing, reply)?
+            .get_mut("result")
+            .map(Value::take)
+            .unwrap_or_default();
         let terms = serde_json::from_value(result)
             .map_err(|_| unusable("the Guardian's hello is malformed".to_owned()))?;
         negotiation::accept(&self.offer, &terms).map_err(|why| unusable(why.to_string()))?;

@@ -7,6 +7,7 @@ mod exchange;
 mod handshake;
 mod ping;
 mod settled;
+mod signing;
 mod verdict;
 
 use std::collections::BTreeMap;
@@ -14,17 +15,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use acs_core::wire::{
-    EndReason, FailureClass, Hash, HookKind, Id, Method, Payload, Posture, ServerHello,
+    EndReason, FailureClass, Hash, HookKind, Id, Method, Payload, Posture, Profile, ServerHello,
     SessionClaim, SessionEnd, SessionSummary,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::exchange::Exchange;
-pub use self::exchange::Stamp;
+pub use self::exchange::{Outgoing, Stamp};
 pub use self::handshake::Handshake;
 pub use self::ping::Ping;
 pub use self::settled::Settled;
+use self::signing::Signing;
 use crate::transport::{Reply, TransportError};
 use crate::{Basis, Config, Failure, Permit};
 
@@ -34,6 +36,7 @@ pub struct Session {
     id: Id,
     /// Absent in a session that started unguarded.
     terms: Option<ServerHello>,
+    signing: Signing,
     /// Absent when a lost answer or overlapping steps leave it in doubt.
     head: Option<Hash>,
     /// The open turns, the innermost last.
@@ -46,9 +49,10 @@ pub struct Session {
 }
 
 /// How a step begins.
+#[expect(clippy::large_enum_variant, reason = "it is matched at once")]
 pub enum Begun<P> {
-    /// Send these bytes, and give what comes back to [`Session::finish`].
-    Send(Vec<u8>, InFlight<P>),
+    /// Sign and send this, and give what comes back to [`Session::finish`].
+    Send(Outgoing, InFlight<P>),
     /// There is nothing to ask.
     Settled(Settled<Permit<P>>),
 }
@@ -110,10 +114,11 @@ impl Session {
 
     /// A copy that knows nothing of the steps in flight.
     pub fn snapshot(&self) -> Self {
-        let Self { id, terms, head, turns, steps, failures, in_flight: _ } = self;
+        let Self { id, terms, signing, head, turns, steps, failures, in_flight: _ } = self;
         Self {
             id: id.clone(),
             terms: terms.clone(),
+            signing: *signing,
             head: *head,
             turns: turns.clone(),
             steps: *steps,
@@ -127,7 +132,7 @@ impl Session {
         let (method, payload) = (action.method(), action.to_json());
         let mut metadata = config.metadata(&self.id);
         metadata.turn_id = self.follow_turns(&method, &payload);
-        let exchange = Exchange::new(method, self.id.clone(), stamp);
+        let mut exchange = Exchange::new(method, self.id.clone(), stamp);
         let Some(terms) = &self.terms else {
             let failure =
                 Failure::outage(FailureClass::HandshakeFailure, "the session started unguarded");
@@ -151,15 +156,8 @@ impl Session {
             metadata.session_state =
                 self.head.map(|head| SessionClaim { chain_hash: Some(head.to_string()) });
         }
-        let message = exchange.request(&config.key, metadata, payload);
-        // Sent, it might break the connection, and pass for an outage.
-        if let Some(limit) = terms.x_max_message_bytes.filter(|&limit| message.len() > limit) {
-            let failure = Failure::blocking(
-                FailureClass::ObservedAgentError,
-                format!("the step is larger than the Guardian's limit of {limit} bytes"),
-            );
-            return Begun::Settled(self.fail(exchange, action, failure, Posture::Deny));
-        }
+        let mut message = exchange.request(config, metadata, payload);
+        message.max_bytes = terms.x_max_message_bytes;
         let timeout = terms.timeout_config.of(&exchange.method);
         self.steps += 1;
         self.head = None;
@@ -178,13 +176,14 @@ impl Session {
         reply: Result<Reply, TransportError>,
     ) -> Settled<Permit<P>> {
         let InFlight { action, exchange, alone_at, .. } = step;
-        match exchange
-            .verify(&config.key, reply)
-            .and_then(|result| verdict::read(&exchange, result))
-        {
-            Ok(answer) => {
+        let verified = exchange.verify(config, &mut self.signing, reply);
+        match verified.and_then(|response| Ok((verdict::read(&exchange, &response)?, response))) {
+            Ok((answer, response)) => {
                 self.head = answer.chain_hash().filter(|_| alone_at == Some(self.steps));
-                verdict::apply(exchange, action, answer)
+                let keeps_heads =
+                    config.offered_profiles().any(|profile| profile == Profile::Audit);
+                let head = keeps_heads.then(|| answer.head(&self.id, response)).flatten();
+                verdict::apply(exchange, action, answer).keeping(head)
             }
             Err(failure) => {
                 // A Guardian can tighten the client's posture, and never loosen it.

@@ -3,8 +3,8 @@
 use acs_core::wire::{FailureClass, Method};
 use serde_json::json;
 
-use super::Stamp;
 use super::exchange::{Exchange, envelope_of};
+use super::{Outgoing, Stamp};
 use crate::transport::{Reply, TransportError};
 use crate::{Config, Failure};
 
@@ -15,15 +15,11 @@ pub struct Ping {
 
 impl Ping {
     /// The message to send.
-    pub fn begin(config: &Config, stamp: Stamp) -> (Vec<u8>, Self) {
+    pub fn begin(config: &Config, stamp: Stamp) -> (Outgoing, Self) {
         let echo = stamp.nonce.clone();
-        let exchange = Exchange::new(Method::Ping, stamp.request_id.clone(), stamp);
+        let mut exchange = Exchange::new(Method::Ping, stamp.request_id.clone(), stamp);
         (
-            exchange.request(
-                &config.key,
-                config.metadata(&exchange.session_id),
-                json!({"echo": echo}),
-            ),
+            exchange.request(config, config.metadata(&exchange.session_id), json!({"echo": echo})),
             Self { echo },
         )
     }

@@ -1,5 +1,6 @@
 //! An outcome that cannot be had without recording its incident.
 
+use acs_core::record::ReceivedHead;
 use acs_core::wire::{FailureClass, Posture};
 
 use super::exchange::Exchange;
@@ -11,12 +12,15 @@ use crate::{Failure, Refusal};
 pub struct Settled<T> {
     outcome: Result<T, Refusal>,
     incident: Option<Box<Incident>>,
+    head: Option<Box<ReceivedHead>>,
 }
 
 impl<T> Settled<T> {
     /// Records the incident, if there is one, and gives the outcome. A bypass that cannot be
     /// recorded does not happen.
     pub fn record(self, log: &dyn AuditLog) -> Result<T, Refusal> {
+        // The Guardian has the record, so a head that cannot be kept only weakens a later audit.
+        self.head.map(|head| log.keep(&head));
         match self.incident.map(|incident| log.record(&incident)) {
             Some(Err(cause)) if self.outcome.is_ok() => {
                 let detail = format!("the step went wrong, and that cannot be recorded: {cause}");
@@ -26,8 +30,12 @@ impl<T> Settled<T> {
         }
     }
 
+    pub(super) fn keeping(self, head: Option<ReceivedHead>) -> Self {
+        Self { head: head.map(Box::new), ..self }
+    }
+
     pub(super) fn quietly(outcome: Result<T, Refusal>) -> Self {
-        Self { outcome, incident: None }
+        Self { outcome, incident: None, head: None }
     }
 
     pub(super) fn noting(
@@ -46,7 +54,7 @@ impl<T> Settled<T> {
             proceeded: outcome.is_ok(),
             detail,
         };
-        Self { outcome, incident: Some(Box::new(incident)) }
+        Self { outcome, incident: Some(Box::new(incident)), head: None }
     }
 
     /// The one place where a posture is applied.

@@ -1,9 +1,10 @@
 //! Applying an authentic answer to the action that it is about.
 
 use acs_core::edits::{self, EditError};
+use acs_core::record::{RECORD_VERSION, ReceivedHead};
 use acs_core::wire::{
-    Answer, Decision, Disposition, FailureClass, Hash, HookKind, Method, Modifications, Payload,
-    Verdict,
+    Answer, Decision, Disposition, FailureClass, Hash, HookKind, Id, Method, Modifications,
+    Payload, Verdict,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -28,9 +29,28 @@ impl Received {
         let (Self::Sound(answer) | Self::BrokenEdits(answer)) = self;
         answer.chain_hash
     }
+
+    /// What to keep of it. A signed response cannot be redacted, so one with any words is left out.
+    pub(super) fn head(&self, session_id: &Id, response: Value) -> Option<ReceivedHead> {
+        let (answer, decision) = match self {
+            Self::Sound(answer) => (answer, answer.verdict.disposition()),
+            Self::BrokenEdits(answer) => (answer, Disposition::Modify),
+        };
+        let is_wordless = answer.verdict == Decision::Allow { reasoning: None }.into()
+            && answer.payload.is_none();
+        Some(ReceivedHead {
+            version: RECORD_VERSION,
+            session_id: session_id.clone(),
+            request_id: answer.request_id.clone(),
+            decision,
+            chain_hash: answer.chain_hash?,
+            answer: is_wordless.then_some(response),
+        })
+    }
 }
 
-pub(super) fn read(exchange: &Exchange, mut result: Value) -> Result<Received, Box<Failure>> {
+pub(super) fn read(exchange: &Exchange, response: &Value) -> Result<Received, Box<Failure>> {
+    let mut result = response.get("result").cloned().unwrap_or_default();
     let has_sound_edits = |result: &Value| {
         result.get("modifications").is_some_and(|edits| Modifications::deserialize(edits).is_ok())
     };

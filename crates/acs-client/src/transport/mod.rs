@@ -18,12 +18,30 @@ pub use self::asynchronous::Http;
 pub use self::blocking_http::BlockingHttp;
 pub use self::in_process::InProcess;
 pub use self::stream::Stream;
+use crate::session::Outgoing;
 
 /// An answer may carry a whole edited message, and a little more.
 const MAX_REPLY_BYTES: usize = 4 * acs_core::DEFAULT_MAX_MESSAGE_BYTES;
 
 /// Carries one message to a Guardian and its reply back.
 pub trait Transport: Send + Sync {
+    /// Signs a request. A slow signature is made where it holds up no other task.
+    fn sign(
+        &self,
+        request: Outgoing,
+    ) -> impl Future<Output = Result<Vec<u8>, TransportError>> + Send {
+        async {
+            #[cfg(feature = "tokio")]
+            if let (true, Ok(runtime)) = (request.is_slow(), tokio::runtime::Handle::try_current())
+            {
+                let stopped =
+                    |_| Err(TransportError::Unsendable("the runtime is stopping".to_owned()));
+                return runtime.spawn_blocking(|| request.sign()).await.unwrap_or_else(stopped);
+            }
+            request.sign()
+        }
+    }
+
     /// What to call it in the handshake.
     fn kind(&self) -> wire::Transport;
 
@@ -62,6 +80,9 @@ pub enum TransportError {
     /// The connection could not be made, or broke.
     #[error("the Guardian cannot be reached: {0}")]
     Unreachable(String),
+    /// The request could not be signed, or is too large. This blocks under either posture.
+    #[error("the step cannot be sent: {0}")]
+    Unsendable(String),
     /// Something answered, but not with a message of a sane size. This blocks under either posture.
     #[error("the reply cannot be read: {0}")]
     Garbled(String),

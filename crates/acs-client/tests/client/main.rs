@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "test helpers")]
 
 mod misbehaviour;
+mod public_keys;
 mod real;
 mod transports;
 

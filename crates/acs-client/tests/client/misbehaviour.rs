@@ -158,7 +158,7 @@ fn a_guardian_can_tighten_the_posture() {
 fn a_bypass_that_cannot_be_recorded_does_not_happen() {
     let (mut config, _) = config(Posture::Proceed);
     let folder = tempfile::tempdir().unwrap();
-    config.audit = Arc::new(audit::File(folder.path().join("missing/incidents.jsonl")));
+    config.audit = Arc::new(audit::Folder(folder.path().join("missing")));
     assert!(
         start(config, CALL, silent())
             .unwrap()
@@ -181,7 +181,7 @@ fn only_an_unanswered_handshake_follows_the_startup_posture() {
         signed_error(-32000),
         result(json!({"methods_evaluated": ["steps/sessionStart"]})),
         result(json!({"selected_transport": "stdio"})),
-        result(json!({"profiles_accepted": ["acs-audit"]})),
+        result(json!({"profiles_accepted": ["acs-trace"]})),
         result(json!({"negotiated_version": "0.2.0"})),
         result(json!({"timeout_config": {"default_ms": 0}})),
     ] {

@@ -6,6 +6,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sha2::{Digest as _, Sha256};
 
 use super::{HmacKey, Key, Signer, SigningFailed, Verifier};
 use crate::json::{write_object, write_value};
@@ -117,7 +118,8 @@ impl SignedInput {
 
     /// The hash of the bytes that the signature covers, by which an answer names its request.
     pub fn digest(&self) -> Hash {
-        Hash::of(&self.message())
+        let (before, after) = self.around_signature();
+        Hash(Sha256::new_with_prefix(before).chain_update(after).finalize().into())
     }
 
     /// The signature that the envelope claims.
@@ -127,9 +129,14 @@ impl SignedInput {
 
     /// The bytes that the signature must cover.
     pub fn message(&self) -> Vec<u8> {
-        let before = self.canonical.get(..self.member.start).unwrap_or_default();
-        let after = self.canonical.get(self.member.end..).unwrap_or_default();
-        [before, after].concat()
+        <[_; 2]>::from(self.around_signature()).concat()
+    }
+
+    fn around_signature(&self) -> (&[u8], &[u8]) {
+        (
+            self.canonical.get(..self.member.start).unwrap_or_default(),
+            self.canonical.get(self.member.end..).unwrap_or_default(),
+        )
     }
 
     /// Checks that exactly `key` signed the envelope for this session.

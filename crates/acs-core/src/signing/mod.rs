@@ -9,7 +9,7 @@ mod input;
 pub use self::hmac::{HmacKey, KeyError};
 pub use input::{SignatureError, SignedInput, Verified, sign, sign_with};
 
-use crate::wire::Algorithm;
+use crate::wire::{Algorithm, Hash};
 
 /// What signing and verifying keys have in common.
 pub trait Key: Send + Sync {
@@ -33,6 +33,11 @@ pub trait Verifier: Key {
     /// The raw public key, which a shared secret does not have.
     fn public_bytes(&self) -> Option<Vec<u8>> {
         None
+    }
+
+    /// The hash of those bytes, by which people compare keys.
+    fn fingerprint(&self) -> Option<String> {
+        self.public_bytes().map(|bytes| format!("sha256:{}", Hash::of(&bytes)))
     }
 }
 

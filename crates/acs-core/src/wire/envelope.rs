@@ -1,10 +1,14 @@
 //! The JSON-RPC envelopes around every message.
 
 use super::{
-    Answer, Id, MethodName, Object, RpcError, ServerHello, Timestamp, Version, messages,
+    Algorithm, Answer, Id, MethodName, Object, RpcError, ServerHello, Timestamp, Version, messages,
     vocabularies,
 };
 use crate::facts::Workspace;
+
+/// The member of `result` or `error.data` by which an answer that is signed with a public key names
+/// its request: the hash of the bytes that the request's signature covers.
+pub const REQUEST_DIGEST: &str = "x_acs_lab_request_sha256";
 
 messages! {
     /// A request from an Observed Agent.
@@ -76,6 +80,8 @@ messages! {
         pub user_context: Option<User>,
         /// Where the agent works.
         pub x_workspace: Option<Workspace>,
+        /// The Guardian's public keys that the client trusts, by id. One of them must sign the answer.
+        pub x_guardian_keys: Option<Vec<String>>,
     }
 
     /// What the client believes of the session.
@@ -165,40 +171,5 @@ vocabularies! {
         Staging,
         /// The real one.
         Production,
-    }
-
-    /// The standard's registry of signature algorithms.
-    #[non_exhaustive]
-    pub enum Algorithm {
-        /// A shared secret: the core profile's algorithm.
-        #[serde(rename = "HMAC-SHA256")]
-        HmacSha256,
-        /// ECDSA on the curve P-256.
-        #[serde(rename = "ECDSA-P256")]
-        EcdsaP256,
-        /// RSA with PSS padding.
-        #[serde(rename = "RSA-PSS-SHA256")]
-        RsaPssSha256,
-        /// FIPS 204, the smallest set.
-        #[serde(rename = "ML-DSA-44")]
-        MlDsa44,
-        /// FIPS 204, the middle set.
-        #[serde(rename = "ML-DSA-65")]
-        MlDsa65,
-        /// FIPS 204, the largest set.
-        #[serde(rename = "ML-DSA-87")]
-        MlDsa87,
-        /// FIPS 205, with small signatures.
-        #[serde(rename = "SLH-DSA-128s")]
-        SlhDsa128s,
-        /// FIPS 205, with fast signing.
-        #[serde(rename = "SLH-DSA-128f")]
-        SlhDsa128f,
-        /// Both ML-DSA-65 and ECDSA.
-        #[serde(rename = "ML-DSA-65+ECDSA-P256")]
-        MlDsa65EcdsaP256,
-        /// Both ML-DSA-65 and RSA.
-        #[serde(rename = "ML-DSA-65+RSA-PSS-SHA256")]
-        MlDsa65RsaPssSha256,
     }
 }

@@ -27,6 +27,8 @@ messages! {
         /// The profiles that it implements.
         #[serde(default)]
         pub profiles_supported: Vec<Profile>,
+        /// The algorithms in which it wants its answers signed, if not with its own shared secret.
+        pub x_acs_lab_response_algorithms: Option<Vec<String>>,
     }
 
     /// A protocol whose messages a client will wrap.
@@ -71,6 +73,8 @@ messages! {
         pub x_max_message_bytes: Option<usize>,
         /// Whether it takes a recent chain head as a client's `chain_hash`, and not only the latest.
         pub x_accepts_earlier_heads: Option<bool>,
+        /// The algorithm that signs its answers, if not the client's shared secret.
+        pub x_acs_lab_response_algorithm: Option<Algorithm>,
     }
 
     /// How long a client waits for a decision.

@@ -3,6 +3,7 @@
 //! Reading a message ignores members that these types do not know, as the standard asks. Members
 //! that this implementation adds begin with `x_`.
 
+mod algorithm;
 mod decision;
 mod envelope;
 mod error;
@@ -16,6 +17,7 @@ mod ping;
 mod provenance;
 mod scalars;
 
+pub use algorithm::*;
 pub use decision::*;
 pub use envelope::*;
 pub use error::*;

@@ -9,10 +9,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Step;
+use super::reply::Asker;
 use super::transaction::{self, Deadlines, Decide, Proposal};
 use crate::guardian::Parts;
 use crate::rules::Spawn;
-use crate::session::{MemoKey, Memos, Session, State, Terms};
+use crate::session::{AnsweringKey, MemoKey, Memos, Session, State, Terms};
 use crate::store::{Change, Commit, Head, StoreError};
 use crate::validation::read_payload;
 
@@ -53,11 +54,11 @@ impl Decide for Greeting<'_> {
         if let Some(session) = session {
             return Ok(self.repeat(session));
         }
-        let hello = match self.negotiate() {
-            Ok(hello) => hello,
+        let (hello, answering_key) = match self.negotiate() {
+            Ok(agreed) => agreed,
             Err(error) => return Ok(Proposal::refuse(error)),
         };
-        let (metadata, principal) = (&self.step.params.metadata, &self.step.credential.principal);
+        let (metadata, principal) = (&self.step.params.metadata, self.step.principal());
         let mut memos = Memos::new(self.parts.store.as_ref());
         let spawn: Option<Spawn> =
             memos.get(&MemoKey::Subagent { principal, session: &metadata.session_id }).await?;
@@ -76,11 +77,13 @@ impl Decide for Greeting<'_> {
         let answer = Ok(json!(hello));
         let terms = Terms {
             id: metadata.session_id.clone(),
-            principal: principal.clone(),
+            principal: principal.to_owned(),
             agent_id: metadata.agent_id.clone(),
             offer: self.offer_hash,
             hello,
             parent,
+            algorithm: self.step.algorithm(),
+            answering_key,
         };
         let session =
             Session { terms: Arc::new(terms), state: Arc::new(state), head: Head::default() };
@@ -95,7 +98,7 @@ impl Decide for Greeting<'_> {
 }
 
 impl Greeting<'_> {
-    fn negotiate(&self) -> Result<ServerHello, RpcError> {
+    fn negotiate(&self) -> Result<(ServerHello, Option<AnsweringKey>), RpcError> {
         let agent_id = &self.step.params.metadata.agent_id;
         if self
             .parts
@@ -115,13 +118,47 @@ impl Greeting<'_> {
             .profiles
             .among(&accepted)
             .try_for_each(|profile| profile.greet(&self.offer, &mut hello))?;
-        Ok(hello)
+        let answering_key = self.answering_key()?;
+        hello.x_acs_lab_response_algorithm = answering_key.as_ref().map(|key| key.algorithm);
+        Ok((hello, answering_key))
+    }
+
+    fn answering_key(&self) -> Result<Option<AnsweringKey>, RpcError> {
+        let Asker { keys, wish, credential, .. } = self.step.asker.as_ref();
+        let key = keys.answering(wish, None);
+        if wish.excludes(key.as_deref()) {
+            return Err(refused(
+                "unknown_guardian_key",
+                "none of the keys that the client trusts is one that this Guardian signs with",
+            ));
+        }
+        if let Some(required) = self.parts.settings.response_signing {
+            let is_offered = self
+                .offer
+                .x_acs_lab_response_algorithms
+                .iter()
+                .flatten()
+                .any(|name| *name == required.to_string());
+            if !is_offered || key.as_ref().is_none_or(|key| key.algorithm() != required) {
+                return Err(refused(
+                    "unsupported_signature_algorithm",
+                    &format!("this Guardian answers only in {required}"),
+                ));
+            }
+        }
+        if key.is_none() && credential.shared.is_none() {
+            return Err(refused(
+                "unsupported_signature_algorithm",
+                "this Guardian has no key of its own to answer with",
+            ));
+        }
+        Ok(key.map(|key| AnsweringKey { id: key.id().to_owned(), algorithm: key.algorithm() }))
     }
 
     /// A client that lost the first answer may ask again. Nothing can be renegotiated.
     fn repeat(&self, session: Session) -> Proposal {
         let terms = &session.terms;
-        if terms.principal != self.step.credential.principal
+        if terms.principal != self.step.principal()
             || terms.agent_id != self.step.params.metadata.agent_id
         {
             return Proposal::refuse(refused(

@@ -1,19 +1,20 @@
 //! The checks that need no session. A request that fails one changes nothing.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use acs_core::signing::{SignatureError, SignedInput, Verified};
-use acs_core::wire::{self, ErrorCode, Hook, Method, Params, RpcError, WrappedMcp};
+use acs_core::wire::{self, Algorithm, ErrorCode, Hook, Method, Params, RpcError, WrappedMcp};
 use acs_core::{negotiation, replay};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::ping;
-use super::reply::Reply;
+use super::reply::{Asker, Reply};
 use crate::guardian::Parts;
-use crate::keyring::Credential;
+use crate::keyring::Wish;
+use crate::session::Terms;
 use crate::validation::{self, read_payload};
 
 pub(super) enum Request {
@@ -27,9 +28,11 @@ pub(crate) struct Step {
     pub(crate) envelope: Value,
     pub(crate) method: Method,
     pub(crate) params: Params<IgnoredAny>,
-    pub(crate) credential: Arc<Credential>,
+    pub(crate) asker: Arc<Asker>,
     pub(crate) verified: Verified,
     pub(crate) received: Instant,
+    /// The terms of its session, once that has been found.
+    pub(super) terms: OnceLock<Arc<Terms>>,
 }
 
 /// A step's payload, validated and typed.
@@ -50,33 +53,38 @@ pub(super) fn read(
         .filter(|id| id.is_string() || id.is_number())
         .cloned()
         .unwrap_or_default();
-    let session_id = || envelope.get("params")?.get("metadata")?.get("session_id")?.as_str();
-    let input = SignedInput::of(&envelope);
+    let session_id = envelope
+        .get("params")
+        .and_then(|params| params.get("metadata")?.get("session_id")?.as_str());
+    let (input, keys) = (SignedInput::of(&envelope), parts.keys.get());
     let credential = input
         .signature()
-        .and_then(|claimed| parts.keys.get(&claimed.key_id).ok_or(SignatureError::UnknownKey));
-    // Whoever names a known key gets a signed answer, even if that is only "wrong signature".
-    let mut reply =
-        Reply { id, signer: credential.ok().cloned().zip(session_id().map(str::to_owned)) };
-    let authentic = credential.and_then(|credential| {
-        Ok((
-            Arc::clone(credential),
-            input.verify(&credential.key, session_id().unwrap_or_default())?,
-        ))
+        .and_then(|claimed| keys.get(&claimed.key_id).cloned().ok_or(SignatureError::UnknownKey));
+    let request_digest = input.digest();
+    let verified = credential.clone().and_then(|credential| {
+        input.verify(credential.verifier.as_ref(), session_id.unwrap_or_default())
     });
-    let is_authentic = authentic.is_ok();
-    let request = check(parts, envelope, authentic, received);
-    if matches!(request, Ok(Request::Ping(_))) && !is_authentic {
-        // A signed allow for a `request_id` of anybody's choosing would pass for a step's answer.
-        reply.signer = None;
-    }
-    (reply, request)
+    // Whoever names a known key gets a signed answer, even if that is only "wrong signature".
+    let asker = credential.ok().zip(session_id).map(|(credential, session_id)| {
+        let wish = Wish::of(&envelope, &credential, parts.settings.response_signing);
+        Arc::new(Asker {
+            credential,
+            keys,
+            wish,
+            session_id: session_id.to_owned(),
+            request_digest,
+            is_authentic: verified.is_ok(),
+        })
+    });
+    let authentic = verified
+        .and_then(|verified| Ok((asker.clone().ok_or(SignatureError::Mismatch)?, verified)));
+    (Reply { id, asker }, check(parts, envelope, authentic, received))
 }
 
 fn check(
     parts: &Parts,
     mut envelope: Value,
-    authentic: Result<(Arc<Credential>, Verified), SignatureError>,
+    authentic: Result<(Arc<Asker>, Verified), SignatureError>,
     received: Instant,
 ) -> Result<Request, RpcError> {
     parts.validators.check_envelope(&envelope)?;
@@ -92,7 +100,7 @@ fn check(
     if method == Some(Method::Ping) {
         return ping::answer(parts, params.request_id, payload_of(&envelope)).map(Request::Ping);
     }
-    let (credential, verified) = authentic.map_err(signature_invalid)?;
+    let (asker, verified) = authentic.map_err(signature_invalid)?;
     negotiation::check_version(params.acs_version)?;
     replay::check_clock(&params.timestamp, (parts.clock)(), parts.settings.skew_window_ms)?;
     let method = method.ok_or_else(|| {
@@ -102,7 +110,15 @@ fn check(
             "the standard defines no such method",
         )
     })?;
-    Ok(Request::Step(Arc::new(Step { envelope, method, params, credential, verified, received })))
+    Ok(Request::Step(Arc::new(Step {
+        envelope,
+        method,
+        params,
+        asker,
+        verified,
+        received,
+        terms: OnceLock::new(),
+    })))
 }
 
 fn signature_invalid(error: SignatureError) -> RpcError {
@@ -121,6 +137,14 @@ fn payload_of(envelope: &Value) -> &Value {
 impl Step {
     pub(crate) fn payload(&self) -> &Value {
         payload_of(&self.envelope)
+    }
+
+    pub(crate) fn principal(&self) -> &str {
+        &self.asker.credential.principal
+    }
+
+    pub(super) fn algorithm(&self) -> Algorithm {
+        self.asker.credential.verifier.algorithm()
     }
 
     pub(super) fn body(&self, parts: &Parts) -> Result<Body, RpcError> {

@@ -25,7 +25,6 @@ use serde_json::Value;
 
 use self::intake::Request;
 pub(crate) use self::intake::{Body, Step};
-use self::reply::Reply;
 use crate::guardian::Parts;
 
 /// Work on a larger message would hold up every other session on its thread.
@@ -46,11 +45,7 @@ pub(crate) async fn answer(
     let (parts, runtime) = (Arc::clone(parts), tokio::runtime::Handle::current());
     let work = move || runtime.block_on(answer_message(&parts, message, transports, received));
     let stopped = |_| {
-        Reply::anonymous().error(RpcError::new(
-            ErrorCode::Internal,
-            "internal",
-            "the Guardian stopped",
-        ))
+        reply::unaddressed(RpcError::new(ErrorCode::Internal, "internal", "the Guardian stopped"))
     };
     tokio::task::spawn_blocking(work).await.unwrap_or_else(stopped)
 }
@@ -65,7 +60,7 @@ pub(crate) fn too_large(parts: &Parts) -> Vec<u8> {
 
 /// The answer to bytes in which no request can be found.
 pub(crate) fn refusal(reason: &str, message: String) -> Vec<u8> {
-    Reply::anonymous().error(RpcError::new(ErrorCode::InvalidRequest, reason, message))
+    reply::unaddressed(RpcError::new(ErrorCode::InvalidRequest, reason, message))
 }
 
 async fn answer_message(
@@ -79,11 +74,9 @@ async fn answer_message(
     drop(message);
     match parsed {
         Err(error @ ParseError::TooDeep(_)) => refusal("message_too_deep", error.to_string()),
-        Err(error) => Reply::anonymous().error(RpcError::new(
-            ErrorCode::Parse,
-            "parse_error",
-            error.to_string(),
-        )),
+        Err(error) => {
+            reply::unaddressed(RpcError::new(ErrorCode::Parse, "parse_error", error.to_string()))
+        }
         Ok(Value::Array(members)) if members.is_empty() || members.len() > limits.batch_members => {
             refusal("batch_size", format!("a batch has from 1 to {} members", limits.batch_members))
         }
@@ -107,16 +100,14 @@ async fn answer_request(
     received: Instant,
 ) -> Vec<u8> {
     let (reply, request) = intake::read(parts, envelope, received);
-    let outcome = match request {
-        Err(error) => Err(error),
-        Ok(Request::Ping(answer)) => Ok(answer),
-        Ok(Request::Step(step)) if step.method == Method::Hello => {
-            hello::greet(parts, &step, transports).await
-        }
-        Ok(Request::Step(step)) => step::decide(parts, &step).await,
+    let step = match request {
+        Err(error) => return reply.send(Err(error), None).await,
+        Ok(Request::Ping(answer)) => return reply.send_pong(answer),
+        Ok(Request::Step(step)) => step,
     };
-    match outcome {
-        Ok(result) => reply.result(result),
-        Err(error) => reply.error(error),
-    }
+    let outcome = match step.method {
+        Method::Hello => hello::greet(parts, &step, transports).await,
+        _ => step::decide(parts, &step).await,
+    };
+    reply.send(outcome, step.terms.get().map(AsRef::as_ref)).await
 }

@@ -1,41 +1,120 @@
 //! Addressing and signing an answer.
 
-use std::sync::Arc;
+use std::num::NonZero;
+use std::sync::{Arc, LazyLock};
+use std::thread::available_parallelism;
 
 use acs_core::json::canonical;
-use acs_core::signing::sign;
-use acs_core::wire::RpcError;
+use acs_core::signing::{OwnKey, SigningFailed, sign, sign_with};
+use acs_core::wire::{ErrorCode, Hash, REQUEST_DIGEST, RpcError};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
-use crate::keyring::Credential;
+use crate::keyring::{Credential, Keyring, Wish};
+use crate::session::Terms;
+
+/// Slow signatures leave a core to everybody else.
+static SLOW_SIGNERS: LazyLock<Semaphore> = LazyLock::new(|| {
+    Semaphore::new(available_parallelism().map_or(1, NonZero::get).saturating_sub(1).max(1))
+});
 
 pub(super) struct Reply {
     pub(super) id: Value,
-    /// The request's key and its `session_id` as sent. Without them there is nothing to sign with.
-    pub(super) signer: Option<(Arc<Credential>, String)>,
+    /// Absent if the request names no known key or no session, which leaves nothing to sign with.
+    pub(super) asker: Option<Arc<Asker>>,
+}
+
+/// Who a request claims to be from, and how it wants to be answered.
+pub(crate) struct Asker {
+    pub(crate) credential: Arc<Credential>,
+    pub(super) keys: Arc<Keyring>,
+    pub(super) wish: Wish,
+    /// As it was sent.
+    pub(super) session_id: String,
+    pub(super) request_digest: Hash,
+    pub(super) is_authentic: bool,
+}
+
+/// An error for bytes in which no request could be found.
+pub(super) fn unaddressed(error: RpcError) -> Vec<u8> {
+    canonical(&envelope(Value::Null, Err(error)))
 }
 
 impl Reply {
-    pub(super) fn anonymous() -> Self {
-        Self { id: Value::Null, signer: None }
+    /// `terms` are those of the request's session, if the request got as far as that.
+    pub(super) async fn send(
+        self,
+        outcome: Result<Value, RpcError>,
+        terms: Option<&Terms>,
+    ) -> Vec<u8> {
+        let Some(asker) = self.asker else { return canonical(&envelope(self.id, outcome)) };
+        let own_key =
+            asker.keys.answering(&asker.wish, terms.and_then(|terms| terms.answering_key.as_ref()));
+        // A stranger must not be able to keep a core busy by naming a key.
+        let Some(key) = own_key.filter(|key| asker.is_authentic || !key.algorithm().is_slow())
+        else {
+            return asker.with_shared_secret(&envelope(self.id, outcome));
+        };
+        // One key signs for every session, so the answer must say which request it is for.
+        let digest = json!(asker.request_digest);
+        let outcome = match outcome {
+            Ok(mut result) => {
+                result
+                    .as_object_mut()
+                    .map(|result| result.insert(REQUEST_DIGEST.to_owned(), digest));
+                Ok(result)
+            }
+            Err(error) => Err(error.with(REQUEST_DIGEST, digest)),
+        };
+        // Every client blocks on an unsigned answer, and that is all that can be said.
+        let unsigned = || {
+            unaddressed(RpcError::new(
+                ErrorCode::Internal,
+                "signing_failed",
+                SigningFailed.to_string(),
+            ))
+        };
+        with_own_key(envelope(self.id, outcome), key).await.unwrap_or_else(|_| unsigned())
     }
 
-    pub(super) fn result(self, result: Value) -> Vec<u8> {
-        self.send("result", result)
+    /// An answer to a ping. It is an allow for a `request_id` of anybody's choosing, so it is signed
+    /// only with the secret of one who has just proved to hold it.
+    pub(super) fn send_pong(self, result: Value) -> Vec<u8> {
+        let envelope = envelope(self.id, Ok(result));
+        self.asker
+            .filter(|asker| asker.is_authentic)
+            .map_or_else(|| canonical(&envelope), |asker| asker.with_shared_secret(&envelope))
     }
+}
 
-    pub(super) fn error(self, error: RpcError) -> Vec<u8> {
-        // The message may name members that the peer made up, so only our own words are logged.
-        tracing::info!(code = error.code, reason = error.reason(), "refused a request");
-        self.send("error", json!(error))
+impl Asker {
+    fn with_shared_secret(&self, envelope: &Value) -> Vec<u8> {
+        self.credential
+            .shared
+            .as_ref()
+            .map_or_else(|| canonical(envelope), |secret| sign(envelope, secret, &self.session_id))
     }
+}
 
-    fn send(self, member: &str, body: Value) -> Vec<u8> {
-        let envelope =
-            Value::from_iter([("id", self.id), ("jsonrpc", "2.0".into()), (member, body)]);
-        match self.signer {
-            Some((credential, session_id)) => sign(&envelope, &credential.key, &session_id),
-            None => canonical(&envelope),
+async fn with_own_key(envelope: Value, key: Arc<dyn OwnKey>) -> Result<Vec<u8>, SigningFailed> {
+    let is_slow = key.algorithm().is_slow();
+    let signing = move || sign_with(&envelope, key.as_ref(), "");
+    if !is_slow {
+        return signing();
+    }
+    // The permit goes with the work, which carries on even if the client hangs up.
+    let permit = SLOW_SIGNERS.acquire().await.map_err(|_| SigningFailed)?;
+    tokio::task::spawn_blocking(move || (signing(), permit).0).await.unwrap_or(Err(SigningFailed))
+}
+
+fn envelope(id: Value, outcome: Result<Value, RpcError>) -> Value {
+    let body = match outcome {
+        Ok(result) => ("result", result),
+        Err(error) => {
+            // The message may name members that the peer made up, so only our own words are logged.
+            tracing::info!(code = error.code, reason = error.reason(), "refused a request");
+            ("error", json!(error))
         }
-    }
+    };
+    Value::from_iter([("id", id), ("jsonrpc", "2.0".into()), body])
 }

@@ -145,7 +145,7 @@ impl Deciding<'_> {
             || redaction::touches_secret_file(payload);
         let record = Some(self.record(&session, kind, &denial, None, may_be_secret)?);
         // Another principal must not be able to use up this session's request ids.
-        let marks = (self.step.credential.principal == session.terms.principal)
+        let marks = (self.step.principal() == session.terms.principal)
             .then(|| Marks::of(&self.step.params));
         let commit = Commit { marks, record, ..Commit::to(session.terms.id.uuid()) };
         Ok(Proposal { answer: self.denial(code, denial), effect: Some((commit, session)) })
@@ -180,7 +180,7 @@ impl Deciding<'_> {
         entry: Option<Entry>,
         touches_secret_file: bool,
     ) -> Result<Arc<Record>, StoreError> {
-        let Step { params, envelope, verified, credential, method, .. } = self.step.as_ref();
+        let Step { params, envelope, verified, method, .. } = self.step.as_ref();
         let redactor = Redactor {
             keep_full_content: self.parts.settings.keep_full_content,
             touches_secret_file,
@@ -193,7 +193,7 @@ impl Deciding<'_> {
             recorded_at: (self.parts.clock)().into(),
             session_id: params.metadata.session_id.clone(),
             request_id: params.request_id.clone(),
-            principal: credential.principal.clone(),
+            principal: self.step.principal().to_owned(),
             agent_id: redaction::label(&params.metadata.agent_id),
             method: redaction::label(method.as_str()),
             turn_id: turn_id.map(|id| redaction::label(id)),

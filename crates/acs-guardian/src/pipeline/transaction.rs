@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use acs_core::record::{Record, RecordKind};
 use acs_core::replay::Marks;
-use acs_core::wire::{RpcError, Verdict};
+use acs_core::wire::{ErrorCode, RpcError, Verdict};
 use serde_json::Value;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout_at;
@@ -77,9 +77,6 @@ async fn attempt(
     let mut slot = timeout_at(deadlines.policy.into(), parts.sessions.lock(session_id))
         .await
         .map_err(|_| Unrecorded::Overload)?;
-    if let Some(replayed) = slot.replayed(&Marks::of(&step.params)) {
-        return Ok(Err(replayed.into()));
-    }
     loop {
         let proposing = propose(parts, step, decider, &mut slot, &mut deadlines);
         let Proposal { answer, effect } = proposing.await?;
@@ -117,6 +114,21 @@ async fn propose(
 ) -> Result<Proposal, Unrecorded> {
     let session = within(deadlines.commit, slot.take(parts.store.as_ref())).await?;
     if let Some(session) = &session {
+        let terms = step.terms.get_or_init(|| Arc::clone(&session.terms));
+        if step.algorithm().is_weaker_than(terms.algorithm) {
+            let message = format!(
+                "this session was opened with {}, and takes nothing weaker",
+                terms.algorithm
+            );
+            return Ok(Proposal::refuse(RpcError::new(
+                ErrorCode::SignatureInvalid,
+                "algorithm_downgrade",
+                message,
+            )));
+        }
+        if let Some(replayed) = slot.replayed(&Marks::of(&step.params)) {
+            return Ok(Proposal::refuse(replayed.into()));
+        }
         // The client waits as long as its own handshake said, whatever the settings are by now.
         *deadlines = Deadlines::of(step, session.terms.hello.timeout_config.of(&step.method));
     }

@@ -12,7 +12,7 @@ use crate::session::{Phase, Session};
 /// Why a session will not take a step at all. Such a step writes no chain entry.
 pub(crate) fn admission(session: &Session, step: &Step) -> Result<(), Box<Verdict>> {
     let (code, reason) = match session.state.phase {
-        _ if step.credential.principal != session.terms.principal => {
+        _ if step.principal() != session.terms.principal => {
             ("key_not_bound", "This session was opened with another principal's key.")
         }
         _ if step.params.metadata.agent_id != session.terms.agent_id => {

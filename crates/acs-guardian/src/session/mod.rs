@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use acs_core::facts::Workspace;
 use acs_core::intent::{Intent, ScopeMode};
-use acs_core::wire::{Hash, Id, Profile, ServerHello};
+use acs_core::wire::{Algorithm, Hash, Id, Profile, ServerHello};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -53,6 +53,16 @@ pub(crate) struct Terms {
     pub(crate) hello: ServerHello,
     /// The session that started this one as a subagent.
     pub(crate) parent: Option<Id>,
+    /// What the hello was signed with. No later request may be signed with anything weaker.
+    pub(crate) algorithm: Algorithm,
+    /// What it was answered with, unless that was the client's shared secret.
+    pub(crate) answering_key: Option<AnsweringKey>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct AnsweringKey {
+    pub(crate) id: String,
+    pub(crate) algorithm: Algorithm,
 }
 
 /// What steps have changed. Most change nothing here, so it is seldom written.

@@ -3,7 +3,7 @@
 //! Memory is a cache; the store decides. A [`Commit`] lands whole or not at all, and only if what
 //! its step was decided on still holds. That is all it takes for several Guardians to share a store.
 
-mod sqlite;
+pub(crate) mod sqlite;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -35,6 +35,12 @@ pub trait Store: Send + Sync {
 
     /// Resolves once the commit is durable, fsync included, or is known not to have landed.
     fn commit(&self, commit: Commit) -> Pending<'static, Committed>;
+
+    /// Opens its audit log, if it keeps one.
+    #[cfg(feature = "audit")]
+    fn audit_log(&self) -> Result<Option<crate::profiles::audit::LogStorage>, StoreError> {
+        Ok(None)
+    }
 
     /// Finishes the commits that are under way and lets go of the store.
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;

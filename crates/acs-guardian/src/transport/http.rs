@@ -1,4 +1,4 @@
-//! HTTP: `POST /acs` or `/`, with `GET /healthz` and `/readyz`.
+//! HTTP: `POST /acs` or `/`, with `GET /healthz`, `/readyz` and `/keys`.
 
 use std::io;
 use std::time::Duration;
@@ -29,6 +29,7 @@ pub fn router(guardian: Guardian) -> Router {
         .route("/", post(message))
         .route("/healthz", get(health))
         .route("/readyz", get(health))
+        .route("/keys", get(keys))
         .with_state(guardian)
 }
 
@@ -84,6 +85,13 @@ async fn read(body: &mut Body, limit: usize) -> Result<Option<Vec<u8>>, axum::Er
 
 async fn health(State(guardian): State<Guardian>) -> Response {
     as_json(json!(guardian.health()).to_string().into())
+}
+
+async fn keys(State(guardian): State<Guardian>) -> Response {
+    guardian.public_keys().map_or_else(
+        || StatusCode::NOT_FOUND.into_response(),
+        |keys| as_json(keys.to_string().into()),
+    )
 }
 
 fn as_json(body: Vec<u8>) -> Response {

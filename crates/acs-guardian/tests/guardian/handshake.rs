@@ -24,7 +24,7 @@ async fn the_terms_come_from_the_offer_and_the_settings() {
     assert_eq!(terms["selected_transport"], "https");
     assert_eq!(
         (&terms["profiles_accepted"], &terms["x_profiles_compiled"]),
-        (&json!(["acs-core"]), &json!(["acs-core"]))
+        (&json!(["acs-core"]), &json!(agent.guardian.profiles()))
     );
     assert_eq!(
         terms["timeout_config"],

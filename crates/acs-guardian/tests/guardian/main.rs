@@ -9,5 +9,6 @@ mod profiles;
 mod records;
 mod refusals;
 mod sessions;
+mod signing;
 mod stateful;
 mod verdicts;

@@ -70,13 +70,13 @@ async fn a_profile_plugs_into_every_stage() {
         "profile_required"
     );
 
-    let hello = changed(offer(), "/profiles_supported", json!(["acs-audit", "acs-inspect"]));
+    let hello = changed(offer(), "/profiles_supported", json!(["acs-trace", "acs-inspect"]));
     let terms = &agent
         .send("handshake/hello", changed(hello, "/methods_implemented/0", json!("agbom/snapshot")))
         .await["result"];
     assert_eq!(
         (&terms["profiles_accepted"], &terms["x_profiles_compiled"]),
-        (&json!(["acs-inspect"]), &json!(["acs-core", "acs-inspect"]))
+        (&json!(["acs-inspect"]), &json!(agent.guardian.profiles()))
     );
     assert_eq!(terms["agbom_serializations_supported"], json!(["canonical"]));
 

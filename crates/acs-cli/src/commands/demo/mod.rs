@@ -8,16 +8,18 @@ use std::process::ExitCode;
 use acs_core::chain;
 use acs_core::record::Record;
 use acs_core::wire::Hash;
+use acs_guardian::Guardian;
 use acs_guardian::store::{Query, Sqlite, SqliteReader};
 use acs_guardian::transport::{Shutdown, http};
-use acs_guardian::{Guardian, Keyring};
 use acs_policy::Policy;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use self::agent::Scene;
+use crate::commands::audit;
+use crate::config::Config;
 use crate::home::Home;
-use crate::keys;
+use crate::keys::{self, KeyStore, Overrides};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,7 +38,9 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         records.push(record);
         Ok(())
     })?;
-    let verified = verify(&scenes, &records).map_err(|fault| fault.to_string());
+    let verified = verify(&scenes, &records)
+        .and_then(|head| Ok((head, audit::summary(&home)?)))
+        .map_err(|fault| fault.to_string());
 
     let mut out = io::stdout();
     if args.json {
@@ -52,11 +56,14 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         )?;
         scenes.iter().try_for_each(|scene| writeln!(out, "{scene}"))?;
         match &verified {
-            Ok(head) => writeln!(
-                out,
-                "\nRecord verified: all {} decisions are on disk, and their chain ends in {head:.16}…",
-                records.len()
-            )?,
+            Ok((head, signed)) => {
+                writeln!(
+                    out,
+                    "\nRecord verified: all {} decisions are on disk, and their chain ends in {head:.16}…",
+                    records.len()
+                )?;
+                signed.iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
+            }
             Err(fault) => writeln!(out, "\nThe record does not verify: {fault}")?,
         }
     }
@@ -65,8 +72,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 
 /// Runs the agent against a Guardian on a loopback port, and stops the Guardian.
 fn play(home: &Home) -> Result<Vec<Scene>> {
-    let mut keyring = Keyring::default();
-    keyring.add("demo", keys::local(home)?)?;
+    let keyring = keys::keyring(home, &Config::default(), &Overrides::default())?;
     let policy = Policy::with_pack()?.with_rego("demo.rego", include_str!("policy.rego"))?;
     let guardian = Guardian::builder(keyring, policy, Sqlite::open(&home.store())?).build()?;
 
@@ -76,7 +82,7 @@ fn play(home: &Home) -> Result<Vec<Scene>> {
     let shutdown = Shutdown::default();
     let serving = runtime.spawn(http::serve(guardian.clone(), listener, shutdown.clone()));
 
-    let scenes = agent::act(&url, keys::local(home)?);
+    let scenes = agent::act(&url, KeyStore::read(home)?.local_secret()?);
     shutdown.signal();
     runtime.block_on(serving)??;
     runtime.block_on(guardian.close());

@@ -10,6 +10,7 @@ use acs_client::audit::Incident;
 use acs_core::wire::Disposition;
 use acs_guardian::store::{Query, SqliteReader};
 use anyhow::{Context as _, Result, bail, ensure};
+use uuid::Uuid;
 
 use crate::config::Config;
 use crate::home::Home;
@@ -65,14 +66,8 @@ fn records(home: &Home, args: &Args, last: Option<u32>, out: &mut impl Write) ->
         return Ok(0);
     }
     let store = SqliteReader::open(&path)?;
-    let find_session =
-        |start: &String| match store.sessions_starting(&start.replace('-', ""))?.as_slice() {
-            &[session] => Ok(session),
-            [] => bail!("no session's id begins with `{start}`"),
-            several => bail!("the ids of {} sessions begin with `{start}`", several.len()),
-        };
     let query = Query {
-        session: args.session.as_ref().map(find_session).transpose()?,
+        session: args.session.as_ref().map(|start| find_session(&store, start)).transpose()?,
         disposition: args.decision,
         last,
     };
@@ -88,8 +83,17 @@ fn records(home: &Home, args: &Args, last: Option<u32>, out: &mut impl Write) ->
     Ok(shown)
 }
 
+/// The one session whose id begins with `start`.
+pub(crate) fn find_session(store: &SqliteReader, start: &str) -> Result<Uuid> {
+    match store.sessions_starting(&start.replace('-', ""))?.as_slice() {
+        &[session] if !start.is_empty() => Ok(session),
+        several @ [_, _, ..] => bail!("the ids of {} sessions begin with `{start}`", several.len()),
+        _ => bail!("no session's id begins with `{start}`"),
+    }
+}
+
 fn incidents(home: &Home, args: &Args, out: &mut impl Write) -> Result<u32> {
-    let path = home.incidents();
+    let path = home.client_log().incidents();
     if !path.exists() {
         return Ok(0);
     }

@@ -116,15 +116,10 @@ fn open(db: &Connection, commit: &Commit, session: &StoredSession) -> rusqlite::
 fn append(db: &Connection, row: Row, record: &Record) -> Result<i64, StoreError> {
     let entry_hash = record.entry.as_ref().map(|entry| entry.entry_hash.0);
     let disposition = record.verdict.disposition().to_string();
-    let values = params![
-        row.id,
-        row.last_record,
-        record.method,
-        disposition,
-        entry_hash,
-        serde_json::to_string(record)?
-    ];
-    run(db, "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)?;
+    let (stored, request) = record.to_stored();
+    let values =
+        params![row.id, row.last_record, record.method, disposition, entry_hash, stored, request];
+    run(db, "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)?;
     Ok(db.last_insert_rowid())
 }
 

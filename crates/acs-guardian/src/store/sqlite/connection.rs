@@ -20,7 +20,7 @@ const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 const LOCK_POLL: Duration = Duration::from_micros(200);
 const LOCK_POLLS: i32 = 20_000;
 
-pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
+pub(crate) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
     create_privately(path)?;
     let mut connection = open(path)?;
     version(&connection)?;
@@ -36,8 +36,10 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
             }
         }
     }
+    // Without `secure_delete`, even an insert can leave a copy of a row that pruning would miss.
     connection.execute_batch(
-        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192;",
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+        PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192;",
     )?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for (index, migration) in MIGRATIONS.iter().enumerate().skip(version(&transaction)?) {
@@ -51,7 +53,7 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
-pub(super) fn for_reading(path: &Path) -> Result<Connection, StoreError> {
+pub(crate) fn for_reading(path: &Path) -> Result<Connection, StoreError> {
     let connection = open(path)?;
     connection.pragma_update(None, "query_only", true)?;
     if version(&connection)? < MIGRATIONS.len() {

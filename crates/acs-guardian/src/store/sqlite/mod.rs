@@ -1,12 +1,12 @@
 //! The SQLite store: one file in WAL mode, written by one thread that commits in groups.
 
 mod commit;
-mod connection;
+pub(crate) mod connection;
 mod reader;
 mod writer;
 
 use std::future::ready;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 
 use acs_core::wire::Hash;
@@ -22,6 +22,7 @@ pub struct Sqlite {
     /// Reads are point lookups that never wait for a writer, so they run on the caller's thread.
     reader: Mutex<SqliteReader>,
     writer: Writer,
+    path: PathBuf,
 }
 
 impl Sqlite {
@@ -31,7 +32,13 @@ impl Sqlite {
         Ok(Self {
             reader: Mutex::new(SqliteReader::open(path)?),
             writer: Writer::start(connection)?,
+            path: path.to_owned(),
         })
+    }
+
+    /// Its file.
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 }
 
@@ -56,13 +63,18 @@ impl Store for Sqlite {
         Box::pin(self.writer.commit(commit))
     }
 
+    #[cfg(feature = "audit")]
+    fn audit_log(&self) -> Result<Option<crate::profiles::audit::LogStorage>, StoreError> {
+        Ok(Some(Box::new(crate::profiles::audit::SqliteLog::open(self.path())?)))
+    }
+
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
         Box::pin(self.writer.close())
     }
 }
 
 impl StoreError {
-    fn about(self, path: &Path) -> Self {
+    pub(crate) fn about(self, path: &Path) -> Self {
         Self(format!("cannot open the store {}: {self}", path.display()))
     }
 }

@@ -47,7 +47,7 @@ impl SqliteReader {
         let source =
             if query.session.is_some() { "trail JOIN records USING (id)" } else { "records" };
         let sql = format!(
-            "{TRAIL} SELECT record FROM records WHERE id IN (
+            "{TRAIL} SELECT record, request FROM records WHERE id IN (
                 SELECT id FROM {source} WHERE ifnull(disposition = :disposition, 1) ORDER BY id DESC LIMIT :last
             ) ORDER BY id"
         );
@@ -58,12 +58,9 @@ impl SqliteReader {
             ":last": query.last.map_or(-1, i64::from),
         };
         let mut statement = self.0.prepare(&sql).map_err(StoreError::from)?;
-        for text in
-            statement.query_map(values, |row| row.get::<_, String>(0)).map_err(StoreError::from)?
-        {
-            each(
-                serde_json::from_str(&text.map_err(StoreError::from)?).map_err(StoreError::from)?,
-            )?;
+        for row in statement.query_map(values, |row| row.try_into()).map_err(StoreError::from)? {
+            let (record, request): (String, Option<String>) = row.map_err(StoreError::from)?;
+            each(Record::from_stored(&record, request.as_deref()).map_err(StoreError::from)?)?;
         }
         Ok(())
     }

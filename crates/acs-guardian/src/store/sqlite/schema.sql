@@ -14,7 +14,8 @@ CREATE TABLE heads (
     last_record INTEGER
 ) STRICT;
 
--- Append-only. `previous` links a session's records, which spares every step an index entry.
+-- Append-only, except that `request` can be pruned.
+-- `previous` links a session's records, which spares every step an index entry.
 CREATE TABLE records (
     id          INTEGER PRIMARY KEY,
     session     INTEGER NOT NULL,
@@ -22,7 +23,8 @@ CREATE TABLE records (
     method      TEXT NOT NULL,
     disposition TEXT NOT NULL,
     entry_hash  BLOB,
-    record      TEXT NOT NULL
+    record      TEXT NOT NULL,
+    request     TEXT
 ) STRICT;
 
 -- Replay memory. `record` is null for a request that was refused.
@@ -43,3 +45,24 @@ CREATE TABLE memos (
     key   BLOB PRIMARY KEY,
     value TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+-- The audit log. Every build has its tables, so that any build opens any store.
+CREATE TABLE leaves (
+    position       INTEGER PRIMARY KEY,
+    record         INTEGER NOT NULL UNIQUE,
+    hash           BLOB NOT NULL,
+    request_digest BLOB,
+    salt           BLOB
+) STRICT;
+
+CREATE TABLE subtrees (
+    level    INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    hash     BLOB NOT NULL,
+    PRIMARY KEY (level, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE log_state (
+    only  INTEGER PRIMARY KEY CHECK (only = 1),
+    state TEXT NOT NULL
+) STRICT;

@@ -2,10 +2,19 @@
 //!
 //! What the handshake declares is read off the modules wired here, and stated nowhere else.
 
+#[cfg(feature = "audit")]
+pub mod audit;
+#[cfg(feature = "crypto")]
+mod crypto;
+
 use acs_core::record::Record;
 use acs_core::wire::{ClientHello, Method, Profile, ProvenanceSummary, RpcError, ServerHello};
 use acs_policy::{Finding, Reads};
 use serde_json::Value;
+
+use crate::BuildError;
+use crate::keyring::CurrentKeys;
+use crate::store::Store;
 
 /// A profile's part in a Guardian.
 ///
@@ -38,6 +47,14 @@ pub trait ProfileModule: Send + Sync {
 
     /// Sees each record once it is durable. The answer waits for this, so it must only hand over.
     fn observe(&self, _record: &Record) {}
+
+    /// What to serve at `GET /keys`.
+    fn public_keys(&self) -> Option<Value> {
+        None
+    }
+
+    /// Finishes its own work, after the last record and before the store closes. It may block.
+    fn close(&self) {}
 }
 
 /// What a profile adds to a step.
@@ -64,15 +81,39 @@ impl ProfileModule for Core {
 
 pub(crate) struct Profiles(Vec<Box<dyn ProfileModule>>);
 
+/// What the builder gathers for profiles.
+#[derive(Default)]
+pub(crate) struct Options {
+    pub(crate) added: Vec<Box<dyn ProfileModule>>,
+    #[cfg(feature = "audit")]
+    audit: audit::Options,
+}
+
+/// The parts of the Guardian that a profile may build on.
+#[allow(dead_code, reason = "which of them are used depends on the features")]
+pub(crate) struct Wiring<'a> {
+    pub(crate) keys: &'a CurrentKeys,
+    pub(crate) store: &'a dyn Store,
+}
+
 impl Profiles {
     /// Each profile's Cargo feature adds one line here.
-    pub(crate) fn compiled() -> Self {
-        Self(vec![Box::new(Core)])
+    #[allow(unused_variables, reason = "the core profile needs no wiring")]
+    pub(crate) fn start(wiring: &Wiring<'_>, options: Options) -> Result<Self, BuildError> {
+        let mut profiles = Self(vec![Box::new(Core)]);
+        #[cfg(feature = "crypto")]
+        profiles.add(Box::new(crypto::Crypto::start(wiring)?));
+        #[cfg(feature = "audit")]
+        audit::Audit::start(wiring, options.audit)?
+            .into_iter()
+            .for_each(|audit| profiles.add(Box::new(audit)));
+        options.added.into_iter().for_each(|module| profiles.add(module));
+        Ok(profiles)
     }
 
-    pub(crate) fn add(&mut self, module: impl ProfileModule + 'static) {
+    fn add(&mut self, module: Box<dyn ProfileModule>) {
         self.0.retain(|other| other.profile() != module.profile());
-        self.0.push(Box::new(module));
+        self.0.push(module);
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &dyn ProfileModule> {

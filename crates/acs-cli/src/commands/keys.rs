@@ -1,0 +1,175 @@
+//! `acs keys`. Nothing here prints a private key or a secret.
+
+use std::fs;
+use std::io::{self, Write as _};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use acs_core::wire::Algorithm;
+use anyhow::{Context as _, Result, ensure};
+use serde_json::json;
+use zeroize::Zeroizing;
+
+use crate::home::Home;
+use crate::keys::{Entry, KeyStore, Role, public};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// Print JSON Lines
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the home's keys
+    List,
+    /// Make a private key, or a shared secret
+    Generate {
+        /// ML-DSA-44, ML-DSA-65, ML-DSA-87, SLH-DSA-128s, SLH-DSA-128f, ECDSA-P256, RSA-PSS-SHA256,
+        /// ML-DSA-65+ECDSA-P256, ML-DSA-65+RSA-PSS-SHA256 or HMAC-SHA256
+        #[arg(long, default_value = "ML-DSA-65", value_parser = algorithm)]
+        algorithm: Algorithm,
+        /// Whose sessions a shared secret opens [default: a new principal]
+        #[arg(long)]
+        principal: Option<String>,
+    },
+    /// Take in a private key that was made elsewhere, from a PKCS#8 PEM file
+    Import { file: PathBuf },
+    /// Print the public part of a private key, as PEM
+    Export {
+        /// The key [default: the one that signs the audit log]
+        id: Option<String>,
+    },
+    /// Trust a peer's public key, from a PEM file or a saved `GET /keys`
+    Trust {
+        file: PathBuf,
+        /// What the peer is
+        #[arg(long = "as")]
+        role: Role,
+        /// The id that the peer signs under [default: derived from the key, as acs does]
+        #[arg(long)]
+        id: Option<String>,
+        /// Whose sessions an agent's key opens. Give a rotated key its predecessor's [default: the id]
+        #[arg(long)]
+        principal: Option<String>,
+    },
+    /// Make a key's successor. The old one stays in use until it is revoked, so no session drops
+    Rotate {
+        /// A private key or a shared secret [default: the key that signs the audit log]
+        id: Option<String>,
+    },
+    /// Stop using and trusting a key, for good. A running Guardian follows within a second or two
+    Revoke { id: String },
+}
+
+pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> {
+    let store = KeyStore::with_signing_key(home)?;
+    let entries = match action {
+        Action::List => store.entries().to_vec(),
+        Action::Generate { algorithm, principal } => {
+            vec![KeyStore::change(home, |store| store.generate(algorithm, principal))?]
+        }
+        Action::Import { file } => {
+            vec![KeyStore::change(home, |store| store.add_own(&read(&file)?))?]
+        }
+        Action::Export { id } => {
+            let entry = held(&store, id.as_deref())?;
+            ensure!(entry.role == Role::Own, "a shared secret has no public part");
+            ensure!(entry.revoked.is_none(), "the key `{}` is revoked", entry.id);
+            let pem = public::to_pem(store.own(entry)?.as_ref())?;
+            let text = if json {
+                format!(
+                    "{}\n",
+                    json!({"id": entry.id, "fingerprint": entry.fingerprint, "pem": pem})
+                )
+            } else {
+                pem
+            };
+            io::stdout().write_all(text.as_bytes())?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        Action::Trust { file, role, id, principal } => {
+            ensure!(
+                principal.is_none() || role == Role::Agent,
+                "only an agent's key has a principal"
+            );
+            let keys = public::public_keys(&read(&file)?, id.as_deref())
+                .with_context(|| file.display().to_string())?;
+            ensure!(!keys.is_empty(), "{} lists no such key that is in use", file.display());
+            KeyStore::change(home, |store| {
+                keys.iter()
+                    .map(|key| store.add_trusted(key.as_ref(), role, principal.clone()))
+                    .collect()
+            })?
+        }
+        Action::Rotate { id } => {
+            let old = held(&store, id.as_deref())?;
+            let principal = (old.role == Role::Secret).then(|| old.principal().to_owned());
+            vec![KeyStore::change(home, |store| store.generate(old.algorithm, principal))?]
+        }
+        Action::Revoke { id } => {
+            let revoked = KeyStore::change(home, |store| Ok(store.revoke(&id)))?;
+            ensure!(
+                !revoked.is_empty(),
+                "there is no key `{id}`; one under [keys] in acs.toml is revoked by removing it there"
+            );
+            revoked
+        }
+    };
+    entries
+        .iter()
+        .try_for_each(|entry| writeln!(io::stdout(), "{}", describe(&store, entry, json)))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A key that this home can sign with.
+fn held<'a>(store: &'a KeyStore, id: Option<&str>) -> Result<&'a Entry> {
+    match id {
+        Some(id) => store
+            .entries()
+            .iter()
+            .find(|entry| entry.id == id && matches!(entry.role, Role::Own | Role::Secret)),
+        None => store.live(Role::Own).rfind(|entry| entry.signs_log()),
+    }
+    .context("this home holds no such private key or secret; see `acs keys list`")
+}
+
+fn describe(store: &KeyStore, entry: &Entry, as_json: bool) -> String {
+    let file = store.path(entry).display().to_string();
+    if as_json {
+        let mut line = json!(entry);
+        line.as_object_mut().map(|members| members.insert("file".to_owned(), file.into()));
+        return line.to_string();
+    }
+    let purpose = match entry.role {
+        Role::Own => "own key".to_owned(),
+        Role::Secret => format!("secret of `{}`", entry.principal()),
+        Role::Agent => format!("agent key of `{}`", entry.principal()),
+        Role::Guardian => "Guardian key".to_owned(),
+    };
+    let (state, since) =
+        entry.revoked.as_ref().map_or(("added", &entry.added), |since| ("REVOKED", since));
+    format!(
+        "{}  {}  {purpose}, {state} {:.0}\n    {}",
+        entry.id,
+        entry.algorithm,
+        since.instant(),
+        entry.fingerprint.as_ref().unwrap_or(&file)
+    )
+}
+
+fn read(path: &Path) -> Result<Zeroizing<String>> {
+    fs::read_to_string(path)
+        .map(Zeroizing::new)
+        .with_context(|| format!("cannot read {} as text", path.display()))
+}
+
+fn algorithm(name: &str) -> serde_json::Result<Algorithm> {
+    // Only these two names have a lower-case letter.
+    serde_json::from_value(
+        name.to_uppercase().replace("128S", "128s").replace("128F", "128f").into(),
+    )
+}

@@ -1,0 +1,129 @@
+//! Which keys the Guardian and the hook use.
+
+#[cfg_attr(not(feature = "crypto"), path = "public_absent.rs")]
+pub(crate) mod public;
+mod store;
+
+use std::sync::Arc;
+
+use acs_client::environment;
+use acs_core::signing::{HmacKey, Key as _, OwnKey, Verifier};
+use acs_core::wire::Algorithm;
+use acs_guardian::Keyring;
+use anyhow::{Context as _, Result, ensure};
+
+pub(crate) use self::store::{DEFAULT_PRINCIPAL, Entry, KeyStore, Role};
+use crate::config::{Config, Key};
+use crate::home::Home;
+
+/// What a Guardian's environment says of keys.
+#[derive(Default)]
+pub(crate) struct Overrides {
+    /// Stands in for the home's own secrets.
+    secret: Option<HmacKey>,
+    /// Signs answers instead of the home's own keys.
+    answering: Option<Arc<dyn OwnKey>>,
+}
+
+impl Overrides {
+    pub(crate) fn from_environment(home: &Home, config: &Config) -> Result<Self> {
+        let secret = environment::key()?;
+        if let (None, Some(id)) = (&secret, environment::key_id()) {
+            // A label without a secret would otherwise be ignored, and every request refused.
+            named(home, config, &KeyStore::read(home)?, &id)?;
+        }
+        Ok(Self { secret, answering: public::key_from_environment()? })
+    }
+}
+
+/// The Guardian's keys: those in the home, in the settings and in the environment.
+pub(crate) fn keyring(home: &Home, config: &Config, overrides: &Overrides) -> Result<Keyring> {
+    let store = KeyStore::with_signing_key(home)?;
+    let mut keyring = Keyring::default();
+    // The last of these signs the log, so the secret does only in a build with no other.
+    keyring.sign_log_with(Arc::new(store.local_secret()?));
+    for entry in
+        store.entries().iter().filter(|entry| public::IS_BUILT || entry.role == Role::Secret)
+    {
+        match (entry.role, &entry.revoked) {
+            (Role::Own, Some(since)) => keyring.revoked(store.own(entry)?, since.clone()),
+            (Role::Own, None) => {
+                let key = store.own(entry)?;
+                if entry.signs_log() {
+                    keyring.sign_log_with(Arc::clone(&key));
+                }
+                if overrides.answering.is_none() {
+                    keyring.answer_with(key, entry.added.clone());
+                }
+            }
+            (Role::Agent, None) => keyring.trust(entry.principal(), store.trusted(entry)?)?,
+            (Role::Secret, None)
+                if overrides.secret.is_none() || entry.principal() != DEFAULT_PRINCIPAL =>
+            {
+                keyring.add(entry.principal(), store.secret(entry)?)?;
+            }
+            (Role::Agent | Role::Secret | Role::Guardian, _) => {}
+        }
+    }
+    for (id, key) in &config.keys {
+        keyring.add(key.principal.as_ref().unwrap_or(id), configured(home, id, key)?)?;
+    }
+    if let Some(secret) = &overrides.secret {
+        keyring.add(DEFAULT_PRINCIPAL, secret.clone()).with_context(|| {
+            format!("give the environment's key another id than `{}`", secret.id())
+        })?;
+    }
+    if let Some(key) = &overrides.answering {
+        keyring.answer_with(Arc::clone(key), jiff::Timestamp::UNIX_EPOCH.into());
+    }
+    Ok(keyring)
+}
+
+/// A client's settings, with the one key that it signs with and the Guardian's keys that it trusts.
+pub(crate) fn client(home: &Home, config: &Config, agent_id: &str) -> Result<acs_client::Config> {
+    let store = KeyStore::read(home)?;
+    let key =
+        match (environment::key()?, environment::key_id().or_else(|| config.client.key_id.clone()))
+        {
+            (Some(secret), _) => Arc::new(secret),
+            (None, Some(id)) => named(home, config, &store, &id)?,
+            (None, None) => {
+                let newest =
+                    store.live(Role::Secret).rfind(|entry| entry.principal() == DEFAULT_PRINCIPAL);
+                Arc::new(store.secret(
+                    newest.context("this home's secret is revoked; run `acs keys rotate local`")?,
+                )?)
+            }
+        };
+    let guardian_keys: Vec<Arc<dyn Verifier>> =
+        store.live(Role::Guardian).map(|entry| store.trusted(entry)).collect::<Result<_>>()?;
+    // Going back to the shared secret would undo what trusting a key was for.
+    let needs_one = key.algorithm() != Algorithm::HmacSha256
+        || store.entries().iter().any(|entry| entry.role == Role::Guardian);
+    ensure!(
+        !needs_one || !guardian_keys.is_empty(),
+        "no key of the Guardian's is trusted here; run `acs keys trust FILE --as guardian`"
+    );
+
+    let mut client = acs_client::Config::with_key(agent_id, key);
+    client.guardian_keys = guardian_keys;
+    Ok(client)
+}
+
+fn named(home: &Home, config: &Config, store: &KeyStore, id: &str) -> Result<Arc<dyn OwnKey>> {
+    match (
+        store.live(Role::Secret).chain(store.live(Role::Own)).find(|entry| entry.id == id),
+        config.keys.get(id),
+    ) {
+        (Some(entry), _) if entry.role == Role::Own => store.own(entry),
+        (Some(entry), _) => Ok(Arc::new(store.secret(entry)?)),
+        (None, Some(key)) => Ok(Arc::new(configured(home, id, key)?)),
+        (None, None) => anyhow::bail!(
+            "there is no key `{id}` in use: see `acs keys list`, or set ACS_HMAC_SECRET or ACS_HMAC_SECRET_FILE"
+        ),
+    }
+}
+
+fn configured(home: &Home, id: &str, key: &Key) -> Result<HmacKey> {
+    Ok(environment::key_from_file(id, &home.join(&key.secret_file), key.encoding)?)
+}

@@ -1,0 +1,114 @@
+//! The keys that a Guardian accepts, whose they are, and its own.
+
+mod answering;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use acs_core::signing::{HmacKey, OwnKey, Verifier};
+use acs_core::wire::Timestamp;
+
+pub(crate) use self::answering::Wish;
+
+/// Keys by their ids. A principal may hold several, so that rotating one drops no session.
+#[derive(Clone, Default)]
+pub struct Keyring {
+    peers: HashMap<String, Arc<Credential>>,
+    /// The keys that sign answers, the newest last, each with the time that it came into use.
+    pub(crate) own: Vec<(Arc<dyn OwnKey>, Timestamp)>,
+    /// Its own keys that sign no more, each with the time that it was revoked.
+    pub(crate) revoked: Vec<(Arc<dyn Verifier>, Timestamp)>,
+    /// The keys that sign the audit log, the current one last.
+    pub(crate) for_log: Vec<Arc<dyn OwnKey>>,
+}
+
+pub(crate) struct Credential {
+    pub(crate) principal: String,
+    pub(crate) verifier: Arc<dyn Verifier>,
+    /// A shared secret signs the answers too.
+    pub(crate) shared: Option<Arc<HmacKey>>,
+}
+
+/// Two keys were given this id.
+#[derive(Debug, thiserror::Error)]
+#[error("two keys have the id `{0}`")]
+pub struct DuplicateKey(pub String);
+
+impl Keyring {
+    /// Accepts requests signed with a shared secret. Sessions that it opens belong to `principal`.
+    pub fn add(&mut self, principal: impl Into<String>, key: HmacKey) -> Result<(), DuplicateKey> {
+        let key = Arc::new(key);
+        if self.for_log.is_empty() {
+            self.sign_log_with(key.clone());
+        }
+        self.insert(Credential {
+            principal: principal.into(),
+            verifier: key.clone(),
+            shared: Some(key),
+        })
+    }
+
+    /// Accepts requests that a peer's public key verifies, in the same way.
+    pub fn trust(
+        &mut self,
+        principal: impl Into<String>,
+        key: Arc<dyn Verifier>,
+    ) -> Result<(), DuplicateKey> {
+        self.insert(Credential { principal: principal.into(), verifier: key, shared: None })
+    }
+
+    /// Adds a private key of the Guardian's own, newer than those added before. It signs answers
+    /// to clients that ask for a public-key signature.
+    pub fn answer_with(&mut self, key: Arc<dyn OwnKey>, since: Timestamp) {
+        self.own.push((key, since));
+    }
+
+    /// Publishes that a key of the Guardian's own is no longer to be trusted.
+    pub fn revoked(&mut self, key: Arc<dyn Verifier>, since: Timestamp) {
+        self.revoked.push((key, since));
+    }
+
+    /// Has this key sign the audit log from now on. With no such call, the first secret that was
+    /// [added](Self::add) does. The log grows only while the key that last signed it is known, so
+    /// give each earlier one first, or as [`revoked`](Self::revoked).
+    pub fn sign_log_with(&mut self, key: Arc<dyn OwnKey>) {
+        self.for_log.push(key);
+    }
+
+    fn insert(&mut self, credential: Credential) -> Result<(), DuplicateKey> {
+        match self.peers.entry(credential.verifier.id().to_owned()) {
+            Entry::Occupied(taken) => Err(DuplicateKey(taken.key().clone())),
+            Entry::Vacant(slot) => {
+                slot.insert(Arc::new(credential));
+                Ok(())
+            }
+        }
+    }
+
+    pub(crate) fn get(&self, key_id: &str) -> Option<&Arc<Credential>> {
+        self.peers.get(key_id)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.peers.is_empty()
+    }
+}
+
+/// The keys in force, which can be replaced while the Guardian runs.
+#[derive(Clone)]
+pub(crate) struct CurrentKeys(Arc<parking_lot::RwLock<Arc<Keyring>>>);
+
+impl CurrentKeys {
+    pub(crate) fn new(keys: Keyring) -> Self {
+        Self(Arc::new(Arc::new(keys).into()))
+    }
+
+    pub(crate) fn get(&self) -> Arc<Keyring> {
+        Arc::clone(&self.0.read())
+    }
+
+    pub(crate) fn replace(&self, keys: Keyring) {
+        *self.0.write() = Arc::new(keys);
+    }
+}

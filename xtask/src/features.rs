@@ -1,0 +1,111 @@
+//! Each build declares exactly the profiles that it was built with.
+
+use std::fs;
+use std::process::Command;
+
+use acs_client::Config;
+use acs_client::blocking::Client;
+use acs_client::transport::BlockingHttp;
+use anyhow::{Context as _, Result, ensure};
+use serde_json::{Value, json};
+
+use crate::places;
+use crate::server::Acs;
+
+/// Each profile's feature, in the order in which a handshake lists them.
+const FEATURES: [&str; 2] = ["crypto", "audit"];
+
+/// Shows what the hook offered and the Guardian accepted.
+const POLICY: &str = r#"package acs
+deny contains concat(" ", input.session.profiles) if input.method == "steps/toolCallRequest""#;
+
+pub fn run() -> Result<()> {
+    let alone = FEATURES.iter().map(std::slice::from_ref);
+    for features in [&[][..]].into_iter().chain(alone).chain([&FEATURES[..]]) {
+        let declared =
+            check(features).with_context(|| format!("with the features {features:?}"))?;
+        println!(
+            "{:<14}{declared}",
+            if features.is_empty() { "none".to_owned() } else { features.join(",") }
+        );
+    }
+    Ok(())
+}
+
+fn check(features: &[&str]) -> Result<String> {
+    // With `-p`, so that no other member of the workspace can switch a feature on.
+    let cargo = |subcommand| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(places::root()).args([
+            subcommand,
+            "--quiet",
+            "-p",
+            "acs-cli",
+            "--no-default-features",
+            "--features",
+            &features.join(","),
+        ]);
+        cargo
+    };
+    ensure!(
+        cargo("clippy").args(["--", "-D", "warnings"]).status()?.success()
+            && cargo("build").status()?.success(),
+        "it does not build cleanly"
+    );
+    let tree = String::from_utf8(cargo("tree").args(["--edges", "normal"]).output()?.stdout)?;
+    for feature in FEATURES {
+        ensure!(
+            tree.contains(&format!("acs-{feature} ")) == features.contains(&feature),
+            "acs-{feature} is wrongly in or out of the build"
+        );
+    }
+
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("policy.rego"), POLICY)?;
+    let guardian =
+        Acs::start(&places::target().join("debug/acs"), Some(&folder.path().join("policy.rego")))?;
+    let expected: Vec<_> =
+        ["core"].iter().chain(features).map(|profile| format!("acs-{profile}")).collect();
+    let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
+    let session = Client::open(
+        Config::new("features", guardian.key()?),
+        transport,
+        uuid::Uuid::new_v4().into(),
+    )?
+    .session();
+    let terms = json!(session.terms());
+    ensure!(
+        terms["x_profiles_compiled"] == json!(expected),
+        "the Guardian declares {}",
+        terms["x_profiles_compiled"]
+    );
+
+    let event = json!({"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "t", "tool_input": {}});
+    guardian.run(&["hook", "claude-code"], event.to_string().as_bytes())?;
+    let negotiated = serde_json::from_slice::<Value>(
+        &guardian.run(&["log", "--json", "--last", "1"], b"")?,
+    )?["verdict"]["reason_codes"][0]
+        .take();
+    ensure!(negotiated == expected.join(" "), "the hook negotiates {negotiated}");
+
+    // What is declared must also work, with no configuration.
+    let has_crypto = features.contains(&"crypto");
+    ensure!(
+        guardian.run(&["keys", "export"], b"").is_ok() == has_crypto,
+        "`acs keys export` does not go with the feature"
+    );
+    let export = guardian.run(&["audit", "export"], b"");
+    ensure!(
+        export.is_ok() == features.contains(&"audit"),
+        "`acs audit export` does not go with the feature"
+    );
+    if let Ok(export) = export {
+        let report = String::from_utf8(guardian.run(&["audit", "verify", "-"], &export)?)?;
+        ensure!(
+            report.contains("(ML-DSA-65)") == has_crypto
+                && report.contains("shared secret (HMAC)") != has_crypto,
+            "verify says {report}"
+        );
+    }
+    Ok(expected.join(" "))
+}
