@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::marker::PhantomData;
 use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 use uuid::Uuid;
@@ -179,6 +181,21 @@ impl fmt::Debug for Hash {
     }
 }
 
+/// Parses a string where it lies.
+struct Parsing<T>(PhantomData<T>);
+
+impl<T: FromStr<Err = FormError>> Visitor<'_> for Parsing<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
 /// Puts a type on the wire as the string that it displays as and parses from.
 macro_rules! wire_string {
     ($name:ident, $keyword:literal: $constraint:literal) => {
@@ -190,7 +207,7 @@ macro_rules! wire_string {
 
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+                deserializer.deserialize_str(Parsing(PhantomData))
             }
         }
 

@@ -8,6 +8,7 @@
 //!        → signature                               reply
 //! ```
 
+mod background;
 mod hello;
 mod intake;
 mod judgement;

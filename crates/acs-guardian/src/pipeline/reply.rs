@@ -1,22 +1,15 @@
 //! Addressing and signing an answer.
 
-use std::num::NonZero;
-use std::sync::{Arc, LazyLock};
-use std::thread::available_parallelism;
+use std::sync::Arc;
 
 use acs_core::json::canonical;
 use acs_core::signing::{OwnKey, SigningFailed, sign, sign_with};
 use acs_core::wire::{ErrorCode, Hash, REQUEST_DIGEST, RpcError};
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
 
+use super::background;
 use crate::keyring::{Credential, Keyring, Wish};
 use crate::session::Terms;
-
-/// Slow signatures leave a core to everybody else.
-static SLOW_SIGNERS: LazyLock<Semaphore> = LazyLock::new(|| {
-    Semaphore::new(available_parallelism().map_or(1, NonZero::get).saturating_sub(1).max(1))
-});
 
 pub(super) struct Reply {
     pub(super) id: Value,
@@ -99,12 +92,7 @@ impl Asker {
 async fn with_own_key(envelope: Value, key: Arc<dyn OwnKey>) -> Result<Vec<u8>, SigningFailed> {
     let is_slow = key.algorithm().is_slow();
     let signing = move || sign_with(&envelope, key.as_ref(), "");
-    if !is_slow {
-        return signing();
-    }
-    // The permit goes with the work, which carries on even if the client hangs up.
-    let permit = SLOW_SIGNERS.acquire().await.map_err(|_| SigningFailed)?;
-    tokio::task::spawn_blocking(move || (signing(), permit).0).await.unwrap_or(Err(SigningFailed))
+    if is_slow { background::run(signing).await.unwrap_or(Err(SigningFailed)) } else { signing() }
 }
 
 fn envelope(id: Value, outcome: Result<Value, RpcError>) -> Value {
