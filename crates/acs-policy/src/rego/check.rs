@@ -34,6 +34,7 @@ pub(super) fn check(
     let is_in_data = |path: &[String]| path.first().is_none_or(|first| data.contains_key(first));
 
     let mut reads = Reads::default();
+    read_shared_imports(modules, &mut reads);
     let mut used = HashSet::new();
     for (module, rule) in rules() {
         let mut expressions = Vec::new();
@@ -75,6 +76,20 @@ pub(super) fn check(
         check_head(module, rule, &used).map_err(|why| at(rule.span(), &why))?;
     }
     Ok(reads)
+}
+
+/// regorus lets a file use the imports of its package's other files, so each of those counts whole.
+fn read_shared_imports(modules: &[Ref<Module>], reads: &mut Reads) {
+    let package = |module: &Module| syntax::dotted(&module.package.refr);
+    for module in modules {
+        if modules.iter().filter(|other| package(other) == package(module)).count() > 1 {
+            for (_, path) in syntax::imports(module) {
+                if let Some((_, path)) = path.split_first().filter(|(root, _)| *root == "input") {
+                    reads.add(path, || syntax::location(&module.package.span));
+                }
+            }
+        }
+    }
 }
 
 /// A reference spelled from `input` or `data`. A local variable comes out as if it were a rule.

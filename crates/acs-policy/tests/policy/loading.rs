@@ -117,3 +117,15 @@ fn only_the_facts_that_are_read_are_worked_out() {
     assert_eq!(facts(r#"deny contains "a" if { some name in ["tool"]; input.facts[name] }"#), 5);
     assert_eq!(facts(r#"deny contains "a" if object.get(input, "facts", {})"#), 5);
 }
+
+#[test]
+fn a_fact_is_worked_out_for_a_file_that_borrows_anothers_import() {
+    let files = [
+        ("a.rego", "package acs\nimport input.facts"),
+        ("b.rego", "package acs\ndeny contains facts.tool.name"),
+    ];
+    let policy = Policy::without_pack()
+        .with_engine(acs_policy::Rego::compile("acs", files, &Default::default()).unwrap())
+        .unwrap();
+    assert_eq!(brief(&judge(&policy, "toolCallRequest", &call("t", json!({}))).unwrap()), "deny t");
+}
