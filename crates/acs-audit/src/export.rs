@@ -43,6 +43,7 @@ impl<S: Storage + ?Sized> Log<S> {
         stops.sort_unstable();
         let (mut tally, mut next) = (Tally::new(&header), 0);
         self.storage.entries(filter, checkpoint.checkpoint.size, &mut |entry| {
+            entry.as_hashed().map_err(|reason| Error::at(entry.leaf.index, reason))?;
             self.write_gaps(out, next..entry.leaf.index, &stops)?;
             next = entry.leaf.index + 1;
             let written = tally.add(entry.leaf.index, entry.request.is_some());

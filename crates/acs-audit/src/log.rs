@@ -1,8 +1,8 @@
 //! Numbering records, and signing the tree over them.
 //!
 //! Leaves are only ever stored together with a checkpoint that covers them, and a checkpoint is
-//! only ever built on one whose signature holds. So a tree that was changed in storage is never
-//! signed as if it were the Guardian's.
+//! only ever built on one whose signature holds. Where there is none to trust, the new checkpoint
+//! says how many records it took as it found them.
 
 use std::sync::Arc;
 
@@ -34,6 +34,9 @@ pub struct Keys {
     pub current: Arc<dyn OwnKey>,
     /// May have signed the stored one, before a rotation.
     pub earlier: Vec<Arc<dyn Verifier>>,
+    /// May have signed it too, but others may hold them: revoked keys, and shared secrets. The log
+    /// goes on from such a checkpoint, and counts its records as [adopted](TreeHead::adopted).
+    pub doubtful: Vec<Arc<dyn Verifier>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,11 +48,10 @@ pub(crate) struct State {
 impl Keys {
     /// A key that has never been rotated.
     pub fn only(current: Arc<dyn OwnKey>) -> Self {
-        Self { current, earlier: Vec::new() }
+        Self { current, earlier: Vec::new(), doubtful: Vec::new() }
     }
 
-    /// All of them.
-    pub fn verifiers(&self) -> Vec<Arc<dyn Verifier>> {
+    fn trusted(&self) -> Vec<Arc<dyn Verifier>> {
         [Arc::clone(&self.current) as Arc<dyn Verifier>]
             .into_iter()
             .chain(self.earlier.iter().cloned())
@@ -90,7 +92,7 @@ impl<S: Storage + ?Sized> Log<S> {
         loop {
             let previous_state = self.storage.state()?;
             let previous = previous_state.as_deref().map(State::read).transpose()?;
-            self.check(previous.as_ref(), keys)?;
+            let adopted = self.check(previous.as_ref(), keys)?;
             let mut frontier =
                 previous.as_ref().map(|state| state.frontier.clone()).unwrap_or_default();
             let mut addition = Addition {
@@ -118,6 +120,7 @@ impl<S: Storage + ?Sized> Log<S> {
                 log_id,
                 size: frontier.size(),
                 root: frontier.root(),
+                adopted,
                 time: jiff::Timestamp::now().into(),
             };
             let state =
@@ -133,7 +136,8 @@ impl<S: Storage + ?Sized> Log<S> {
         }
     }
 
-    fn check(&self, state: Option<&State>, keys: &Keys) -> Result<(), Error> {
+    /// Gives the number of records that no trusted checkpoint vouches for.
+    fn check(&self, state: Option<&State>, keys: &Keys) -> Result<u64, Error> {
         let head = state.map(|state| &state.checkpoint.checkpoint);
         let follows = |seen: &TreeHead| {
             head.is_some_and(|head| {
@@ -143,7 +147,11 @@ impl<S: Storage + ?Sized> Log<S> {
         if !self.seen.as_ref().is_none_or(follows) {
             return Err(Error::broken("the stored log has been cut short or replaced"));
         }
-        state.map_or(Ok(()), |state| state.checkpoint.verify(&keys.verifiers()))
+        match state.map(|state| &state.checkpoint) {
+            None => self.storage.count(),
+            Some(stored) if stored.verify(&keys.doubtful).is_ok() => self.storage.count(),
+            Some(stored) => stored.verify(&keys.trusted()).map(|()| stored.checkpoint.adopted),
+        }
     }
 
     fn number(&self, frontier: &mut Frontier, addition: &mut Addition) -> Result<(), Error> {

@@ -36,6 +36,9 @@ pub struct TreeHead {
     pub size: u64,
     /// The root of their tree.
     pub root: Hash,
+    /// How many of the first records were taken as they were found, with no trusted signature
+    /// over them: when the log began, or when it passed from a revoked key or a shared secret.
+    pub adopted: u64,
     /// When, by the signer's clock.
     pub time: Timestamp,
 }
@@ -101,7 +104,7 @@ fn verify(
     let key = keys.iter().find(|key| key.id() == id);
     let key = key.ok_or_else(|| {
         Error::broken(format!(
-            "the {name} is signed by the key `{id:.100}`, which is not trusted here"
+            "the {name} is signed by the key `{id:.100}`, which is not among the keys given: it is revoked, or another's"
         ))
     })?;
     let checked = signature.verify(key.as_ref(), CONTEXT, &canonical(&json!({name: body})));

@@ -80,6 +80,17 @@ fn first_bad(outcome: Result<Report, Error>) -> Option<u64> {
     }
 }
 
+fn told(record: &Record) -> ReceivedHead {
+    ReceivedHead {
+        version: 1,
+        session_id: record.session_id.clone(),
+        request_id: record.request_id.clone(),
+        decision: record.verdict.disposition(),
+        chain_hash: record.entry.as_ref().unwrap().entry_hash,
+        answer: None,
+    }
+}
+
 fn of_session(session: u128) -> Filter {
     Filter { session: Some(Uuid::from_u128(session)), ..Filter::default() }
 }
@@ -172,7 +183,7 @@ fn a_report_counts_what_was_and_was_not_shown() {
         log.verify(&Expectations::signed_by(key("j")), &mut |_| ())
             .unwrap_err()
             .to_string()
-            .contains("not trusted")
+            .contains("not among the keys")
     );
 }
 
@@ -224,14 +235,6 @@ fn a_history_rewritten_and_signed_again_fails_only_against_what_was_kept_elsewhe
     let mut later = history(12).split_off(3);
     later.iter().cloned().for_each(|record| honest.storage_mut().push(record));
     let kept = honest.checkpoint(&keys()).unwrap();
-    let told = |record: &Record| ReceivedHead {
-        version: 1,
-        session_id: record.session_id.clone(),
-        request_id: record.request_id.clone(),
-        decision: record.verdict.disposition(),
-        chain_hash: record.entry.as_ref().unwrap().entry_hash,
-        answer: None,
-    };
     let with_checkpoint = Expectations { earlier: vec![kept.clone()], ..trusting() };
     let with_heads = Expectations { heads: later.iter().map(told).collect(), ..trusting() };
 
@@ -256,10 +259,10 @@ fn a_history_rewritten_and_signed_again_fails_only_against_what_was_kept_elsewhe
     let whole = export(&mut honest, &Filter::default(), &[]);
     assert_eq!(
         (
-            verify(&whole, &with_checkpoint).unwrap().earlier_checkpoints,
+            verify(&whole, &with_checkpoint).unwrap().pinned_records,
             verify(&whole, &with_heads).unwrap().heads_found
         ),
-        (1, 9)
+        (12, 9)
     );
     assert_eq!(
         verify(&export(&mut honest, &of_session(1), &[]), &with_heads).unwrap().heads_outside,
@@ -293,7 +296,7 @@ fn the_log_is_never_signed_on_top_of_a_state_that_it_did_not_sign() {
     assert_eq!(log.catch_up(&keys()).unwrap(), first);
     let backup = log.storage_mut().clone();
 
-    let rotated = Keys { current: key("j"), earlier: vec![key("k")] };
+    let rotated = Keys { current: key("j"), earlier: vec![key("k")], doubtful: vec![] };
     assert!(log.catch_up(&Keys::only(key("j"))).is_err());
     assert_eq!(log.catch_up(&rotated).unwrap().signature.key_id, "j");
     log.storage_mut().push(history(5).pop().unwrap());
@@ -320,4 +323,53 @@ fn the_log_is_never_signed_on_top_of_a_state_that_it_did_not_sign() {
             .to_string()
             .contains("signature does not hold")
     );
+}
+
+#[test]
+fn records_that_no_trusted_checkpoint_vouched_for_are_reported_as_adopted() {
+    let adopted =
+        |log: &mut Log<Memory>, keys: &Keys| log.catch_up(keys).unwrap().checkpoint.adopted;
+    assert_eq!(adopted(&mut log_of(history(4)), &keys()), 4);
+
+    let mut log = log_of(Vec::new());
+    assert_eq!(adopted(&mut log, &keys()), 0);
+    history(4).into_iter().for_each(|record| log.storage_mut().push(record));
+    assert_eq!(adopted(&mut log, &Keys { earlier: vec![key("k")], ..Keys::only(key("j")) }), 0);
+    assert_eq!(adopted(&mut log, &Keys { doubtful: vec![key("j")], ..keys() }), 4);
+    let report = verify(&export(&mut log, &Filter::default(), &[]), &trusting()).unwrap();
+    assert!(report.not_proved().iter().any(|caveat| caveat.ends_with("no longer trusted: 4.")));
+}
+
+#[test]
+fn what_the_auditor_brings_is_checked_too() {
+    let records = history(4);
+    let mut log = log_of(records.clone());
+    let mut altered = log.checkpoint(&keys()).unwrap();
+    let lines = export(&mut log, &Filter::default(), &[]);
+    altered.checkpoint.size = 0;
+    let against = |earlier: &Checkpoint| {
+        verify(&lines, &Expectations { earlier: vec![earlier.clone()], ..trusting() })
+    };
+    assert!(against(&altered).unwrap_err().to_string().contains("has itself been altered"));
+    altered.signature.key_id = "unknown".to_owned();
+    let report = against(&altered).unwrap();
+    assert_eq!((report.pinned_records, report.unverified_checkpoints), (0, 1));
+
+    let right = told(&records[1]);
+    for wrong in [
+        ReceivedHead { decision: Disposition::Deny, ..right.clone() },
+        ReceivedHead { request_id: Uuid::max().into(), ..right.clone() },
+    ] {
+        assert_eq!(
+            first_bad(verify(
+                &lines,
+                &Expectations { heads: vec![wrong, right.clone()], ..trusting() }
+            )),
+            Some(1)
+        );
+    }
+    let newest = history(5).pop().unwrap();
+    let expected = Expectations { heads: vec![told(&newest)], ..trusting() };
+    log.storage_mut().push(newest);
+    assert_eq!(log.verify(&expected, &mut |_| ()).unwrap().heads_found, 1);
 }

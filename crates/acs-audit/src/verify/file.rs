@@ -3,9 +3,9 @@
 use std::io::{BufRead, Read as _};
 use std::sync::Arc;
 
+use acs_core::json;
 use acs_core::signing::Verifier;
 use base64::Engine as _;
-use serde::de::DeserializeOwned;
 
 use super::{Expectations, Pass, Report};
 use crate::format::{Header, OtherLine, RecordLine, Tally};
@@ -27,7 +27,7 @@ pub fn verify_export(
         .key_from_export
         .map_or_else(|| Ok(expected.keys.clone()), |read| own_key(&header, read))?;
     let (mut pass, mut tally) =
-        (Pass::new(expected, &header.filter, progress), Tally::new(&header));
+        (Pass::new(expected, &keys, &header.filter, progress)?, Tally::new(&header));
 
     let checkpoint = loop {
         let next_record = pass.tree.next();
@@ -65,10 +65,10 @@ pub fn verify_export(
             }
         }
     };
-    let mut report = pass.finish(&checkpoint, &keys)?;
+    let mut report = pass.finish(&checkpoint)?;
     report.key_is_from_export = expected.key_from_export.is_some();
 
-    let Some(OtherLine::Manifest(manifest)) = lines.parse()? else {
+    let Some(Ok(OtherLine::Manifest(manifest))) = lines.next()?.map(serde_json::from_slice) else {
         return Err(Error::broken("the manifest does not follow the checkpoint"));
     };
     manifest.verify(&checkpoint, &keys)?;
@@ -87,7 +87,7 @@ pub fn verify_export(
 }
 
 fn read_header(lines: &mut Lines<impl BufRead>) -> Result<Header, Error> {
-    let first: Option<serde_json::Value> = lines.parse()?;
+    let first = lines.next()?.and_then(|text| json::parse(text, json::DEFAULT_MAX_DEPTH).ok());
     match first.as_ref().and_then(|first| first.get("acs_audit_export")?.as_u64()) {
         Some(newer) if newer > FORMAT_VERSION.into() => {
             Err(Error::Uncheckable(format!("the export's format is version {newer}, and this verifier reads up to {FORMAT_VERSION}")))
@@ -129,10 +129,5 @@ impl<R: BufRead> Lines<R> {
                 ));
             }
         }
-    }
-
-    /// The next line, if there is one and it is a `T`.
-    fn parse<T: DeserializeOwned>(&mut self) -> Result<Option<T>, Error> {
-        Ok(self.next()?.and_then(|text| serde_json::from_slice(text).ok()))
     }
 }

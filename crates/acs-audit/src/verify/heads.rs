@@ -6,16 +6,25 @@ use std::sync::Arc;
 use acs_core::record::ReceivedHead;
 use acs_core::signing::{SignedInput, Verifier};
 use acs_core::wire::{Disposition, Hash};
-use serde_json::json;
+use serde_json::{Value, json};
+use uuid::Uuid;
 
 use crate::{Error, Filter};
 
-pub(super) struct Heads<'a> {
-    all: &'a [ReceivedHead],
-    unmet: HashMap<Hash, &'a ReceivedHead>,
+/// What a record says that its step was answered with.
+pub(super) struct Answered {
+    pub(super) session_id: Uuid,
+    pub(super) request_id: Uuid,
+    pub(super) decision: Disposition,
+    pub(super) chain_hash: Hash,
 }
 
-/// How many heads were found in the log, and how many lay outside a filtered export.
+pub(super) struct Heads<'a> {
+    all: &'a [ReceivedHead],
+    unmet: HashMap<Hash, Vec<&'a ReceivedHead>>,
+}
+
+/// How many heads were found, and how many lay outside a filtered export.
 #[derive(Clone, Copy)]
 pub(super) struct Met {
     pub(super) found: u64,
@@ -24,16 +33,29 @@ pub(super) struct Met {
 
 impl<'a> Heads<'a> {
     pub(super) fn new(all: &'a [ReceivedHead]) -> Self {
-        Self { all, unmet: all.iter().map(|head| (head.chain_hash, head)).collect() }
+        let mut unmet: HashMap<_, Vec<_>> = HashMap::new();
+        all.iter().for_each(|head| unmet.entry(head.chain_hash).or_default().push(head));
+        Self { all, unmet }
     }
 
-    pub(super) fn meet(&mut self, chain_hash: Hash, decision: Disposition) -> Result<(), String> {
-        match self.unmet.remove(&chain_hash) {
-            Some(told) if told.decision != decision => {
-                Err(format!("it says {decision}, and the client was told {}", told.decision))
+    pub(super) fn meet(&mut self, answered: &Answered) -> Result<(), String> {
+        for told in self.unmet.remove(&answered.chain_hash).unwrap_or_default() {
+            if (told.session_id.uuid(), told.request_id.uuid())
+                != (answered.session_id, answered.request_id)
+            {
+                return Err(format!(
+                    "the client was given its chain hash for another step, {}",
+                    told.request_id
+                ));
             }
-            _ => Ok(()),
+            if told.decision != answered.decision {
+                return Err(format!(
+                    "it says {}, and the client was told {}",
+                    answered.decision, told.decision
+                ));
+            }
         }
+        Ok(())
     }
 
     pub(super) fn finish(self, filter: &Filter, keys: &[Arc<dyn Verifier>]) -> Result<Met, Error> {
@@ -51,7 +73,8 @@ impl<'a> Heads<'a> {
             let witness =
                 if is_signed(head, keys) { "The Guardian's signed answer" } else { "The client" };
             return Err(Error::broken(format!(
-                "a step is missing, unless it came after this checkpoint. {witness} says that {request_id} of session {session_id} was answered with {decision}"
+                "a step is missing, unless it came after this evidence was made. {witness} says that \
+                 {request_id} of session {session_id} was answered with {decision}"
             )));
         }
         Ok(Met { found: self.all.len() as u64 - outside, outside })
@@ -60,8 +83,13 @@ impl<'a> Heads<'a> {
 
 /// Whether the head rests on more than the client's word.
 fn is_signed(head: &ReceivedHead, keys: &[Arc<dyn Verifier>]) -> bool {
-    let says_so = |answer: &&serde_json::Value| {
-        answer.pointer("/result/chain_hash") == Some(&json!(head.chain_hash))
+    let claims = [
+        ("chain_hash", json!(head.chain_hash)),
+        ("request_id", json!(head.request_id)),
+        ("decision", json!(head.decision)),
+    ];
+    let says_so = |answer: &&Value| {
+        claims.iter().all(|(name, claim)| answer.pointer(&format!("/result/{name}")) == Some(claim))
     };
     let holds = |answer| {
         keys.iter().any(|key| {

@@ -15,7 +15,7 @@ use acs_core::signing::Verifier;
 
 pub use self::file::verify_export;
 use self::heads::Heads;
-use self::records::Records;
+use self::records::{Outline, Records};
 pub use self::report::Report;
 use self::tree::Tree;
 use crate::log::State;
@@ -48,6 +48,16 @@ impl Expectations {
 impl<S: Storage + ?Sized> Log<S> {
     /// Verifies the stored log up to its stored checkpoint, and changes nothing.
     pub fn verify(&self, expected: &Expectations, progress: Progress<'_>) -> Result<Report, Error> {
+        // Clients have been given heads that the sequencer has yet to reach. These are read first,
+        // so that one that is sequenced meanwhile is not missed.
+        let mut newest = Vec::new();
+        if !expected.heads.is_empty() {
+            self.storage.unsequenced(u32::MAX, &mut |new| {
+                newest.extend(
+                    Outline::read(new.record.as_bytes()).and_then(|outline| outline.answered()),
+                )
+            })?;
+        }
         let Some(state) = self.storage.state()? else {
             return Err(
                 match self.storage.leaf_hashes(0..1)?.is_empty() && expected.earlier.is_empty() {
@@ -57,10 +67,14 @@ impl<S: Storage + ?Sized> Log<S> {
             );
         };
         let (checkpoint, everything) = (State::read(&state)?.checkpoint, Filter::default());
-        let mut pass = Pass::new(expected, &everything, progress);
+        let mut pass = Pass::new(expected, &expected.keys, &everything, progress)?;
         self.storage
             .entries(&everything, checkpoint.checkpoint.size, &mut |entry| pass.record(&entry))?;
-        let mut report = pass.finish(&checkpoint, &expected.keys)?;
+        newest
+            .iter()
+            .try_for_each(|answered| pass.heads.meet(answered))
+            .map_err(|reason| Error::broken(format!("a new record is wrong: {reason}")))?;
+        let mut report = pass.finish(&checkpoint)?;
         report.not_yet_logged = self.storage.count()?.saturating_sub(report.log_size);
         Ok(report)
     }
@@ -68,6 +82,7 @@ impl<S: Storage + ?Sized> Log<S> {
 
 /// The checks that a live log and an export have in common.
 struct Pass<'a> {
+    keys: &'a [Arc<dyn Verifier>],
     filter: &'a Filter,
     tree: Tree<'a>,
     records: Records,
@@ -76,32 +91,34 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn new(expected: &'a Expectations, filter: &'a Filter, progress: Progress<'a>) -> Self {
-        Self {
-            filter,
-            tree: Tree::new(&expected.earlier),
-            records: Records::new(filter),
-            heads: Heads::new(&expected.heads),
-            progress,
-        }
+    fn new(
+        expected: &'a Expectations,
+        keys: &'a [Arc<dyn Verifier>],
+        filter: &'a Filter,
+        progress: Progress<'a>,
+    ) -> Result<Self, Error> {
+        let (tree, heads) = (Tree::new(&expected.earlier, keys)?, Heads::new(&expected.heads));
+        Ok(Self { keys, filter, tree, records: Records::new(filter), heads, progress })
     }
 
     fn record(&mut self, entry: &Entry<'_>) -> Result<(), Error> {
         let index = entry.leaf.index;
         self.tree.expect(index)?;
-        let link = self.records.check(entry).map_err(|reason| Error::at(index, reason))?;
-        link.map_or(Ok(()), |(hash, decision)| self.heads.meet(hash, decision))
-            .map_err(|reason| Error::at(index, reason))?;
+        if let Some(answered) =
+            self.records.check(entry).map_err(|reason| Error::at(index, reason))?
+        {
+            self.heads.meet(&answered).map_err(|reason| Error::at(index, reason))?;
+        }
         if self.records.count.is_multiple_of(PROGRESS_INTERVAL) {
             (self.progress)(self.records.count);
         }
         self.tree.push(0, entry.leaf.hash)
     }
 
-    fn finish(self, checkpoint: &Checkpoint, keys: &[Arc<dyn Verifier>]) -> Result<Report, Error> {
-        checkpoint.verify(keys)?;
-        let earlier_checkpoints = self.tree.finish(checkpoint, keys)?;
-        let heads = self.heads.finish(self.filter, keys)?;
-        Ok(Report::new(checkpoint, self.filter, &self.records, earlier_checkpoints, heads))
+    fn finish(self, checkpoint: &Checkpoint) -> Result<Report, Error> {
+        checkpoint.verify(self.keys)?;
+        let pinned = self.tree.finish(checkpoint)?;
+        let heads = self.heads.finish(self.filter, self.keys)?;
+        Ok(Report::new(checkpoint, self.filter, &self.records, pinned, heads))
     }
 }

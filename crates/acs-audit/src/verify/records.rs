@@ -1,17 +1,17 @@
 //! Recomputing each record's hashes, and following the sessions' chains.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 
 use acs_core::chain;
-use acs_core::json::{canonical, parse};
-use acs_core::record::{MAX_RECORD_DEPTH, RECORD_VERSION};
+use acs_core::record::RECORD_VERSION;
 use acs_core::wire::{Disposition, Hash, HookKind, Method};
 use serde::Deserialize;
 use uuid::Uuid;
 
+use super::heads::Answered;
+use crate::Filter;
+use crate::leaf::Hashed;
 use crate::storage::Entry;
-use crate::{Filter, leaf};
 
 #[derive(Default)]
 pub(super) struct Records {
@@ -28,9 +28,10 @@ pub(super) struct Records {
 
 /// The parts of a record that are checked. Its hash covers the rest.
 #[derive(Deserialize)]
-struct Outline {
+pub(super) struct Outline {
     version: u32,
     session_id: Uuid,
+    request_id: Uuid,
     verdict: Verdict,
     entry: Option<chain::Entry>,
 }
@@ -40,38 +41,37 @@ struct Verdict {
     decision: Disposition,
 }
 
+impl Outline {
+    pub(super) fn read(record: &[u8]) -> Option<Self> {
+        serde_json::from_slice(record)
+            .ok()
+            .filter(|outline: &Self| outline.version <= RECORD_VERSION)
+    }
+
+    pub(super) fn answered(&self) -> Option<Answered> {
+        let Self { session_id, request_id, .. } = *self;
+        Some(Answered {
+            session_id,
+            request_id,
+            decision: self.verdict.decision,
+            chain_hash: self.entry.as_ref()?.entry_hash,
+        })
+    }
+}
+
 impl Records {
     pub(super) fn new(filter: &Filter) -> Self {
         Self { chains_are_whole: filter.keeps_chains_whole(), ..Self::default() }
     }
 
-    /// Gives the chain hash and the decision that the record's step was answered with.
-    pub(super) fn check(
-        &mut self,
-        Entry { leaf, record, request }: &Entry<'_>,
-    ) -> Result<Option<(Hash, Disposition)>, &'static str> {
+    pub(super) fn check(&mut self, logged: &Entry<'_>) -> Result<Option<Answered>, &'static str> {
         self.count += 1;
-        let record = as_hashed(record, |bytes| leaf::hash(bytes, leaf.request_digest) == leaf.hash)
-            .ok_or("it does not match its hash")?;
-        let request = match (request, leaf.salt) {
-            (Some(request), Some(salt)) => Some(
-                as_hashed(request, |bytes| {
-                    Some(leaf::request_digest(&salt, bytes)) == leaf.request_digest
-                })
-                .ok_or("its request does not match its digest")?,
-            ),
-            (None, None) => None,
-            _ => return Err("it has only one of its request and its salt"),
-        };
-        self.pruned += u64::from(request.is_none() && leaf.request_digest.is_some());
-
-        let outline = serde_json::from_slice(&record)
-            .ok()
-            .filter(|outline: &Outline| outline.version <= RECORD_VERSION);
-        let Outline { session_id, verdict, entry, .. } =
-            outline.ok_or("it is not a record that this version can read")?;
-        let Some(entry) = entry else { return Ok(None) };
-        self.follow(session_id, &entry)?;
+        let Hashed { record, request } = logged.as_hashed()?;
+        self.pruned += u64::from(request.is_none() && logged.leaf.request_digest.is_some());
+        let outline =
+            Outline::read(&record).ok_or("it is not a record that this version can read")?;
+        let Some(entry) = &outline.entry else { return Ok(None) };
+        self.follow(outline.session_id, entry)?;
         if let Some(request) = request {
             match request
                 .strip_prefix(br#"{"params":"#)
@@ -84,7 +84,7 @@ impl Records {
                 None => self.redacted += 1,
             }
         }
-        Ok(Some((entry.entry_hash, verdict.decision)))
+        Ok(outline.answered())
     }
 
     fn follow(&mut self, session: Uuid, entry: &chain::Entry) -> Result<(), &'static str> {
@@ -104,15 +104,4 @@ impl Records {
             .then_some(())
             .ok_or("its chain entry does not follow the one before it in its session")
     }
-}
-
-/// `text` in the form for which `is_right` holds: as it stands, or made canonical again after some
-/// tool has respelled the export.
-fn as_hashed(text: &str, is_right: impl Fn(&[u8]) -> bool) -> Option<Cow<'_, [u8]>> {
-    if is_right(text.as_bytes()) {
-        return Some(text.as_bytes().into());
-    }
-    Some(canonical(&parse(text.as_bytes(), MAX_RECORD_DEPTH).ok()?))
-        .filter(|bytes| is_right(bytes))
-        .map(Cow::Owned)
 }

@@ -6,6 +6,7 @@ use uuid::Uuid;
 
 use super::heads::Met;
 use super::records::Records;
+use super::tree::Pinned;
 use crate::{Checkpoint, Filter};
 
 /// The outcome of a verification that found nothing wrong.
@@ -38,8 +39,12 @@ pub struct Report {
     pub redacted_requests: u64,
     /// Records whose request has been dropped.
     pub pruned_requests: u64,
-    /// Earlier checkpoints that the log grew from.
-    pub earlier_checkpoints: u64,
+    /// The first records, which an earlier checkpoint covers too.
+    pub pinned_records: u64,
+    /// Earlier checkpoints whose signer's key was not given.
+    pub unverified_checkpoints: u64,
+    /// The first records, which the signer took as it found them.
+    pub adopted_records: u64,
     /// Clients' heads that the log holds.
     pub heads_found: u64,
     /// Clients' heads that a filtered export says nothing of.
@@ -53,7 +58,7 @@ impl Report {
         Checkpoint { checkpoint, signature }: &Checkpoint,
         filter: &Filter,
         records: &Records,
-        earlier_checkpoints: u64,
+        pinned: Pinned,
         heads: Met,
     ) -> Self {
         Self {
@@ -70,7 +75,9 @@ impl Report {
             intact_requests: records.intact,
             redacted_requests: records.redacted,
             pruned_requests: records.pruned,
-            earlier_checkpoints,
+            pinned_records: pinned.records,
+            unverified_checkpoints: pinned.unverified,
+            adopted_records: checkpoint.adopted,
             heads_found: heads.found,
             heads_outside: heads.outside,
             not_yet_logged: 0,
@@ -86,7 +93,7 @@ impl Report {
         let counted = [
             (self.sessions, "Session chains that are unbroken from their first entry"),
             (self.intact_requests, "Stored requests that are exactly what was received"),
-            (self.earlier_checkpoints, "Earlier checkpoints that the log has only grown from"),
+            (self.pinned_records, "Records that are as an earlier checkpoint has them"),
             (
                 self.heads_found,
                 "Answers that clients kept, which the log holds with the same decision",
@@ -110,17 +117,28 @@ impl Report {
                 self.filter != Filter::default(),
                 "That no record matching the filter was left out: that rests on the signer's word.",
             ),
-            (
-                self.earlier_checkpoints == 0,
-                "That the key's holder did not rewrite the log and sign it again. That takes an earlier checkpoint.",
-            ),
         ];
         let counted = [
+            (
+                self.log_size - self.pinned_records,
+                "Records that no earlier checkpoint covers, which whoever has the key or can write to the store could have rewritten",
+            ),
+            (
+                self.adopted_records.saturating_sub(self.pinned_records),
+                "Of those, records that were first signed long after the fact, or only by a key that is no longer trusted",
+            ),
+            (
+                self.unverified_checkpoints,
+                "Earlier checkpoints that were taken on your word, because their key was not given",
+            ),
             (
                 self.redacted_requests,
                 "Redacted requests, whose stored copy is covered but cannot be held against its request hash",
             ),
-            (self.pruned_requests, "Pruned requests, of which only the digest is left"),
+            (
+                self.pruned_requests,
+                "Pruned requests, of which only the digest is left and nothing says who dropped them",
+            ),
             (self.heads_outside, "Answers that clients kept, which lie outside this export"),
             (self.not_yet_logged, "Records that are newer than the checkpoint"),
         ];
@@ -133,7 +151,7 @@ impl Report {
     }
 }
 
-fn sentences(counted: [(u64, &str); 4]) -> impl Iterator<Item = String> {
+fn sentences<const N: usize>(counted: [(u64, &str); N]) -> impl Iterator<Item = String> {
     counted
         .into_iter()
         .filter(|(count, _)| *count > 0)

@@ -18,14 +18,46 @@ pub(super) struct Tree<'a> {
     skipped: Option<u64>,
     /// The size of the largest that held.
     held: u64,
+    unverified: u64,
+}
+
+/// What the earlier checkpoints showed.
+#[derive(Clone, Copy)]
+pub(super) struct Pinned {
+    /// How many of the first records they cover.
+    pub(super) records: u64,
+    /// How many of them are signed by a key that was not given.
+    pub(super) unverified: u64,
 }
 
 impl<'a> Tree<'a> {
-    pub(super) fn new(earlier: &'a [Checkpoint]) -> Self {
+    pub(super) fn new(
+        earlier: &'a [Checkpoint],
+        keys: &[Arc<dyn Verifier>],
+    ) -> Result<Self, Error> {
+        let mut unverified = 0;
+        for checkpoint in earlier {
+            // One signed before a rotation is still the auditor's own evidence.
+            if !keys.iter().any(|key| key.id() == checkpoint.signature.key_id) {
+                unverified += 1;
+            } else if checkpoint.verify(keys).is_err() {
+                let time = &checkpoint.checkpoint.time;
+                return Err(Error::broken(format!(
+                    "the earlier checkpoint of {time} has itself been altered: its signature does not hold"
+                )));
+            }
+        }
         let mut ahead: Vec<_> =
             earlier.iter().filter(|earlier| earlier.checkpoint.size > 0).collect();
         ahead.sort_by_key(|earlier| std::cmp::Reverse(earlier.checkpoint.size));
-        Self { frontier: Frontier::default(), earlier, ahead, skipped: None, held: 0 }
+        Ok(Self {
+            frontier: Frontier::default(),
+            earlier,
+            ahead,
+            skipped: None,
+            held: 0,
+            unverified,
+        })
     }
 
     /// The index of the record that must come next.
@@ -78,12 +110,10 @@ impl<'a> Tree<'a> {
             .try_for_each(|(subtree, &hash)| self.push(subtree.level, hash))
     }
 
-    /// Gives the number of earlier checkpoints, all of which then hold.
     pub(super) fn finish(
         self,
         Checkpoint { checkpoint: head, .. }: &Checkpoint,
-        keys: &[Arc<dyn Verifier>],
-    ) -> Result<u64, Error> {
+    ) -> Result<Pinned, Error> {
         let size = self.frontier.size();
         if size != head.size {
             return Err(Error::at(
@@ -103,17 +133,13 @@ impl<'a> Tree<'a> {
                     earlier.checkpoint.time
                 )));
             }
-            // One signed before a rotation is still the auditor's own evidence.
-            if keys.iter().any(|key| key.id() == earlier.signature.key_id) {
-                earlier.verify(keys)?;
-            }
         }
         if let Some(Checkpoint { checkpoint: later, .. }) = self.ahead.first() {
             return Err(Error::at(
                 size,
                 format!(
-                    "it is missing: the checkpoint of {} covers {} records",
-                    later.time, later.size
+                    "it is missing: this evidence of {} was cut short, or is older than the checkpoint of {}",
+                    head.time, later.time
                 ),
             ));
         }
@@ -121,7 +147,7 @@ impl<'a> Tree<'a> {
             Some(size) => Err(Error::Uncheckable(format!(
                 "the checkpoint of size {size} falls among records that this export leaves out; export again, giving that checkpoint"
             ))),
-            None => Ok(self.earlier.len() as u64),
+            None => Ok(Pinned { records: self.held, unverified: self.unverified }),
         }
     }
 }

@@ -78,8 +78,13 @@ pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> 
         Action::Export { id } => {
             let entry = held(&store, id.as_deref())?;
             ensure!(entry.role == Role::Own, "a shared secret has no public part");
-            ensure!(entry.revoked.is_none(), "the key `{}` is revoked", entry.id);
-            let pem = public::to_pem(store.own(entry)?.as_ref())?;
+            if entry.revoked.is_some() {
+                writeln!(
+                    io::stderr(),
+                    "This key is revoked. It is good only for checking what it signed before."
+                )?;
+            }
+            let pem = public::to_pem(store.public(entry)?.as_ref())?;
             let text = if json {
                 format!(
                     "{}\n",
@@ -119,6 +124,7 @@ pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> 
             revoked
         }
     };
+    let store = KeyStore::read(home)?;
     entries
         .iter()
         .try_for_each(|entry| writeln!(io::stdout(), "{}", describe(&store, entry, json)))?;
@@ -132,7 +138,7 @@ fn held<'a>(store: &'a KeyStore, id: Option<&str>) -> Result<&'a Entry> {
             .entries()
             .iter()
             .find(|entry| entry.id == id && matches!(entry.role, Role::Own | Role::Secret)),
-        None => store.live(Role::Own).rfind(|entry| entry.signs_log()),
+        None => store.log_signer(),
     }
     .context("this home holds no such private key or secret; see `acs keys list`")
 }
@@ -145,6 +151,9 @@ fn describe(store: &KeyStore, entry: &Entry, as_json: bool) -> String {
         return line.to_string();
     }
     let purpose = match entry.role {
+        Role::Own if store.log_signer().is_some_and(|signer| signer.id == entry.id) => {
+            "own key, which signs the log".to_owned()
+        }
         Role::Own => "own key".to_owned(),
         Role::Secret => format!("secret of `{}`", entry.principal()),
         Role::Agent => format!("agent key of `{}`", entry.principal()),

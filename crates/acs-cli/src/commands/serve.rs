@@ -25,8 +25,6 @@ use crate::keys::{self, Overrides};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
 
-const KEY_CHECK_INTERVAL: Duration = Duration::from_secs(1);
-
 const LOW_DISK_BYTES: u64 = 1 << 30;
 const DISK_CHECK_INTERVAL: Duration = Duration::from_secs(60);
 
@@ -168,14 +166,15 @@ fn follow_keys(home: &Home, config: &Config, overrides: &Overrides, guardian: &G
     // The index may have changed since it was read, so the first round reads it again.
     let mut in_force = None;
     loop {
-        thread::sleep(KEY_CHECK_INTERVAL);
+        thread::sleep(keys::CHECK_INTERVAL);
         let Some(index) =
             fs::read(home.key_index()).ok().filter(|index| in_force.as_ref() != Some(index))
         else {
             continue;
         };
-        match keys::keyring(home, config, overrides) {
-            Ok(keyring) => {
+        match keys::usable_keys(home, config, overrides) {
+            Ok((keyring, faults)) => {
+                faults.iter().for_each(|fault| tracing::error!("a key is left out: {fault:#}"));
                 guardian.replace_keys(keyring);
                 in_force
                     .replace(index)

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write as _};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use acs_client::environment::{Encoding, key_from_file};
@@ -87,8 +87,7 @@ impl KeyStore {
 
     /// The same, with a key that can sign the log generated if this build can and there is none.
     pub(crate) fn with_signing_key(home: &Home) -> Result<Self> {
-        let lacks_one =
-            |store: &Self| public::IS_BUILT && !store.live(Role::Own).any(Entry::signs_log);
+        let lacks_one = |store: &Self| public::IS_BUILT && store.log_signer().is_none();
         let store = Self::read(home)?;
         if !lacks_one(&store) {
             return Ok(store);
@@ -141,7 +140,14 @@ impl KeyStore {
     }
 
     pub(crate) fn add_own(&mut self, pem: &str) -> Result<Entry> {
-        self.add(Entry::of(public::private_key(pem)?.as_ref(), Role::Own, None), pem)
+        let key = public::private_key(pem)?;
+        let (entry, public_pem) = (
+            self.add(Entry::of(key.as_ref(), Role::Own, None), pem)?,
+            public::to_pem(key.as_ref())?,
+        );
+        // Old exports need it after the private part has been destroyed.
+        home::create_file(self.public_path(&entry), || Ok(public_pem))?;
+        Ok(entry)
     }
 
     pub(crate) fn add_trusted(
@@ -198,10 +204,20 @@ impl KeyStore {
         let kind = match entry.role {
             Role::Own => "private.pem",
             Role::Secret => "secret",
-            Role::Agent => "agent.pem",
-            Role::Guardian => "guardian.pem",
+            Role::Agent | Role::Guardian => return self.public_path(entry),
         };
         self.folder.join(format!("{}.{kind}", entry.id))
+    }
+
+    fn public_path(&self, entry: &Entry) -> PathBuf {
+        self.folder.join(format!("{}.public.pem", entry.id))
+    }
+
+    /// The strongest ML-DSA key, and of equals the newest.
+    pub(crate) fn log_signer(&self) -> Option<&Entry> {
+        self.live(Role::Own).filter(|entry| entry.can_sign_log()).reduce(|best, newer| {
+            if newer.algorithm.is_weaker_than(best.algorithm) { best } else { newer }
+        })
     }
 
     pub(crate) fn local_secret(&self) -> Result<HmacKey> {
@@ -213,19 +229,18 @@ impl KeyStore {
     }
 
     pub(crate) fn own(&self, entry: &Entry) -> Result<Arc<dyn OwnKey>> {
-        self.load(entry, public::private_key)
+        load(&self.path(entry), public::private_key)
     }
 
-    pub(crate) fn trusted(&self, entry: &Entry) -> Result<Arc<dyn Verifier>> {
-        self.load(entry, |pem| public::public_key(pem, Some(&entry.id)))
+    pub(crate) fn public(&self, entry: &Entry) -> Result<Arc<dyn Verifier>> {
+        load(&self.public_path(entry), |pem| public::public_key(pem, Some(&entry.id)))
     }
+}
 
-    fn load<K>(&self, entry: &Entry, parse: impl FnOnce(&str) -> Result<K>) -> Result<K> {
-        let path = self.path(entry);
-        let text = fs::read_to_string(&path).map(Zeroizing::new).map_err(Into::into);
-        text.and_then(|text| parse(&text))
-            .with_context(|| format!("cannot use the key in {}", path.display()))
-    }
+fn load<K>(path: &Path, parse: impl FnOnce(&str) -> Result<K>) -> Result<K> {
+    let text = fs::read_to_string(path).map(Zeroizing::new).map_err(Into::into);
+    text.and_then(|text| parse(&text))
+        .with_context(|| format!("cannot use the key in {}", path.display()))
 }
 
 impl Entry {
@@ -253,7 +268,7 @@ impl Entry {
     }
 
     /// Checkpoints are signed with ML-DSA, whatever answers are.
-    pub(crate) fn signs_log(&self) -> bool {
+    pub(crate) fn can_sign_log(&self) -> bool {
         self.role == Role::Own && self.algorithm.to_string().starts_with("ML-DSA")
     }
 }

@@ -243,5 +243,21 @@ fn checkpoints_reach_a_file_and_a_url() {
     )
     .unwrap();
     assert_eq!(collecting.join().unwrap(), filed);
-    assert!(verify(&home, &["--checkpoint", home.path("witness.jsonl").to_str().unwrap()])["report"]["earlier_checkpoints"].as_u64() > Some(0));
+    let witness = home.path("witness.jsonl");
+    fs::write(&witness, fs::read_to_string(&witness).unwrap() + r#"{"checkpoint":{"torn"#).unwrap();
+    assert_eq!(
+        verify(&home, &["--checkpoint", witness.to_str().unwrap()])["report"]["pinned_records"],
+        4
+    );
+}
+
+#[test]
+fn a_log_that_was_wiped_and_begun_again_says_so_and_a_damaged_one_is_not_exported() {
+    let (home, _) = recorded();
+    assert_eq!(verify(&home, &[])["report"]["adopted_records"], 0);
+    tamper(&home, "UPDATE records SET record = replace(record, '\"deny\"', '\"allow\"')");
+    assert_eq!(home.run(&["audit", "export"], "").status.code(), Some(1));
+    tamper(&home, "DELETE FROM leaves; DELETE FROM log_state");
+    stop(home.serve());
+    assert_eq!(verify(&home, &[])["report"]["adopted_records"], 8);
 }

@@ -88,6 +88,13 @@ fn the_homes_secret_rotates_and_a_revoked_guardian_key_does_not_bring_it_back() 
     assert!(is_allowed(&home, &server));
     let own = keys(&home, &["list"]);
     let next = keys(&home, &["rotate", "local"]);
+    assert!(is_allowed(&home, &server));
+    // A key whose file has gone must not hold up the revocation of another.
+    fs::remove_file(
+        keys(&home, &["generate", "--algorithm", "ML-DSA-44"])["file"].as_str().unwrap(),
+    )
+    .unwrap();
+    assert_eq!(id(&keys(&home, &["export"])), id(&own));
     keys(&home, &["revoke", "local"]);
     eventually(|| is_allowed(&home, &server));
     assert_eq!(

@@ -101,14 +101,17 @@ async fn answer_request(
     received: Instant,
 ) -> Vec<u8> {
     let (reply, request) = intake::read(parts, envelope, received);
-    let step = match request {
-        Err(error) => return reply.send(Err(error), None).await,
+    let (outcome, terms) = match request {
         Ok(Request::Ping(answer)) => return reply.send_pong(answer),
-        Ok(Request::Step(step)) => step,
+        Err(error) => (Err(error), None),
+        Ok(Request::Step(step)) if step.method == Method::Hello => {
+            (hello::greet(parts, &step, transports).await, step.terms.get().cloned())
+        }
+        Ok(Request::Step(step)) => (step::decide(parts, &step).await, step.terms.get().cloned()),
     };
-    let outcome = match step.method {
-        Method::Hello => hello::greet(parts, &step, transports).await,
-        _ => step::decide(parts, &step).await,
+    let terms = match terms {
+        Some(terms) => Some(terms),
+        None => reply.look_up_terms(parts).await,
     };
-    reply.send(outcome, step.terms.get().map(AsRef::as_ref)).await
+    reply.send(outcome, terms.as_deref()).await
 }

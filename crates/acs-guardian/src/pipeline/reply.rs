@@ -1,15 +1,20 @@
 //! Addressing and signing an answer.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use acs_core::json::canonical;
 use acs_core::signing::{OwnKey, SigningFailed, sign, sign_with};
-use acs_core::wire::{ErrorCode, Hash, REQUEST_DIGEST, RpcError};
+use acs_core::wire::{ErrorCode, Hash, Id, REQUEST_DIGEST, RpcError};
 use serde_json::{Value, json};
 
 use super::background;
+use crate::guardian::Parts;
 use crate::keyring::{Credential, Keyring, Wish};
 use crate::session::Terms;
+
+/// The store may be why the request was refused, so it is not waited for long.
+const LOOKUP_TIME: Duration = Duration::from_millis(50);
 
 pub(super) struct Reply {
     pub(super) id: Value,
@@ -34,7 +39,19 @@ pub(super) fn unaddressed(error: RpcError) -> Vec<u8> {
 }
 
 impl Reply {
-    /// `terms` are those of the request's session, if the request got as far as that.
+    /// The terms of the session that a request names, for one that was refused before it got as far
+    /// as that. They say which key its client expects.
+    pub(super) async fn look_up_terms(&self, parts: &Parts) -> Option<Arc<Terms>> {
+        let session: Id =
+            self.asker.as_ref().filter(|asker| asker.is_authentic)?.session_id.parse().ok()?;
+        let stored = tokio::time::timeout(LOOKUP_TIME, parts.store.session(session.uuid()))
+            .await
+            .ok()?
+            .ok()??;
+        serde_json::from_str(&stored.terms).ok()
+    }
+
+    /// `terms` are those of the request's session, if it has one.
     pub(super) async fn send(
         self,
         outcome: Result<Value, RpcError>,

@@ -55,6 +55,7 @@ async fn a_client_that_asks_for_it_is_answered_with_the_published_key_and_others
         agent.request("handshake/hello", lab_offer()),
         step(&agent),
         agent.request("steps/userMessage", json!({})),
+        agent.request("steps/teleport", json!({})),
     ] {
         let response = agent.send_bytes(agent.sign(&request)).await;
         assert!(SignedInput::of(&response).verify(&published, "").is_ok());

@@ -14,7 +14,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::progress::Progress;
-use super::{json_values, read_checkpoints};
+use super::{read_checkpoints, read_kept};
 use crate::config::Config;
 use crate::home::Home;
 use crate::keys::{KeyStore, Role, public};
@@ -92,7 +92,7 @@ fn verify(home: &Home, store: Option<&str>, args: &Args) -> Result<Result<Report
         ..Expectations::default()
     };
     for path in &args.heads {
-        expected.heads.extend(json_values(path)?.collect::<Result<Vec<_>>>()?);
+        expected.heads.extend(read_kept(path, "chain_hash")?);
     }
     if expected.keys.is_empty() {
         ensure!(
@@ -134,6 +134,17 @@ fn keys(home: &Home, args: &Args) -> Result<Vec<Arc<dyn Verifier>>> {
         keys.extend(given.with_context(|| format!("cannot use the key in {}", path.display()))?);
         ensure!(!keys.is_empty(), "{} lists no key that is in use", path.display());
     }
+    let revoked = KeyStore::read(home).map(|store| store.entries().to_vec()).unwrap_or_default();
+    for entry in revoked
+        .iter()
+        .filter(|entry| entry.revoked.is_some() && keys.iter().any(|key| key.id() == entry.id))
+    {
+        writeln!(
+            io::stderr(),
+            "This home has revoked the key `{}`, so others may hold it.",
+            entry.id
+        )?;
+    }
     if !keys.is_empty() || !(home.secret().exists() || args.shared_secret) {
         return Ok(keys);
     }
@@ -144,13 +155,11 @@ fn keys(home: &Home, args: &Args) -> Result<Vec<Arc<dyn Verifier>>> {
     {
         return Ok(vec![Arc::new(store.local_secret()?)]);
     }
-    let own = store
+    let signers = store
         .live(Role::Own)
-        .filter(|entry| entry.signs_log())
-        .map(|entry| Ok(store.own(entry)? as Arc<dyn Verifier>));
-    let keys: Vec<_> = own
-        .chain(store.live(Role::Guardian).map(|entry| store.trusted(entry)))
-        .collect::<Result<_>>()?;
+        .filter(|entry| entry.can_sign_log())
+        .chain(store.live(Role::Guardian));
+    let keys: Vec<_> = signers.map(|entry| store.public(entry)).collect::<Result<_>>()?;
     ensure!(
         !keys.is_empty(),
         "every key of this home's is revoked; run `acs audit checkpoint`, or give one with --key"

@@ -9,7 +9,7 @@ use acs_audit::storage::Storage;
 use acs_audit::{Checkpoint, Keys, Log};
 use acs_core::record::Record;
 use acs_core::signing::Verifier;
-use acs_core::wire::Profile;
+use acs_core::wire::{Algorithm, Profile};
 
 use self::sequencer::Sequencer;
 pub use self::sqlite::SqliteLog;
@@ -44,10 +44,11 @@ impl Keyring {
     pub fn log_keys(&self) -> Option<Keys> {
         let (current, earlier) = self.for_log.split_last()?;
         let earlier = earlier.iter().map(|key| Arc::clone(key) as Arc<dyn Verifier>);
-        Some(Keys {
-            current: Arc::clone(current),
-            earlier: earlier.chain(self.revoked.iter().map(|(key, _)| Arc::clone(key))).collect(),
-        })
+        // Agents hold a shared secret too.
+        let (mut doubtful, earlier): (Vec<_>, _) = earlier
+            .partition(|key| key.algorithm() == Algorithm::HmacSha256 && key.id() != current.id());
+        doubtful.extend(self.revoked.iter().map(|(key, _)| Arc::clone(key)));
+        Some(Keys { current: Arc::clone(current), earlier, doubtful })
     }
 }
 
@@ -60,11 +61,21 @@ impl Audit {
         let Some(storage) = wiring.store.audit_log().map_err(|cause| failed(&cause))? else {
             return Ok(None);
         };
-        if wiring.keys.get().log_keys().is_none() {
-            return Err(failed(&"the keyring has no key to sign it with"));
+        let keys = wiring
+            .keys
+            .get()
+            .log_keys()
+            .ok_or_else(|| failed(&"the keyring has no key to sign it with"))?;
+        let is_new = storage
+            .state()
+            .and_then(|state| Ok(state.is_none() && storage.count()? == 0))
+            .map_err(|cause| failed(&cause))?;
+        let mut log = Log::boxed(storage);
+        if is_new {
+            // Begun before the first record, the log has nothing to take on trust.
+            log.catch_up(&keys).map_err(|cause| failed(&cause))?;
         }
-        let sequencer =
-            Sequencer::start(Log::boxed(storage), wiring.keys.clone(), options.witnesses);
+        let sequencer = Sequencer::start(log, wiring.keys.clone(), options.witnesses);
         Ok(Some(Self(sequencer.map_err(|cause| failed(&cause))?)))
     }
 }

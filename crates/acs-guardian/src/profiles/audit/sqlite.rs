@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
 
 use acs_audit::storage::{Addition, Entry, Leaf, Storage, Subtree, Unsequenced};
 use acs_audit::{Error, Filter};
@@ -14,6 +16,8 @@ use crate::store::sqlite::connection;
 
 /// Records pruned in one transaction, during which a Guardian's commits wait.
 const PRUNE_BATCH: usize = 1000;
+const JOURNAL_PATIENCE: Duration = Duration::from_millis(20);
+const JOURNAL_ATTEMPTS: u32 = 100;
 
 /// The audit log in a SQLite store, with or without a Guardian running.
 pub struct SqliteLog(Connection);
@@ -52,11 +56,20 @@ impl SqliteLog {
             }
             transaction.commit()?;
         }
-        // Otherwise the content would stay readable in the journal.
-        match self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-            false => Ok(selected.len() as u64),
-            true => Err(StoreError("the requests are pruned, but a reader keeps them in the journal; prune again when it is done".to_owned())),
+        self.empty_journal().map(|()| selected.len() as u64)
+    }
+
+    /// Otherwise pruned content would stay readable there.
+    fn empty_journal(&mut self) -> Result<(), StoreError> {
+        // While SQLite waits for a reader it keeps every writer out, so the waiting is done here.
+        self.0.busy_timeout(JOURNAL_PATIENCE)?;
+        for _ in 0..JOURNAL_ATTEMPTS {
+            if !self.0.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+                return Ok(());
+            }
+            thread::sleep(JOURNAL_PATIENCE * 4);
         }
+        Err(StoreError("the requests are pruned, but a reader keeps them in the journal; prune again when it is done".to_owned()))
     }
 
     /// The logged records that `filter` selects, in order. A session's are found by their links.
