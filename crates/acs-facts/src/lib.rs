@@ -27,6 +27,7 @@
 mod analysis;
 mod call;
 mod catalogue;
+mod patch;
 mod paths;
 pub mod secrets;
 mod shell;

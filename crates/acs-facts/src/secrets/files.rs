@@ -1,5 +1,6 @@
 //! Files whose whole content is a secret.
 
+const SEPARATORS: [char; 2] = ['/', '\\'];
 /// Paths that end this way, in whole components.
 #[rustfmt::skip]
 const PATHS: [&str; 26] = [
@@ -12,7 +13,7 @@ const PATHS: [&str; 26] = [
 ];
 const KEY_NAMES: [&str; 4] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 /// Folders in which everything is secret but [`PUBLIC_NAMES`].
-const FOLDERS: [&str; 4] = [".ssh/", ".gnupg/", ".acs/keys/", "run/secrets/"];
+const FOLDERS: [&str; 4] = [".ssh", ".gnupg", ".acs/keys", "run/secrets"];
 const PUBLIC_NAMES: [&str; 3] = ["authorized_keys", "config", "known_hosts"];
 const EXTENSIONS: [&str; 6] = ["jks", "keystore", "p12", "pem", "pfx", "ppk"];
 /// Words that mark a template or a public half, wherever they stand in a file's name.
@@ -38,15 +39,15 @@ pub fn mentions_secret_file(text: &str) -> bool {
     text.split(ends_path).any(|word| is_secret_file(word.trim_end_matches(['.', ')', ']'])))
 }
 
-fn is_secret_file(word: &str) -> bool {
-    if !word.contains(['.', '/', '_']) {
+fn is_secret_file(path: &str) -> bool {
+    if !path.contains(['.', '/', '_']) {
         return false;
     }
-    let path = word.replace('\\', "/");
-    let name = path.rsplit('/').next().unwrap_or_default();
+    let name = path.rsplit(SEPARATORS).next().unwrap_or_default();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let ends_with = |known: &&str| {
-        path.strip_suffix(*known).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        let mut components = path.rsplit(SEPARATORS);
+        known.ends_with(name) && known.rsplit('/').all(|known| components.next() == Some(known))
     };
 
     let is_secret = name.trim_end_matches('*') == ".env"
@@ -55,10 +56,17 @@ fn is_secret_file(word: &str) -> bool {
         || KEY_NAMES.iter().any(|key| name.starts_with(key))
         || EXTENSIONS.contains(&extension)
         || matches!(extension, "env" | "key") && (name != path || FILE_STEMS.contains(&stem))
-        || FOLDERS.iter().any(|folder| path.contains(folder))
+        || FOLDERS.iter().any(|folder| is_below(path, folder))
             && !name.is_empty()
             && !PUBLIC_NAMES.contains(&name);
     let has_word = |words: &[&str]| name.split(['.', '-', '_']).any(|word| words.contains(&word));
     // `ca-key.pem` is the private half, where `public-key.pem` and `ca.pem` are not.
     is_secret && (!has_word(&HARMLESS_WORDS) || has_word(&["key"]) && has_word(&["ca", "cert"]))
+}
+
+fn is_below(path: &str, folder: &str) -> bool {
+    path.rmatch_indices(SEPARATORS).any(|(end, _)| {
+        let mut above = path.get(..end).unwrap_or_default().rsplit(SEPARATORS);
+        folder.rsplit('/').all(|known| above.next() == Some(known))
+    })
 }

@@ -10,6 +10,7 @@
 //!
 //! Redacting twice changes nothing more, and a string is only ever replaced by a string.
 
+mod arguments;
 mod commands;
 mod files;
 mod json;
@@ -23,6 +24,7 @@ mod values;
 
 use std::borrow::Cow;
 
+pub use self::arguments::{touches_secret_file, withhold_secret_file};
 pub use self::files::mentions_secret_file;
 pub use self::json::{any, find, redact};
 pub use self::marker::has_marker;

@@ -2,7 +2,9 @@
 //!
 //! [`syntax`] parses it, [`walk`] follows it as a shell would without running anything, and
 //! [`programs`] says what each program that it reaches does with its arguments.
+//! [`inflow`] finds the text in a command that ends up in a file of secrets.
 
+pub(crate) mod inflow;
 mod limits;
 mod programs;
 mod syntax;

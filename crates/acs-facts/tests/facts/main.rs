@@ -11,6 +11,7 @@ mod catalogue;
 mod deletes;
 mod limits;
 mod places;
+mod secret_files;
 mod secrets;
 
 use acs_core::facts::{Place, Workspace};

@@ -75,6 +75,19 @@ pub(super) fn is_known(command: &str) -> bool {
     look_up(command).is_some()
 }
 
+/// How many words at the start of `argv` are wrappers, such as `sudo`, and their options.
+pub(super) fn wrapping(argv: &[Field]) -> usize {
+    const MAX_WRAPPERS: usize = 8;
+
+    let unwrap = |start: &usize| {
+        let (command, args) = argv.get(*start..)?.split_first()?;
+        let (_, program) = look_up(&command.text)?;
+        let Role::Wrapper(wrapper) = &program.role else { return None };
+        Some(argv.len() - wrapper.command_length(program, args)?)
+    };
+    std::iter::successors(Some(0), unwrap).take(MAX_WRAPPERS).last().unwrap_or_default()
+}
+
 /// Follows the program that `argv` names.
 pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) -> Result<()> {
     let Some((command, args)) = argv.split_first() else {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::options::{Arguments, OptionSet};
-use super::{Run, execute, shell};
+use super::{Program, Run, execute, shell};
 use crate::shell::limits::Result;
 use crate::shell::syntax::is_name_char;
 use crate::shell::walk::{Field, Walker, World};
@@ -34,7 +34,7 @@ pub(super) struct Wrapper {
 
 impl Wrapper {
     pub(super) fn follow(&self, walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
-        let Some(arguments) = self.arguments(run) else {
+        let Some(arguments) = self.arguments(run.program, run.args) else {
             return walker.print_unknown();
         };
 
@@ -66,10 +66,17 @@ impl Wrapper {
         }
     }
 
+    /// How many of the last arguments make up the command that it runs, if any do.
+    pub(super) fn command_length(&self, program: &Program, args: &[Field]) -> Option<usize> {
+        let operands = self.arguments(program, args)?.operands;
+        let length = operands.iter().skip_while(|word| assignment(word).is_some()).count();
+        (length > 0).then_some(length)
+    }
+
     /// The wrapper's options, with the command as operands. `None` if it runs no command.
-    fn arguments(&self, run: Run<'_>) -> Option<Arguments> {
-        let valued = &run.program.valued;
-        let mut arguments = Arguments::leading(run.args, valued);
+    fn arguments(&self, program: &Program, args: &[Field]) -> Option<Arguments> {
+        let valued = &program.valued;
+        let mut arguments = Arguments::leading(args, valued);
         // `env -` and `su -`
         if arguments.first_operand() == Some("-") {
             arguments.resume_after(1, valued);
@@ -84,7 +91,7 @@ impl Wrapper {
         if self.skip > 0 {
             arguments.resume_after(self.skip, valued);
         }
-        (!arguments.has(&run.program.unless)).then_some(arguments)
+        (!arguments.has(&program.unless)).then_some(arguments)
     }
 }
 

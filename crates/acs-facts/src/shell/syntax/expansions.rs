@@ -48,8 +48,9 @@ impl<'text> Reader<'text, '_> {
         let Some((expression, Some(rest))) = halves.map(|(a, b)| (a, b.strip_prefix("))"))) else {
             return Ok(None);
         };
+        let start = self.offset() + "((".len();
         self.rest = rest;
-        Ok(Some(Expansion::Arithmetic(self.piece(expression).parts(Context::Document)?)))
+        Ok(Some(Expansion::Arithmetic(self.piece(expression, start).parts(Context::Document)?)))
     }
 
     /// Reads up to the closing backquote.

@@ -14,6 +14,7 @@ mod script;
 mod tokens;
 mod words;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 pub(super) use self::escapes::unescape;
@@ -22,7 +23,8 @@ use super::limits::{Budget, Result};
 
 /// Parses a script that is already `depth` levels inside another.
 pub(super) fn parse(script: &str, depth: usize, budget: &mut Budget) -> Result<Command> {
-    Reader { rest: script, depth, budget }.script(script::End::OfText)
+    Reader { rest: script, end: script.len(), spans: Vec::new(), depth, budget }
+        .script(script::End::OfText)
 }
 
 #[derive(Debug)]
@@ -83,6 +85,16 @@ pub(super) struct Word {
     /// The start of the word's source, for people to read.
     pub(super) written: Rc<str>,
     pub(super) parts: Vec<Part>,
+    pub(super) spans: Vec<Span>,
+}
+
+/// Where a piece of a word's value stands in the script. Quotes belong to no span.
+#[derive(Debug)]
+pub(super) enum Span {
+    Text(Range<usize>),
+    /// An escape sequence, and the character that it stands for.
+    Escape(Range<usize>, char),
+    Expansion,
 }
 
 #[derive(Debug)]
@@ -129,6 +141,13 @@ pub(super) struct Parameter {
 }
 
 impl Word {
+    pub(super) fn assigned_name(&self) -> Option<&str> {
+        match self.parts.first()? {
+            Part::Assign { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
     /// The word's text, if nothing in it is quoted or expanded.
     fn bare(&self) -> Option<&str> {
         match self.parts.as_slice() {

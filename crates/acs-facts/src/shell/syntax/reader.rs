@@ -1,9 +1,14 @@
 //! A cursor that only ever moves forward through a script.
 
+use super::Span;
 use crate::shell::limits::{Budget, MAX_DEPTH, Result, Unreadable};
 
 pub(super) struct Reader<'text, 'budget> {
     pub(super) rest: &'text str,
+    /// The offset in the script at which `rest` ends.
+    pub(super) end: usize,
+    /// Those of the word being read.
+    pub(super) spans: Vec<Span>,
     pub(super) depth: usize,
     pub(super) budget: &'budget mut Budget,
 }
@@ -42,6 +47,16 @@ impl<'text> Reader<'text, '_> {
         earlier.get(..earlier.len().saturating_sub(self.rest.len())).unwrap_or_default()
     }
 
+    pub(super) fn offset(&self) -> usize {
+        self.end.saturating_sub(self.rest.len())
+    }
+
+    /// Notes that the last `bytes` bytes were plain text.
+    pub(super) fn mark_text(&mut self, bytes: usize) {
+        let end = self.offset();
+        self.spans.push(Span::Text(end.saturating_sub(bytes)..end));
+    }
+
     /// Skips spaces, continued lines and a comment, stopping at a line break.
     pub(super) fn skip_blanks(&mut self) {
         while self.eat_any(&[" ", "\t", "\\\n"]).is_some() {}
@@ -61,8 +76,14 @@ impl<'text> Reader<'text, '_> {
         result
     }
 
-    /// A reader for a piece that has been cut out of the script.
-    pub(super) fn piece<'piece>(&mut self, text: &'piece str) -> Reader<'piece, '_> {
-        Reader { rest: text, depth: self.depth, budget: self.budget }
+    /// A reader for a piece that starts at offset `start` of the script.
+    pub(super) fn piece(&mut self, text: &'text str, start: usize) -> Reader<'text, '_> {
+        Reader {
+            rest: text,
+            end: start + text.len(),
+            spans: Vec::new(),
+            depth: self.depth,
+            budget: self.budget,
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::tokens::{Expect, Tokens};
 use super::words::{Context, ends_word};
-use super::{Command, Expansion, Part, Word, grammar};
+use super::{Command, Expansion, Part, Span, Word, grammar};
 use crate::shell::limits::{Result, Unreadable};
 
 // In both lists, an operator comes before any that is a prefix of it.
@@ -136,7 +136,8 @@ impl Reader<'_, '_> {
 
     /// Reads a here-document's body. As in bash, the end of the text ends it too.
     fn document(&mut self, document: &Document, end: End) -> Result<Word> {
-        let mut body = String::new();
+        let (text, start) = (self.rest, self.offset());
+        let mut body = "";
         while !self.rest.is_empty() {
             if document.strips_tabs {
                 self.take_while(|c| c == '\t');
@@ -150,14 +151,18 @@ impl Reader<'_, '_> {
                     self.take(document.delimiter.len());
                     break;
                 }
-                _ => body.push_str(line),
+                _ => body = self.since(text),
             }
         }
-        let parts = match document.expands {
-            true => self.piece(&body).parts(Context::Document)?,
-            false => vec![Part::Quoted(body)],
+        let mut reader = self.piece(body, start);
+        let (mut parts, spans) = match document.expands {
+            true => (reader.parts(Context::Document)?, reader.spans),
+            false => (vec![Part::Quoted(body.into())], vec![Span::Text(start..reader.end)]),
         };
-        Ok(Word { parts, ..Word::default() })
+        if document.strips_tabs {
+            strip_tabs(&mut parts);
+        }
+        Ok(Word { parts, spans, ..Word::default() })
     }
 
     /// Reads the rest of a `[[ … ]]`, in which only substitutions can do anything.
@@ -175,6 +180,21 @@ impl Reader<'_, '_> {
                     word => parts.extend(word.parts),
                 },
             }
+        }
+    }
+}
+
+/// Removes the tabs that start the lines of a here-document.
+fn strip_tabs(parts: &mut [Part]) {
+    let mut starts_line = true;
+    for part in parts {
+        match part {
+            Part::Quoted(text) => text.retain(|c| {
+                let is_indent = starts_line && c == '\t';
+                starts_line = is_indent || c == '\n';
+                !is_indent
+            }),
+            _ => starts_line = false,
         }
     }
 }

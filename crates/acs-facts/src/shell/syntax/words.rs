@@ -2,7 +2,7 @@
 
 use super::reader::Reader;
 use super::script::End;
-use super::{Expansion, Part, Word, braces, is_name_char, unescape};
+use super::{Expansion, Part, Span, Word, braces, is_name_char, unescape};
 use crate::shell::limits::{Result, Unreadable};
 use crate::symbolic;
 
@@ -38,17 +38,19 @@ pub(super) fn ends_word(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
 }
 
-impl<'text> Reader<'text, '_> {
+impl Reader<'_, '_> {
     pub(super) fn word(&mut self) -> Result<Word> {
         let start = self.rest;
+        let outer = std::mem::take(&mut self.spans);
         let mut parts = Vec::from_iter(self.assignment());
         if !parts.is_empty() && self.eat("(") {
             parts.push(self.nested(Self::array)?);
         }
         parts.extend(braces::group(self.parts(Context::Word)?, self.budget)?);
+        let spans = std::mem::replace(&mut self.spans, outer);
         match self.since(start) {
             "" => Err(Unreadable::Syntax),
-            written => Ok(Word { written: symbolic::display(written).into(), parts }),
+            written => Ok(Word { written: symbolic::display(written).into(), parts, spans }),
         }
     }
 
@@ -65,12 +67,12 @@ impl<'text> Reader<'text, '_> {
         loop {
             let text = self.take_while(|c| !context.is_special(c));
             if !text.is_empty() {
-                push_text(&mut parts, text, quoted);
+                self.plain(&mut parts, text, quoted);
             }
             if context == Context::Word && self.at_process_substitution() {
                 self.take(2);
                 let script = self.nested(|reader| reader.script(End::Parenthesis))?;
-                parts.push(Expansion::Process(script).into_part(true));
+                self.expanded(&mut parts, Expansion::Process(script), true);
                 continue;
             }
 
@@ -85,16 +87,19 @@ impl<'text> Reader<'text, '_> {
                     return Ok(parts);
                 }
                 (Some('\\'), _) => self.escape(context, &mut parts),
-                (Some('\''), _) if !quoted => push_text(&mut parts, self.single_quotes()?, true),
+                (Some('\''), _) if !quoted => self.single_quotes(&mut parts)?,
                 (Some('"'), _) => self.double_quotes(&mut parts)?,
-                (Some('`'), _) => parts.push(self.backquotes(context)?.into_part(quoted)),
+                (Some('`'), _) => {
+                    let script = self.backquotes(context)?;
+                    self.expanded(&mut parts, script, quoted);
+                }
                 (Some('$'), _) if !quoted && self.eat("'") => {
                     push_text(&mut parts, &self.escaped_quotes()?, true);
                 }
                 (Some('$'), _) if !quoted && self.eat("\"") => self.double_quotes(&mut parts)?,
                 (Some('$'), _) => match self.nested(|reader| reader.expansion(quoted))? {
-                    Some(expansion) => parts.push(expansion.into_part(quoted)),
-                    None => push_text(&mut parts, "$", quoted),
+                    Some(expansion) => self.expanded(&mut parts, expansion, quoted),
+                    None => self.plain(&mut parts, "$", quoted),
                 },
                 (Some(c), _) => {
                     match c {
@@ -109,13 +114,24 @@ impl<'text> Reader<'text, '_> {
                             return Ok(parts);
                         }
                     }
-                    push_text(&mut parts, self.since(before), quoted);
+                    self.plain(&mut parts, self.since(before), quoted);
                 }
             }
             if !quoted {
                 self.budget.token()?;
             }
         }
+    }
+
+    /// Adds the text that has just been read.
+    fn plain(&mut self, parts: &mut Vec<Part>, text: &str, quoted: bool) {
+        self.mark_text(text.len());
+        push_text(parts, text, quoted);
+    }
+
+    fn expanded(&mut self, parts: &mut Vec<Part>, expansion: Expansion, quoted: bool) {
+        self.spans.push(Span::Expansion);
+        parts.push(expansion.into_part(quoted));
     }
 
     /// Reads `NAME=` or `NAME+=`. Setting one element of an array counts as adding one.
@@ -130,6 +146,7 @@ impl<'text> Reader<'text, '_> {
             && (!indexed || self.eat("]"))
             && let Some(operator) = self.eat_any(&["=", "+="])
         {
+            self.mark_text(self.since(start).len());
             return Some(Part::Assign {
                 name: name.to_owned(),
                 append: indexed || operator == "+=",
@@ -155,8 +172,11 @@ impl<'text> Reader<'text, '_> {
     fn escape(&mut self, context: Context, parts: &mut Vec<Part>) {
         let is_escaped = |c: &char| !context.is_quoted() || context.is_special(*c);
         if !self.eat("\n") {
-            let escaped = self.peek().filter(is_escaped).map(|c| self.take(c.len_utf8()));
-            push_text(parts, escaped.unwrap_or("\\"), true);
+            let start = self.offset().saturating_sub(1);
+            let escaped = self.peek().filter(is_escaped).and_then(|_| self.next_char());
+            let c = escaped.unwrap_or('\\');
+            self.spans.push(Span::Escape(start..self.offset(), c));
+            push_text(parts, c.encode_utf8(&mut [0; 4]), true);
         }
     }
 
@@ -176,21 +196,25 @@ impl<'text> Reader<'text, '_> {
     fn escaped_quotes(&mut self) -> Result<String> {
         let start = self.rest;
         loop {
-            let text = self.since(start);
+            let plain = self.take_while(|c| !matches!(c, '\'' | '\\'));
+            self.mark_text(plain.len());
+            let (text, offset) = (self.since(start), self.offset());
             match self.next_char().ok_or(Unreadable::Unclosed("a single quote"))? {
                 // The shell's strings end at a NUL.
                 '\'' => return Ok(unescape(text).chars().take_while(|c| *c != '\0').collect()),
-                '\\' => drop(self.next_char()),
-                _ => {}
+                _ => {
+                    // A lettered or numbered escape may well be one that ends a command.
+                    let c = self.next_char().filter(|c| !c.is_ascii_alphanumeric());
+                    self.spans.push(Span::Escape(offset..self.offset(), c.unwrap_or('\n')));
+                }
             }
         }
     }
 
-    fn single_quotes(&mut self) -> Result<&'text str> {
-        let (text, rest) =
-            self.rest.split_once('\'').ok_or(Unreadable::Unclosed("a single quote"))?;
-        self.rest = rest;
-        Ok(text)
+    fn single_quotes(&mut self, parts: &mut Vec<Part>) -> Result<()> {
+        let text = self.take_while(|c| c != '\'');
+        self.plain(parts, text, true);
+        self.eat("'").then_some(()).ok_or(Unreadable::Unclosed("a single quote"))
     }
 }
 

@@ -12,7 +12,7 @@ const DECLARATIONS: [&str; 5] = ["declare", "export", "local", "readonly", "type
 
 impl Walker<'_> {
     pub(super) fn simple(&mut self, words: &[Word], mut world: World) -> Result<Outcome> {
-        let count = words.iter().take_while(|word| assigned_name(word).is_some()).count();
+        let count = words.iter().take_while(|word| word.assigned_name().is_some()).count();
         let (assignments, words) = words.split_at_checked(count).unwrap_or_default();
         if let Some((first, rest)) = words.split_first()
             && DECLARATIONS.contains(&&*first.written)
@@ -40,7 +40,7 @@ impl Walker<'_> {
         }
         let mut restored = Outcome::default();
         for mut after in outcome.into_worlds() {
-            for name in assignments.iter().filter_map(assigned_name) {
+            for name in assignments.iter().filter_map(Word::assigned_name) {
                 match world.variables.get(name) {
                     Some(value) => after.variables.set(name, value),
                     None => after.variables.forget(name),
@@ -190,13 +190,6 @@ impl Walker<'_> {
             _ => names.iter().for_each(|name| world.variables.forget(name)),
         }
         Ok(())
-    }
-}
-
-fn assigned_name(word: &Word) -> Option<&str> {
-    match word.parts.first()? {
-        Part::Assign { name, .. } => Some(name),
-        _ => None,
     }
 }
 
