@@ -8,7 +8,6 @@ use super::{marker, mentions_secret_file};
 use crate::patch;
 use crate::shell::inflow;
 
-const KIND: &str = "secret_file";
 const COMMANDS: [&str; 5] = ["command", "cmd", "raw_command", "script", "args"];
 /// Arguments that a command reads.
 const INPUTS: [&str; 2] = ["stdin", "input"];
@@ -142,7 +141,7 @@ fn blank_all(value: &mut Value) {
     match value {
         Value::String(text) if !text.is_empty() => {
             text.clear();
-            marker::push(text, KIND);
+            marker::push(text, marker::SECRET_FILE);
         }
         Value::Array(items) => items.iter_mut().for_each(blank_all),
         Value::Object(members) => members.values_mut().for_each(blank_all),
@@ -159,7 +158,7 @@ fn blank(text: &mut String, mut ranges: Vec<Range<usize>>) {
     for range in ranges {
         if range.start > copied || kept.is_empty() {
             kept.push_str(text.get(copied..range.start).unwrap_or_default());
-            marker::push(&mut kept, KIND);
+            marker::push(&mut kept, marker::SECRET_FILE);
         }
         copied = copied.max(range.end);
     }

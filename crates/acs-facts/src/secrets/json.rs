@@ -21,8 +21,9 @@ pub fn any(value: &Value, certainty: Certainty) -> bool {
 
 /// The strings that hold secrets, each with its JSON Pointer from `value`.
 ///
-/// Member names are not reported, since no pointer leads to one. If the pointers come to more
-/// than 8 MiB, one fact of kind `too_many`, about the whole value, stands for them all.
+/// No pointer leads to a member's name, so an object with a secret in one is reported whole, as
+/// redacted JSON text, and nothing within it is. If the pointers come to more than 8 MiB, one
+/// fact of kind `too_many`, about the whole value, stands for them all.
 pub fn find(value: &Value, certainty: Certainty) -> Vec<SecretFact> {
     let mut search = Search { certainty, path: Vec::new(), found: Vec::new(), pointer_bytes: 0 };
     search.visit(value, None);
@@ -36,7 +37,9 @@ pub fn find(value: &Value, certainty: Certainty) -> Vec<SecretFact> {
 
 /// Replaces each secret in strings and member names with a marker. Returns whether there was one.
 pub fn redact(value: &mut Value, certainty: Certainty) -> bool {
-    redact_named(value, None, certainty)
+    let mut kinds = Vec::new();
+    redact_named(value, None, certainty, &mut kinds);
+    !kinds.is_empty()
 }
 
 fn holds_secret(value: &Value, name: Option<Name>, certainty: Certainty) -> bool {
@@ -55,6 +58,8 @@ fn holds_secret(value: &Value, name: Option<Name>, certainty: Certainty) -> bool
     }
 }
 
+type Kinds = Vec<&'static str>;
+
 enum Step<'a> {
     Member(&'a str),
     Index(usize),
@@ -71,13 +76,16 @@ impl<'a> Search<'a> {
     fn visit(&mut self, value: &'a Value, name: Option<Name>) {
         let certainty = self.certainty;
         match value {
-            Value::String(text) if self.pointer_bytes <= MAX_POINTER_BYTES => {
+            _ if self.pointer_bytes > MAX_POINTER_BYTES => {}
+            Value::String(text) => {
                 if let Some(redaction) = scan::redact(text, name, certainty) {
-                    let path = pointer(&self.path);
-                    self.pointer_bytes += path.len();
-                    let kinds = redaction.kinds.into_iter().map(str::to_owned).collect();
-                    self.found.push(SecretFact { path, kinds, redacted: redaction.text });
+                    self.report(redaction.kinds, redaction.text);
                 }
+            }
+            Value::Object(members) if has_secret_key(members, certainty) => {
+                let (mut copy, mut kinds) = (value.clone(), Vec::new());
+                redact_named(&mut copy, name, certainty, &mut kinds);
+                self.report(kinds, copy.to_string());
             }
             Value::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
@@ -92,6 +100,13 @@ impl<'a> Search<'a> {
             }
             _ => {}
         }
+    }
+
+    fn report(&mut self, kinds: Kinds, redacted: String) {
+        let path = pointer(&self.path);
+        self.pointer_bytes += path.len();
+        let kinds = kinds.into_iter().map(str::to_owned).collect();
+        self.found.push(SecretFact { path, kinds, redacted });
     }
 
     fn descend(&mut self, step: Step<'a>, value: &'a Value, name: Option<Name>) {
@@ -109,40 +124,47 @@ fn pointer(path: &[Step<'_>]) -> String {
     path.iter().map(token).collect()
 }
 
-fn redact_named(value: &mut Value, name: Option<Name>, certainty: Certainty) -> bool {
-    let mut changed = false;
+fn redact_named(value: &mut Value, name: Option<Name>, certainty: Certainty, kinds: &mut Kinds) {
     match value {
         Value::String(text) => {
             if let Some(redaction) = scan::redact(text, name, certainty) {
-                *text = redaction.text;
-                changed = true;
+                *text = noted(redaction, kinds);
             }
         }
         Value::Array(items) => {
             for item in items {
-                changed |= redact_named(item, name, certainty);
+                redact_named(item, name, certainty, kinds);
             }
         }
         Value::Object(members) => {
             let wrapped = wrapped(members, name, certainty);
             for (key, value) in members.iter_mut() {
-                changed |= redact_named(value, name_of(key, || wrapped, certainty), certainty);
+                redact_named(value, name_of(key, || wrapped, certainty), certainty, kinds);
             }
-            if members.keys().any(|key| scan::holds_secret(key, None, certainty)) {
-                redact_keys(members, certainty);
-                changed = true;
+            if has_secret_key(members, certainty) {
+                redact_keys(members, certainty, kinds);
             }
         }
         _ => {}
     }
-    changed
+}
+
+/// The redacted text, once its kinds are among `kinds`.
+fn noted(mut redaction: scan::Redaction, kinds: &mut Kinds) -> String {
+    redaction.kinds.retain(|kind| !kinds.contains(kind));
+    kinds.extend(redaction.kinds);
+    redaction.text
+}
+
+fn has_secret_key(members: &Map<String, Value>, certainty: Certainty) -> bool {
+    members.keys().any(|key| scan::holds_secret(key, None, certainty))
 }
 
 /// Names that become the same are numbered, so that no member is lost.
-fn redact_keys(members: &mut Map<String, Value>, certainty: Certainty) {
+fn redact_keys(members: &mut Map<String, Value>, certainty: Certainty, kinds: &mut Kinds) {
     let mut repeats = HashMap::<String, usize>::new();
     for (key, value) in std::mem::take(members) {
-        let base = scan::redact(&key, None, certainty).map_or(key, |redaction| redaction.text);
+        let base = scan::redact(&key, None, certainty).map_or(key, |found| noted(found, kinds));
         let mut key = base.clone();
         while members.contains_key(&key) {
             let count = repeats.entry(base.clone()).or_insert(1);

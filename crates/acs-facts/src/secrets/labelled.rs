@@ -1,11 +1,13 @@
 //! Secrets that are known by what stands before them.
 
+use super::layouts::Label;
 use super::names::Name;
 use super::values::{self, SAMPLE_BYTES, Setting};
 use super::{Certainty, Secret, from, head, run};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_PADDING_BYTES: usize = 32;
+const ESCAPE: u8 = 0x1b;
 const SEPARATORS: [&str; 5] = [":=", "=>", "?=", "=", ":"];
 
 /// The value in `NAME=value`, `name: value`, `"name": "value"` or `--name value`.
@@ -18,7 +20,14 @@ pub(super) fn after_name(text: &[u8], name_end: usize, certainty: Certainty) -> 
     let name = Name::ending(before, certainty)?;
     let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
     let length = before.iter().rev().take(MAX_NAME_BYTES).take_while(is_name_byte).count();
+    // The end of a colour code looks like the start of a name.
+    let colour = match head(before, name_end - length) {
+        [.., ESCAPE, b'['] | [.., b'0'..=b'9', b';'] => colour_end(from(before, name_end - length)),
+        _ => None,
+    };
+    let length = length - colour.unwrap_or_default();
     let spelling = from(before, name_end - length);
+    let label = Label { text, start: name_end - length, end: name_end, name, certainty };
 
     let closing = run(head(rest, 3), |byte| matches!(byte, b'"' | b'\'' | b'\\' | b']')).len();
     let separator_start = skip_padding(text, name_end + closing);
@@ -27,15 +36,15 @@ pub(super) fn after_name(text: &[u8], name_end: usize, certainty: Certainty) -> 
     let (separator, start) = match SEPARATORS.into_iter().find(is_next) {
         Some(separator) => (separator, separator_start + separator.len()),
         None if is_option && closing == 0 && separator_start > name_end => ("", separator_start),
-        None => return None,
+        None => return label.value(),
     };
 
-    let is_tight = separator == "=" && separator_start == name_end;
+    let is_tight = separator == "=" && separator_start == skip_colours(text, name_end);
     let is_variable = is_tight && !spelling.iter().any(u8::is_ascii_lowercase);
     let in_query =
         is_tight && matches!(head(before, name_end - length).last(), Some(b'?' | b'&' | b';'));
     // After `NAME= ` comes the next word of a command.
-    let start = if is_tight { start } else { skip_padding(text, start) };
+    let start = if is_tight { skip_colours(text, start) } else { skip_padding(text, start) };
     match from(text, start) {
         // `==`, `::`, the next option, or the `${NAME:-default}` of a shell.
         [b'=' | b':', ..] => None,
@@ -62,6 +71,11 @@ pub(super) fn in_url(text: &[u8], authority_start: usize, certainty: Certainty) 
     let user_info = head(authority, authority.iter().rposition(|byte| *byte == b'@')?);
     let user = run(user_info, |byte| !matches!(byte, b':' | b'?' | b'['));
     let password = from(user_info, user.len()).strip_prefix(b":")?;
+    // A stock account, such as `postgres:postgres`, has nothing to hide.
+    let is_local = from(authority, user_info.len()).starts_with(b"@localhost");
+    if password == user && (certainty == Certainty::Sure || is_local) {
+        return None;
+    }
     let kind = values::judge(password, Name::Password, Setting::Configuration, certainty)?;
     let start = authority_start + user.len() + 1;
     Some(Secret { range: start..start + password.len(), kind })
@@ -95,7 +109,9 @@ pub(super) fn value_at(
             Setting::Configuration
         }
         _ if !quote.is_empty() => Setting::Literal,
-        [] | [b'\r' | b'\n' | b'\\' | b'"' | b'\'', ..] | [b' ', b'#', ..] => Setting::LineEnd,
+        [] | [b'\r' | b'\n' | b'\\' | b'"' | b'\'' | ESCAPE, ..] | [b' ', b'#', ..] => {
+            Setting::LineEnd
+        }
         _ => Setting::Inline,
     };
     let kind = values::judge(sample, name, setting, certainty)?;
@@ -104,11 +120,11 @@ pub(super) fn value_at(
 
 fn bare(text: &[u8], is_configuration: bool) -> &[u8] {
     let ends: &[u8] = if is_configuration { b"\"'`\\;&|" } else { b"\"'`\\;&|,)}>" };
-    run(text, |byte| !byte.is_ascii_whitespace() && !ends.contains(&byte))
+    run(text, |byte| !byte.is_ascii_whitespace() && byte != ESCAPE && !ends.contains(&byte))
 }
 
 /// Up to the closing quote or the end of the line.
-fn quoted<'a>(text: &'a [u8], quote: &[u8]) -> &'a [u8] {
+pub(super) fn quoted<'a>(text: &'a [u8], quote: &[u8]) -> &'a [u8] {
     let mut length = 0;
     loop {
         match from(text, length) {
@@ -120,9 +136,28 @@ fn quoted<'a>(text: &'a [u8], quote: &[u8]) -> &'a [u8] {
     }
 }
 
-fn skip_padding(text: &[u8], start: usize) -> usize {
-    start
-        + run(head(from(text, start), MAX_PADDING_BYTES), |byte| matches!(byte, b' ' | b'\t')).len()
+/// Skips spaces, and the colour codes around them.
+pub(super) fn skip_padding(text: &[u8], start: usize) -> usize {
+    let start = skip_colours(text, start);
+    let spaces = run(head(from(text, start), MAX_PADDING_BYTES), |byte| b" \t".contains(&byte));
+    skip_colours(text, start + spaces.len())
+}
+
+fn skip_colours(text: &[u8], start: usize) -> usize {
+    let window = head(from(text, start), MAX_PADDING_BYTES);
+    let mut rest = window;
+    while let [ESCAPE, b'[', code @ ..] = rest
+        && let Some(length) = colour_end(code)
+    {
+        rest = from(code, length);
+    }
+    start + window.len() - rest.len()
+}
+
+/// The length of the `1;32m` that ends a colour code.
+fn colour_end(code: &[u8]) -> Option<usize> {
+    let length = run(code, |byte| byte.is_ascii_digit() || byte == b';').len();
+    matches!(code.get(length), Some(b'm' | b'K')).then_some(length + 1)
 }
 
 /// A word of letters alone that is in capitals, or that another such word follows.

@@ -3,6 +3,7 @@
 use super::{head, run};
 
 pub(super) const OPENING: &str = "[ACS-REDACTED:";
+pub(super) const SECRET_FILE: &str = "secret_file";
 const MAX_KIND_BYTES: usize = 40;
 
 /// Whether the text holds a complete marker, such as `[ACS-REDACTED:password]`.

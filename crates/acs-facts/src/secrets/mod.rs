@@ -12,9 +12,11 @@
 
 mod arguments;
 mod commands;
+mod contexts;
 mod files;
 mod json;
 mod labelled;
+mod layouts;
 mod marker;
 mod names;
 mod private_keys;
@@ -63,6 +65,11 @@ fn run(text: &[u8], wanted: impl Fn(u8) -> bool) -> &[u8] {
 /// At most the first `length` bytes.
 fn head(text: &[u8], length: usize) -> &[u8] {
     text.get(..length).unwrap_or(text)
+}
+
+/// At most the last `length` bytes.
+fn tail(text: &[u8], length: usize) -> &[u8] {
+    from(text, text.len().saturating_sub(length))
 }
 
 /// Whether `text` holds `word`, in any case.

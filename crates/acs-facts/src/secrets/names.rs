@@ -4,11 +4,12 @@
 
 use super::{Certainty, head};
 
-/// The last word of every secret's name.
+/// The last word of every secret's name. One comes before any that it ends with.
 #[rustfmt::skip]
-pub(super) const ENDINGS: [&str; 14] = [
-    "password", "passwd", "passphrase", "pass", "pwd", "secret", "token", "key", "key_base",
-    "authorization", "auth", "credential", "credentials", "cookie",
+pub(super) const ENDINGS: [&str; 17] = [
+    "password", "passwd", "passphrase", "requirepass", "pass", "pwd", "secret", "token", "key",
+    "key_base", "key-data", "authorization", "masterauth", "auth", "credential", "credentials",
+    "cookie",
 ];
 
 /// What makes a `key` more than an index into a table.
@@ -30,6 +31,8 @@ pub(super) enum Name {
     Password,
     /// Generated, so it is long and looks random.
     Credential,
+    /// A name with other uses too, so only a long encoded value counts.
+    Encoded,
     /// A header whose value may hold spaces and separators.
     Cookie,
 }
@@ -48,7 +51,7 @@ impl Name {
         let is_upper_case = text.last().is_some_and(u8::is_ascii_uppercase);
 
         match ending {
-            "password" | "passwd" | "passphrase" => {
+            "password" | "passwd" | "passphrase" | "requirepass" | "masterauth" => {
                 (!before.ends_with(b"/")).then_some(Self::Password)
             }
             // Alone, these are a test's result and the working folder.
@@ -58,6 +61,7 @@ impl Name {
             _ if is_qualified_by(&HARMLESS) => None,
             "key" => (is_qualified_by(&SECRET_KEYS) || is_possible && is_separate && is_upper_case)
                 .then_some(Self::Credential),
+            "auth" if !is_possible => starts_word.then_some(Self::Encoded),
             "auth" | "credential" | "credentials" => {
                 (is_possible && starts_word).then_some(Self::Credential)
             }
@@ -69,7 +73,7 @@ impl Name {
     pub(super) fn kind(self) -> &'static str {
         match self {
             Self::Password => "password",
-            Self::Credential => "credential",
+            Self::Credential | Self::Encoded => "credential",
             Self::Cookie => "cookie",
         }
     }

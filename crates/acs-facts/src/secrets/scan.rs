@@ -8,7 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
 use super::commands::{self, Watch};
 use super::names::{self, Name};
 use super::values::{self, Setting};
-use super::{Certainty, Secret, from, labelled, marker, private_keys, tokens};
+use super::{Certainty, Secret, contexts, from, labelled, layouts, marker, private_keys, tokens};
 
 /// No secret, with what gives it away, is shorter.
 const MIN_TEXT_BYTES: usize = 7;
@@ -25,6 +25,11 @@ enum Cue {
     Url,
     Bearer,
     Name,
+    IdentifiedBy,
+    Signature,
+    Session,
+    Port,
+    File,
     Program(&'static commands::Program),
     ProgramOption,
 }
@@ -41,11 +46,17 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         (private_keys::BEGIN, Cue::PrivateKey),
         ("://", Cue::Url),
         ("bearer ", Cue::Bearer),
+        (" by '", Cue::IdentifiedBy),
+        (" by \"", Cue::IdentifiedBy),
     ];
     for format in &tokens::FORMATS {
         all.extend(format.prefixes.iter().map(|prefix| (*prefix, Cue::Token(format))));
     }
     all.extend(names::ENDINGS.map(|ending| (ending, Cue::Name)));
+    all.extend(contexts::SIGNATURES.map(|parameter| (parameter, Cue::Signature)));
+    all.extend(contexts::SESSIONS.map(|cookie| (cookie, Cue::Session)));
+    all.extend(contexts::PORTS.map(|port| (port, Cue::Port)));
+    all.extend(contexts::FILES.map(|file| (file, Cue::File)));
     all.extend(commands::PROGRAMS.iter().map(|program| (program.name, Cue::Program(program))));
     all.extend(commands::OPTIONS.map(|option| (option, Cue::ProgramOption)));
 
@@ -135,6 +146,11 @@ fn secrets(text: &[u8], certainty: Certainty) -> impl Iterator<Item = Secret> {
             Cue::Url => labelled::in_url(text, end, certainty),
             Cue::Bearer => labelled::after_bearer(text, end, certainty),
             Cue::Name => labelled::after_name(text, end, certainty),
+            Cue::IdentifiedBy => layouts::identified_by(text, end - 1, certainty),
+            Cue::Signature => contexts::signature(text, end, certainty),
+            Cue::Session => contexts::session(text, end, certainty),
+            Cue::Port => contexts::pgpass(text, end, certainty),
+            Cue::File => contexts::found_line(text, end, certainty),
             Cue::Program(program) => {
                 watch = Watch::new(program, end);
                 None

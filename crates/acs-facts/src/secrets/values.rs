@@ -80,6 +80,7 @@ fn looks_secret(value: &[u8], name: Name, setting: Setting) -> bool {
     let names_a_secret =
         || ["pass", "secret", "token", "key"].iter().any(|word| mentions(value, word));
     match setting {
+        Setting::Configuration | Setting::Literal if name == Name::Encoded => is_encoded(value),
         Setting::Configuration if is_password => value.len() >= 4 && !is_code(value),
         Setting::Configuration => {
             !has_space
@@ -97,6 +98,20 @@ fn looks_secret(value: &[u8], name: Name, setting: Setting) -> bool {
             is_long && (looks_random(value) || is_chosen) && !is_code(value) && !names_a_secret()
         }
     }
+}
+
+pub(super) fn is_encoded_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+/=%-_.~".contains(&byte)
+}
+
+fn is_encoded(value: &[u8]) -> bool {
+    let is_padded = value.ends_with(b"=");
+    let has_both_cases =
+        value.iter().any(u8::is_ascii_uppercase) && value.iter().any(u8::is_ascii_lowercase);
+    value.len() >= 16
+        && value.iter().copied().all(is_encoded_byte)
+        && (looks_random(value) || has_both_cases && (is_padded || is_mixed(value)))
+        && !is_code(value)
 }
 
 /// A call, a template, a path, a constant or a chain of fields.

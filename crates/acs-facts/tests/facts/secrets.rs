@@ -106,6 +106,47 @@ fn secrets_are_known_by_their_label() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn secrets_are_known_by_their_layout() {
+    for certainty in [Sure, Possible] {
+        assert_redacts(certainty, "tulip42", "password", &[
+            "machine a.example login ada password § account b", "machine a\n  login ada\n  password §\n",
+            "port 1\nrequirepass §\n", "masterauth \"§\"", "db:5432:shop:ada:§", "*:*:*:ada:§\n",
+            "- name: DB_PASSWORD\n  value: \"§\"", "- name: \"DB_PASS\"\r\n  value: §", "<db.password>§</db.password>",
+            "define( 'DB_PASSWORD', '§' );", "CREATE USER a WITH PASSWORD '§';", "identified by '§'",
+            "IDENTIFIED WITH caching_sha2_password BY '§'", "| admin_password | § |",
+            "\x1b[1;32mDB_PASS\x1b[0m=\x1b[33m§\x1b[0m", "password\x1b[m\x1b[K: §\x1b[0m",
+        ]);
+        assert_redacts(certainty, &noise(32), "credential", &[
+            "  client-key-data: §", r#"{"auth": "§"}"#, "a?X-Amz-Signature=§&b=1", "a?sv=1&sig=§",
+        ]);
+    }
+    assert_redacts(Sure, &noise(32), "cookie", &["Set-Cookie: sessionid=§; Secure", "Cookie: a=1; PHPSESSID=§"]);
+    assert_redacts(Possible, "FOO=v w", "secret_file", &[".env:1:§\na", "a\nweb/.env.local:§", ".env-2-§", ".env:1:§; ls"]);
+    assert_keeps(Sure, &[
+        r#""auth": "oauth2-proxy""#, "<password>${db.password}</password>", "get('password', 'none')",
+        "| password | string |", "password required", "a?sig=v4",
+    ]);
+    assert_keeps(Possible, &[
+        "postgres://postgres:postgres@localhost/a", "['password', 'email']", "127.0.0.1:5432:5432",
+        "cat: .env: No such file", ".env.example:1:FOO=v", "-v .env:/app/.env", "print('Password ' + a)",
+        "- name: DB_PASSWORD\n  valueFrom: a", "signature=inspect.signature(f)", "sorted by 'name'",
+    ]);
+}
+
+#[test]
+fn an_object_with_a_secret_for_a_name_is_reported_whole() {
+    let value = json!({"a": {format!("ghp_{}", noise(36)): {"password": "tulip"}}});
+    let fact = SecretFact {
+        path: "/a".into(),
+        kinds: vec!["password".into(), "github_token".into()],
+        redacted: r#"{"[ACS-REDACTED:github_token]":{"password":"[ACS-REDACTED:password]"}}"#
+            .into(),
+    };
+    assert_eq!(secrets::find(&value, Sure), [fact]);
+}
+
+#[test]
 fn the_store_takes_a_name_at_its_word() {
     let templates = ["password: §", "password = '§'"];
     assert_redacts(Possible, "tulip", "password", &templates);
@@ -225,7 +266,7 @@ fn secret_files() {
 }
 
 fn secret_soup() -> impl Strategy<Value = String> {
-    let fixed = "PASSWORD|token|=|: | |\"|'|\\|\n|é|://|@|:|curl| -u |mysql| -p|--|Bearer |ghp_|eyJ|.|[ACS-REDACTED:|]";
+    let fixed = "PASSWORD|token|=|: | |\"|'|\\|\n|é|://|@|:|curl| -u |mysql| -p|--|Bearer |ghp_|eyJ|.|[ACS-REDACTED:|]|>|</|.env:1:|:*:|?sig=|\x1b[0m";
     let mut pieces: Vec<_> = fixed.split('|').map(str::to_owned).collect();
     pieces.extend([
         noise(9),
