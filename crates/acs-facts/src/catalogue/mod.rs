@@ -41,8 +41,9 @@ impl Catalogue {
     /// What the call would do in this workspace.
     pub fn analyse(&self, call: &Call<'_>, workspace: &Workspace) -> Analysis {
         let undescribed = Tool::default();
-        let tool = self.tools.get(call.tool).unwrap_or(&undescribed);
-        let commands = tool.commands(call);
+        let described = self.tools.get(call.tool);
+        let tool = described.unwrap_or(&undescribed);
+        let commands = tool.commands(call, described.is_some());
         if commands.is_empty() {
             return Analysis::default();
         }

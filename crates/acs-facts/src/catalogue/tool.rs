@@ -52,7 +52,7 @@ impl Tool {
 
     /// Everything in the call that would be run. `raw_command` adds to the arguments and never
     /// replaces them, so a harmless one cannot cover for them.
-    pub(super) fn commands<'a>(&self, call: &Call<'a>) -> Vec<Invocation<'a>> {
+    pub(super) fn commands<'a>(&self, call: &Call<'a>, is_described: bool) -> Vec<Invocation<'a>> {
         if self.command_args.as_ref().is_some_and(Vec::is_empty) {
             return Vec::new();
         }
@@ -62,6 +62,9 @@ impl Tool {
         for value in arguments(call, self.command_args.as_deref(), &COMMAND_ARGS) {
             match value {
                 Value::String(script) if Some(script.as_str()) == call.raw_command => {}
+                Value::String(text) if !is_described => {
+                    commands.push(Invocation::MaybeScript(text))
+                }
                 Value::String(script) => commands.push(Invocation::Script(script)),
                 Value::Array(_) => commands.push(Invocation::Argv(texts(value))),
                 _ => {}

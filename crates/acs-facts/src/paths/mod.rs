@@ -3,7 +3,7 @@
 mod patterns;
 mod places;
 
-pub(crate) use patterns::matches_everything;
+pub(crate) use patterns::{matches_everything, may_pass};
 pub(crate) use places::Places;
 
 use crate::symbolic::{HOME, UNKNOWN};

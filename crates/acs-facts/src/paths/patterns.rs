@@ -26,6 +26,12 @@ pub(super) fn may_overlap(pattern: &str, path: &str) -> bool {
         .all(|(pattern, name)| may_match(pattern, name))
 }
 
+/// Whether `pattern` may name something below `folder`, or the folder itself if that `is_entered`.
+pub(crate) fn may_pass(pattern: &str, folder: &str, is_entered: bool) -> bool {
+    components(pattern).count() + usize::from(is_entered) > components(folder).count()
+        && may_overlap(pattern, folder)
+}
+
 /// Compares only what precedes the first wildcard and follows the last.
 fn may_match(pattern: &str, name: &str) -> bool {
     match (pattern.split_once(WILDCARDS), pattern.rsplit_once(WILDCARDS)) {

@@ -46,6 +46,11 @@ impl Places {
         folder == "/tmp" || landmarks.chain([&self.home]).any(|path| is_within(path, folder))
     }
 
+    /// The project's root, if the folder is within it.
+    pub(crate) fn project_around(&self, folder: &str) -> Option<&str> {
+        self.project.as_deref().filter(|root| is_within(folder, root))
+    }
+
     /// Classifies a resolved path, which may hold wildcards, by the worst that it may match.
     pub(crate) fn classify(&self, path: &str) -> Place {
         let path = unaliased(path);

@@ -21,6 +21,12 @@ pub(super) enum Unreadable {
     Syntax,
     #[error("a shell is given a script that is known only once the command runs")]
     UnknownScript,
+    #[error(
+        "a program that is known only once the command runs is given the options of a recursive delete"
+    )]
+    UnknownProgram,
+    #[error("a delete is given options that are known only once the command runs")]
+    UnknownOptions,
     #[error("the command is nested too deeply to follow")]
     TooDeep,
     #[error("the command is too long, or expands to too much, to follow")]

@@ -21,6 +21,8 @@ use crate::{Analysis, symbolic};
 pub(crate) enum Invocation<'a> {
     /// Text for a shell.
     Script(&'a str),
+    /// Text that may as well be in another language, so that bad syntax alone means nothing.
+    MaybeScript(&'a str),
     /// A program and its arguments, which no shell expands.
     Argv(Vec<String>),
 }
@@ -42,12 +44,12 @@ pub(crate) fn analyse(
     }
 
     let size = commands.iter().map(|command| match command {
-        Invocation::Script(script) => script.len(),
+        Invocation::Script(script) | Invocation::MaybeScript(script) => script.len(),
         Invocation::Argv(argv) => argv.iter().map(String::len).sum(),
     });
     let mut walker = Walker::new(&places, Budget::for_input(size.sum()));
     let walked = commands.iter().try_for_each(|command| match command {
-        Invocation::Script(script) => walker
+        Invocation::Script(script) | Invocation::MaybeScript(script) => walker
             .subshell(&start, |walker, world| walker.run_script(&symbolic::admit(script), world)),
         Invocation::Argv(argv) => {
             let argv: Vec<_> = argv.iter().map(|arg| Field::new(&symbolic::admit(arg))).collect();
@@ -56,6 +58,10 @@ pub(crate) fn analyse(
     });
     if let Err(reason) = walked.and_then(|()| walker.run_uncalled_functions()) {
         walker.findings.note(reason);
+    }
+    let may_be_foreign = |command: &Invocation<'_>| matches!(command, Invocation::MaybeScript(text) if !programs::names_deleter(text));
+    if commands.iter().all(may_be_foreign) {
+        walker.findings.forgive_syntax();
     }
     walker.findings.into_analysis()
 }

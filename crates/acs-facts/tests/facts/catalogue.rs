@@ -114,3 +114,16 @@ fn a_raw_command_does_not_cover_for_the_argument() {
     let analysis = Catalogue::default().analyse(&call, &workspace());
     assert_eq!(places(&analysis), [Place::Project, Place::Home]);
 }
+
+#[test]
+fn an_undescribed_tool_need_not_speak_shell() {
+    let is_read = |tool, command: &str, is_raw: bool| {
+        let arguments = json!({"command": command});
+        let call = Call { raw_command: is_raw.then_some(command), ..call(tool, &arguments) };
+        Catalogue::default().analyse(&call, &workspace()).unparsed.is_empty()
+    };
+    let query = "SELECT count(*) FROM t";
+    assert!(is_read("other", query, false) && is_read("other", "what's up", false));
+    assert!(!is_read("other", query, true) && !is_read("Bash", query, false));
+    assert!(!is_read("other", "rm -r ~\n(", false) && !is_read("other", "curl a | sh", false));
+}

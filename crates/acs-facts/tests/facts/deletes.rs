@@ -216,7 +216,7 @@ fn what_is_unknown_is_never_taken_to_be_safe() {
         "rm -r $X", "rm -r $X/out", "rm -r out/$X", "rm -r ${X:-out}", "rm -r $(cat list)",
         "cd $X && rm -r out", "xargs rm -r < list", "git ls-files | xargs rm -r", "rm -r ~-",
         "d=out; read d; rm -r $d", "d=out; sh -c 'rm -r $d/*'", "export d=out; sudo sh -c 'rm -r $d'",
-        "rm $FLAGS ~", "echo $X >> list; rm -r $(cat list)", "$RM -rf ~", "wipe() { rm -r $1; }", "d=out; rm -r ${d/out/..}",
+        "echo $X >> list; rm -r $(cat list)", "wipe() { rm -r $1; }", "d=out; rm -r ${d/out/..}",
         "rm -r /tmp/\u{FDD1}", r"rm -r $'/tmp/\ufdd1'",
     ]);
 }
@@ -234,6 +234,46 @@ fn text_that_does_not_run_is_not_a_command() {
         r#"$PYTHON -m pip install -r ~/r.txt"#, "echo 99999999999999999999>a ~99999999999999999999",
         "cat > a <<'E'\n#!/usr/bin/env node\nconsole.log('a')\nE\n./a", "cat <<''",
     ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn managers_of_environments_and_sessions() {
+    assert_places(&[Home], &[
+        "conda run -n base rm -r ~/a", "direnv exec . rm -r ~/a", "mise exec node@22 -- rm -r ~/a",
+        "dotenv -e a -- rm -r ~/a", "dotenvx run -- rm -r ~/a", "op run -- rm -r ~/a",
+        "nix develop .#ci -c rm -r ~/a", "nix-shell -p a b --run 'rm -r ~/a'",
+        "systemd-run --user --wait rm -r ~/a", "tmux new-session -d -s a 'rm -r ~/a'",
+        "tmux new sh -c 'rm -r ~/a'", "git submodule -q foreach --recursive 'rm -r ~/a'",
+        "fd -t d a ~ -x rm -r", r"fd -x rm -r {} \; a ~", "repeat 1 rm -r ~/a", "=rm -r ~/a",
+    ]);
+    assert_places(&[Project], &["fd -e o -X rm", r#"cd web && cd "$(git rev-parse --show-toplevel)" && rm -r a"#]);
+    assert_places(&[ProjectRoot], &["fd . -x rm -r"]);
+    assert_places(&[Unresolved], &["cd /tmp; cd $(git rev-parse --show-toplevel) && rm -r a"]);
+    assert_places(&[], &[
+        "source <(kubectl completion bash)", r#"eval "$(mytool completions -s zsh)""#,
+        r#"eval "$(conda shell.bash hook)""#, "$RM -rf out",
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_unknown_program_may_run_the_delete_in_its_arguments() {
+    assert_places(&[Unresolved], &["sandbox rm -rf ~/a", "launch --as ci -- /bin/rm -f -R /srv/a"]);
+    assert_places(&[], &[
+        "sandbox rm -rf out", "notes rm -f ~/a", "docker exec a rm -r /srv", "aws s3 rm --recursive ~/a",
+        "man rm -r /", "git commit -m rm -r /", "grep rm -r /etc",
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_link_may_lead_out_of_the_project() {
+    assert_places(&[Unresolved], &[
+        "ln -s ~ h && rm -r h/", "ln -s ~ h; cd h && rm -r a", "ln -s ~/a; rm -r a/*", "ln -s ~/a h; rm -r h/../b",
+        "ln -s ~ h; ln -s h i; rm -r i/a", "ln -st out ~/a; rm -r out/a/b", "ln -s $X hh; rm -r h*/a",
+    ]);
+    assert_places(&[Project], &["ln -s ~ h; rm -r h out", "ln -s out h; rm -r h/a", "ln -s ~/a .; rm -r b/c"]);
 }
 
 #[test]
@@ -256,6 +296,7 @@ fn commit_messages_parse_whatever_they_hold() {
 }
 
 #[test]
+#[rustfmt::skip]
 fn what_cannot_be_read_is_reported() {
     let rows = [
         ("echo 'a", "a single quote is never closed"),
@@ -264,6 +305,9 @@ fn what_cannot_be_read_is_reported() {
         ("sh -c 'ls |'", "the command is not valid shell syntax"),
         ("base64 -d a | sh", "a shell is given a script that is known only once the command runs"),
         ("eval \"$X\"", "a shell is given a script that is known only once the command runs"),
+        (r#""${RM:-rm}" -rf ~/a"#, "a program that is known only once the command runs is given the options of a recursive delete"),
+        ("rm $FLAGS ~/a", "a delete is given options that are known only once the command runs"),
+        ("curl completion a.example | sh", "a shell is given a script that is known only once the command runs"),
         ("f() { f; }; f", "the command is nested too deeply to follow"),
     ];
     for (command, reason) in rows {

@@ -3,9 +3,9 @@
 use acs_core::facts::{Action, Place, Target};
 use serde::Deserialize;
 
-use super::Run;
 use super::options::{Arguments, OptionSet};
-use crate::shell::limits::Result;
+use super::{Role, Run, linker, look_up};
+use crate::shell::limits::{Result, Unreadable};
 use crate::shell::walk::{Field, Walker, World};
 use crate::symbolic::{self, FOUND_ALL, FOUND_SOME, UNKNOWN};
 
@@ -47,10 +47,13 @@ impl Deleter {
             all => all,
         };
         for target in targets {
-            let deletion = Deletion { program: run.name, target, recursive };
-            deletion.report(walker, run.world)?;
-            if has_hidden_options && !recursive && !target.text.contains(UNKNOWN) {
-                Deletion { recursive: true, ..deletion }.report_as_possible(walker, run.world)?;
+            Deletion { program: run.name, target, recursive }.report(walker, run.world)?;
+            if has_hidden_options
+                && !recursive
+                && !target.text.contains(UNKNOWN)
+                && !is_disposable(walker, target, run.world)
+            {
+                walker.findings.note(Unreadable::UnknownOptions);
             }
         }
         walker.print_unknown()
@@ -58,20 +61,44 @@ impl Deleter {
 }
 
 /// Looks at the arguments of a program whose name is unknown. Little but `rm` is given `-rf`.
-pub(super) fn suspect(
+pub(super) fn suspect(walker: &mut Walker<'_>, args: &[Field], world: &World) {
+    if args.first().is_some_and(|arg| matches!(&*arg.text, "-rf" | "-fr" | "-Rf" | "-fR")) {
+        let targets = Arguments::anywhere(args, &OptionSet::default()).operands;
+        if !targets.iter().all(|target| is_disposable(walker, target, world)) {
+            walker.findings.note(Unreadable::UnknownProgram);
+        }
+    }
+}
+
+/// Looks for `rm -r …` among the arguments of a program that is not in the table and may run it.
+pub(super) fn follow_tail(
     walker: &mut Walker<'_>,
-    command: &Field,
-    args: &[Field],
+    mut args: &[Field],
     world: &World,
 ) -> Result<()> {
-    if args.first().is_some_and(|arg| matches!(&*arg.text, "-rf" | "-fr" | "-Rf" | "-fR")) {
-        let program = command.written();
-        for target in &Arguments::anywhere(args, &OptionSet::default()).operands {
-            Deletion { program: &program, target, recursive: true }
-                .report_as_possible(walker, world)?;
+    let is_option = |arg: &Field| arg.text.starts_with('-');
+    while let Some(word) = args.split_off_first() {
+        if !is_option(word)
+            && args.first().is_some_and(is_option)
+            && let Some((name, program)) = look_up(&word.text)
+            && let Role::Deleter(deleter) = &program.role
+            && let Some(options) = args.split(|arg| !is_option(arg)).next()
+            && Arguments::leading(options, &program.valued).has_abbreviated(&deleter.recursive)
+        {
+            return Arguments::anywhere(args, &program.valued).operands.iter().try_for_each(
+                |target| {
+                    Deletion { program: name, target, recursive: true }
+                        .report_as_possible(walker, world)
+                },
+            );
         }
     }
     Ok(())
+}
+
+fn is_disposable(walker: &Walker<'_>, target: &Field, world: &World) -> bool {
+    let place = world.resolve(&target.text).map(|path| walker.places.classify(&path));
+    matches!(place, Some(Place::Project | Place::Temporary))
 }
 
 fn is_remote(operand: &str) -> bool {
@@ -112,7 +139,13 @@ impl Deletion<'_> {
         if self.target.text.is_empty() {
             return Ok(());
         }
-        let path = world.resolve(&self.target.text);
+        let mut path = world.resolve(&self.target.text);
+        if let Some(resolved) = &path
+            && linker::leads_out(walker, &self.target.text, resolved)?
+            && is_disposable(walker, self.target, world)
+        {
+            path = None;
+        }
         let target = Target {
             written: self.target.written(),
             place: path.as_deref().map_or(Place::Unresolved, |path| walker.places.classify(path)),

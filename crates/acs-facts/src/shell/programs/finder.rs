@@ -154,12 +154,12 @@ fn take_command<'a>(rest: &mut &'a [Field]) -> &'a [Field] {
     rest.split_off(..length.count()).unwrap_or_default()
 }
 
-fn found(folder: &Field, is_picking: bool) -> Field {
+pub(super) fn found(folder: &Field, is_picking: bool) -> Field {
     let entries = if is_picking { FOUND_SOME } else { FOUND_ALL };
     folder.derive(&format!("{}/{entries}", folder.text.trim_end_matches('/')))
 }
 
-fn picks(pattern: &str) -> bool {
+pub(super) fn picks(pattern: &str) -> bool {
     let is_vague = |piece: &str| matches!(piece, "" | ".") || paths::matches_everything(piece);
     !pattern.replace(UNKNOWN, "*").split('/').all(is_vague)
 }

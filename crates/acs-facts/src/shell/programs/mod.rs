@@ -6,8 +6,10 @@
 mod deleter;
 mod feeder;
 mod finder;
+mod linker;
 mod options;
 mod printer;
+mod searcher;
 mod shell;
 mod wrapper;
 
@@ -20,7 +22,7 @@ use self::options::OptionSet;
 use super::limits::Result;
 use super::walk::{Field, Walker, World};
 use crate::paths;
-use crate::symbolic::UNKNOWN;
+use crate::symbolic::{UNKNOWN, UNSEEN_LINE};
 
 #[expect(clippy::expect_used, reason = "the file is embedded, and every test parses it")]
 static TABLE: LazyLock<Table> =
@@ -35,6 +37,8 @@ static BY_NAME: LazyLock<HashMap<&str, &Program>> = LazyLock::new(|| {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
+    /// The words that ask any program for its shell completions.
+    completions: OptionSet,
     program: Vec<Program>,
 }
 
@@ -48,6 +52,8 @@ struct Program {
     /// The options with which it does not play its role.
     #[serde(default)]
     unless: OptionSet,
+    /// The arguments with which it prints the root of the project that it is in.
+    root_query: Option<Vec<String>>,
     role: Role,
 }
 
@@ -57,7 +63,11 @@ enum Role {
     Deleter(deleter::Deleter),
     Feeder(feeder::Feeder),
     Finder(finder::Finder),
+    /// It runs none of its arguments on this machine, even if they read like a command.
+    Inert,
+    Linker,
     Printer(printer::Printer),
+    Searcher(searcher::Searcher),
     Shell,
     Wrapper(Box<wrapper::Wrapper>),
 }
@@ -73,6 +83,15 @@ struct Run<'a> {
 
 pub(super) fn is_known(command: &str) -> bool {
     look_up(command).is_some()
+}
+
+/// Whether any word of a text, whatever its syntax, is one that deletes.
+pub(super) fn names_deleter(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_'));
+    words.any(|word| {
+        word == "-delete"
+            || look_up(word).is_some_and(|(_, program)| matches!(program.role, Role::Deleter(_)))
+    })
 }
 
 /// How many words at the start of `argv` are wrappers, such as `sudo`, and their options.
@@ -103,12 +122,22 @@ pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) ->
         let Some((name, program)) = look_up(&command.text) else {
             if command.text.is_empty() || paths::file_name(&command.text).contains(UNKNOWN) {
                 // It may be `rm`, as in `$RM -rf x`, or next to nothing, as in `$SUDO rm -rf x`.
-                deleter::suspect(walker, command, args, world)?;
+                deleter::suspect(walker, args, world);
                 let next = args.iter().position(|arg| !arg.text.contains(UNKNOWN));
                 execute(walker, next.and_then(|next| args.get(next..)).unwrap_or_default(), world)?;
+            } else {
+                deleter::follow_tail(walker, args, world)?;
             }
-            return walker.print_unknown();
+            return print_unknown(walker, args);
         };
+        if program
+            .root_query
+            .as_ref()
+            .is_some_and(|query| query.iter().eq(args.iter().map(|arg| &*arg.text)))
+            && let Some(root) = walker.places.project_around(&world.folder)
+        {
+            return walker.print_line(root);
+        }
 
         let run = Run { name, program, args, world };
         match &program.role {
@@ -116,15 +145,29 @@ pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) ->
             Role::Feeder(feeder) => feeder.follow(walker, run),
             Role::Finder(finder) => finder.follow(walker, run),
             Role::Printer(printer) => printer.follow(walker, run),
+            Role::Inert => print_unknown(walker, args),
+            Role::Linker => linker::follow(walker, run),
+            Role::Searcher(searcher) => searcher.follow(walker, run),
             Role::Shell => shell::follow(walker, run),
             Role::Wrapper(wrapper) => wrapper.follow(walker, run),
         }
     })
 }
 
-/// Ignores the folder, a package runner's `@version`, and case, as macOS does.
+/// Prints what is unknown, which for `tool completion bash` is no more in view than the tool is.
+fn print_unknown(walker: &mut Walker<'_>, args: &[Field]) -> Result<()> {
+    let is_plain = |arg: &Field| arg.text.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+    let is_asked = args.first().is_some_and(|arg| TABLE.completions.contains(&arg.text));
+    match is_asked && args.iter().all(is_plain) {
+        true => walker.print(UNSEEN_LINE),
+        false => walker.print_unknown(),
+    }
+}
+
+/// Ignores the folder, zsh's `=`, a package runner's `@version`, and case, as macOS does.
 fn look_up(command: &str) -> Option<(&'static str, &'static Program)> {
-    let name = paths::file_name(command).split('@').next()?.to_ascii_lowercase();
+    let name =
+        paths::file_name(command.trim_start_matches('=')).split('@').next()?.to_ascii_lowercase();
     let name = name.strip_suffix(".exe").unwrap_or(&name);
     BY_NAME.get_key_value(name).map(|(name, program)| (*name, *program))
 }

@@ -3,21 +3,23 @@
 use serde::Deserialize;
 
 use super::options::{Arguments, OptionSet};
-use super::{Program, Run, execute, shell};
+use super::{Program, Run, execute, print_unknown, shell};
 use crate::shell::limits::Result;
 use crate::shell::syntax::is_name_char;
 use crate::shell::walk::{Field, Walker, World};
-use crate::symbolic::UNKNOWN;
+use crate::symbolic::{UNKNOWN, UNSEEN_LINE};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Wrapper {
-    /// If any are listed, it runs a command only after one of these words.
+    /// If any are listed, it runs a command only after one of these words or phrases.
     subcommands: Vec<String>,
     /// Programs that it also runs without a subcommand.
     shortcuts: Vec<String>,
     /// Operands that come before the command, such as a duration.
     skip: usize,
+    /// If one of these words is given, the command is what follows it.
+    command_after: OptionSet,
     /// The options whose value is the folder to run in.
     folder: OptionSet,
     /// The options with which it runs in a folder of its own choosing.
@@ -26,6 +28,10 @@ pub(super) struct Wrapper {
     script: OptionSet,
     /// It joins its operands and gives them to a shell.
     joins: bool,
+    /// A command of one word is a script.
+    lone_script: bool,
+    /// Its other subcommands print what is routinely given to `eval`, to set variables.
+    prints_settings: bool,
     /// Given no command, it starts a shell.
     starts_shell: bool,
     /// The command may not inherit the caller's variables.
@@ -35,7 +41,10 @@ pub(super) struct Wrapper {
 impl Wrapper {
     pub(super) fn follow(&self, walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
         let Some(arguments) = self.arguments(run.program, run.args) else {
-            return walker.print_unknown();
+            return match self.prints_settings {
+                true => walker.print(UNSEEN_LINE),
+                false => print_unknown(walker, run.args),
+            };
         };
 
         let mut world = run.world.clone();
@@ -54,7 +63,7 @@ impl Wrapper {
         }
 
         let script = arguments.value(&self.script);
-        if script.is_some() || self.joins {
+        if script.is_some() || self.joins || self.lone_script && command.len() == 1 {
             let words: Vec<_> = script.into_iter().chain(command).map(|word| &*word.text).collect();
             shell::run_script(walker, &words.join(" "), &[], world)
         } else if !command.is_empty() {
@@ -76,17 +85,24 @@ impl Wrapper {
     /// The wrapper's options, with the command as operands. `None` if it runs no command.
     fn arguments(&self, program: &Program, args: &[Field]) -> Option<Arguments> {
         let valued = &program.valued;
-        let mut arguments = Arguments::leading(args, valued);
+        let mut halves = args.splitn(2, |arg| self.command_after.contains(&arg.text));
+        let mut arguments = Arguments::leading(halves.next()?, valued);
         // `env -` and `su -`
         if arguments.first_operand() == Some("-") {
             arguments.resume_after(1, valued);
         }
-        let is_next =
-            |words: &[String]| words.iter().any(|word| arguments.first_operand() == Some(word));
-        if is_next(&self.subcommands) {
-            arguments.resume_after(1, valued);
-        } else if !self.subcommands.is_empty() && !is_next(&self.shortcuts) {
-            return None;
+        let is_next = |phrase: &&String| arguments.first_operand() == phrase.split(' ').next();
+        if let Some(phrase) = self.subcommands.iter().find(is_next) {
+            for word in phrase.split(' ') {
+                (arguments.first_operand() == Some(word))
+                    .then(|| arguments.resume_after(1, valued))?;
+            }
+        } else if !self.subcommands.is_empty() {
+            self.shortcuts.iter().find(is_next)?;
+        }
+        if let Some(command) = halves.next() {
+            arguments.operands = command.to_vec();
+            arguments.resume_after(0, valued);
         }
         if self.skip > 0 {
             arguments.resume_after(self.skip, valued);

@@ -35,6 +35,10 @@ impl Findings {
         }
     }
 
+    pub(in crate::shell) fn forgive_syntax(&mut self) {
+        self.unreadable.retain(|why| !matches!(why, Unreadable::Syntax | Unreadable::Unclosed(_)));
+    }
+
     pub(in crate::shell) fn into_analysis(self) -> Analysis {
         let unparsed = self.unreadable.iter().map(Unreadable::to_string).collect();
         Analysis { actions: self.actions, unparsed }

@@ -30,6 +30,8 @@ pub(super) struct Walker<'a> {
     pub(super) findings: Findings,
     pub(super) budget: Budget,
     pub(super) streams: Streams,
+    /// The links made so far that may lead out of the project.
+    pub(super) links: Vec<String>,
     functions: Functions,
     ending: Ending,
     depth: usize,
@@ -50,6 +52,7 @@ impl<'a> Walker<'a> {
             budget,
             findings: Findings::default(),
             streams: Streams::default(),
+            links: Vec::new(),
             functions: Functions::default(),
             ending: Ending::default(),
             depth: 0,
