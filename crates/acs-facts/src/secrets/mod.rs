@@ -10,10 +10,13 @@
 //!
 //! Redacting twice changes nothing more, and a string is only ever replaced by a string.
 
+mod arguments;
 mod commands;
+mod contexts;
 mod files;
 mod json;
 mod labelled;
+mod layouts;
 mod marker;
 mod names;
 mod private_keys;
@@ -23,6 +26,7 @@ mod values;
 
 use std::borrow::Cow;
 
+pub use self::arguments::{touches_secret_file, withhold_secret_file};
 pub use self::files::mentions_secret_file;
 pub use self::json::{any, find, redact};
 pub use self::marker::has_marker;
@@ -61,6 +65,11 @@ fn run(text: &[u8], wanted: impl Fn(u8) -> bool) -> &[u8] {
 /// At most the first `length` bytes.
 fn head(text: &[u8], length: usize) -> &[u8] {
     text.get(..length).unwrap_or(text)
+}
+
+/// At most the last `length` bytes.
+fn tail(text: &[u8], length: usize) -> &[u8] {
+    from(text, text.len().saturating_sub(length))
 }
 
 /// Whether `text` holds `word`, in any case.
