@@ -55,9 +55,12 @@ pub struct Policy {
 }
 
 impl Policy {
+    /// The `policy_id` under which verdicts cite the built-in pack.
+    pub const PACK_ID: &str = "acs.pack";
+
     /// The built-in pack.
     pub fn with_pack() -> Result<Self, LoadError> {
-        Self::without_pack().with_engine(Rego::compile("acs.pack", PACK, &Object::new())?)
+        Self::without_pack().with_engine(Rego::compile(Self::PACK_ID, PACK, &Object::new())?)
     }
 
     /// A policy with no rules, which allows everything until some are added.

@@ -197,7 +197,7 @@ impl Deciding<'_> {
             agent_id: redaction::label(&params.metadata.agent_id),
             method: redaction::label(method.as_str()),
             turn_id: turn_id.map(|id| redaction::label(id)),
-            verdict: redactor.verdict(verdict)?,
+            verdict: redactor.verdict(verdict, self.step.payload())?,
             entry,
             request: envelope
                 .get("params")

@@ -55,7 +55,7 @@ impl Redactor {
         })
     }
 
-    pub(crate) fn verdict(self, verdict: &Verdict) -> serde_json::Result<Verdict> {
+    pub(crate) fn verdict(self, verdict: &Verdict, payload: &Value) -> serde_json::Result<Verdict> {
         let mut verdict = verdict.clone();
         match &mut verdict.decision {
             Decision::Allow { reasoning: None } => return Ok(verdict),
@@ -66,6 +66,9 @@ impl Redactor {
             _ => {}
         }
         let mut value = serde_json::to_value(verdict)?;
+        if self.touches_secret_file {
+            secret_files::withhold_quotes(payload, &mut value);
+        }
         secrets::redact(&mut value, Certainty::Possible);
         if !self.keep_full_content {
             excerpt::shorten(&mut value);
@@ -100,7 +103,8 @@ impl Redactor {
     fn copy_of(self, params: &Value) -> Value {
         let mut copy = params.clone();
         if self.touches_secret_file {
-            copy.get_mut("payload").into_iter().for_each(secret_files::withhold);
+            let payloads = params.get("payload").zip(copy.get_mut("payload"));
+            payloads.into_iter().for_each(|(payload, copy)| secret_files::withhold(payload, copy));
         }
         // Secrets go first: a cut could leave the half of one that no pattern knows.
         secrets::redact(&mut copy, Certainty::Possible);

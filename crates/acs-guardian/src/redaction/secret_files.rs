@@ -1,113 +1,68 @@
-//! Keeping the content of a file of secrets out of the store, and what was done to it in.
+//! Where in a payload the content of a file of secrets can be.
 
-use acs_facts::secrets::mentions_secret_file;
+use acs_facts::secrets;
+use acs_policy::Policy;
 use serde_json::Value;
 
 pub(super) const WITHHELD: &str = "[ACS-REDACTED:secret_file]";
 
-/// Endings of the names of arguments that say where, rather than what.
-const PLACE_NAMES: [&str; 10] =
-    ["path", "paths", "file", "files", "filename", "dir", "cwd", "glob", "uri", "url"];
-const COMMAND_NAMES: [&str; 3] = ["command", "cmd", "raw_command"];
-/// Words after which a command names the file that it fills.
-const WRITERS: [&str; 5] = [">", ">>", "tee", "-a", "File:"];
-/// Ways to fill a file that is named elsewhere in the command.
-const EDITORS: [&str; 4] = ["sed -i", "perl -", "open(", "write"];
-
-enum Role {
-    Place,
-    Command,
-    Content,
-}
+/// The objects that hold a call's arguments, each with the way from an argument to its value.
+const ARGUMENTS: [(&str, &str); 4] =
+    [("/arguments", "/value"), ("/x_arguments", ""), ("/params/arguments", ""), ("/params", "")];
+const RAW_COMMAND: &str = "raw_command";
 
 /// Whether a call's arguments point at a file of secrets. Content that only mentions one does not.
 pub(crate) fn touches_secret_file(payload: &Value) -> bool {
-    arguments(payload).any(|(name, value)| !matches!(role(name), Role::Content) && mentions(value))
+    secrets::touches_secret_file(arguments(payload))
 }
 
-/// Takes the file's content out of a call or its result.
-pub(super) fn withhold(payload: &mut Value) {
+/// Takes the file's content out of `copy`, which began as `payload`.
+pub(super) fn withhold(payload: &Value, copy: &mut Value) {
     for output in ["/outputs", "/result", "/error"] {
-        payload.pointer_mut(output).into_iter().for_each(|output| *output = WITHHELD.into());
+        copy.pointer_mut(output).into_iter().for_each(|output| *output = WITHHELD.into());
     }
-    let is_command = arguments(payload).any(|(name, _)| matches!(role(name), Role::Command));
-    payload
-        .get_mut("raw_command")
-        .into_iter()
-        .for_each(|command| each_string(command, &withhold_if_written));
-    for pointer in ["/arguments", "/params/arguments"] {
-        for (name, value) in
-            payload.pointer_mut(pointer).and_then(Value::as_object_mut).into_iter().flatten()
-        {
-            match role(name) {
-                Role::Command => each_string(value, &withhold_if_written),
-                Role::Content if !is_command => {
-                    each_string(value, &|text| WITHHELD.clone_into(text))
-                }
-                Role::Content | Role::Place => {}
-            }
+    let siblings: Vec<_> = arguments(payload).collect();
+    if let Some(command) = copy.get_mut(RAW_COMMAND) {
+        secrets::withhold_secret_file(RAW_COMMAND, command, &siblings);
+    }
+    let Some((holder, inner)) = holder(payload) else { return };
+    for (name, argument) in
+        copy.pointer_mut(holder).and_then(Value::as_object_mut).into_iter().flatten()
+    {
+        match argument.pointer_mut(inner) {
+            Some(value) => secrets::withhold_secret_file(name, value, &siblings),
+            // It is malformed, and is recorded with its refusal.
+            None => *argument = WITHHELD.into(),
         }
     }
 }
 
-/// A command that only reads the file holds none of it, and stays whole.
-fn withhold_if_written(command: &mut String) {
-    let spaced = command.replace('>', " > ");
-    let words: Vec<_> = spaced.split_whitespace().collect();
-    let is_edit = EDITORS.iter().any(|editor| command.contains(editor));
-    let written = words
-        .array_windows()
-        .find(|[before, word]| (is_edit || WRITERS.contains(before)) && mentions_secret_file(word));
-    if let Some([_, word]) = written {
-        let is_path_char = |c: char| c.is_alphanumeric() || "/._~-".contains(c);
-        let file = word
-            .split(|c| !is_path_char(c))
-            .find(|part| mentions_secret_file(part))
-            .unwrap_or_default();
-        *command = format!("{WITHHELD} > {file}");
+/// Takes out of a verdict the free text in which a policy could quote withheld content.
+pub(super) fn withhold_quotes(payload: &Value, verdict: &mut Value) {
+    let cited = verdict.get("policy_references").and_then(Value::as_array).into_iter().flatten();
+    // The pack's rules quote no content.
+    if cited.filter_map(|rule| rule.get("policy_id")).all(|id| id == Policy::PACK_ID) {
+        return;
     }
+    let mut copy = payload.clone();
+    withhold(payload, &mut copy);
+    if copy == *payload {
+        return;
+    }
+    for text in ["/reasoning", "/ask_details/question", "/ask_details/context"] {
+        verdict.pointer_mut(text).into_iter().for_each(|text| *text = WITHHELD.into());
+    }
+    verdict.as_object_mut().map(|members| members.remove("policy_data"));
+}
+
+fn holder(payload: &Value) -> Option<(&'static str, &'static str)> {
+    ARGUMENTS.into_iter().find(|(holder, _)| payload.pointer(holder).is_some())
 }
 
 fn arguments(payload: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let named = payload
-        .get("arguments")
-        .or_else(|| payload.get("params")?.get("arguments"))
-        .or_else(|| payload.get("params"));
-    let named = named
-        .and_then(Value::as_object)
-        .into_iter()
-        .flatten()
-        .map(|(name, value)| (name.as_str(), value));
-    named.chain(payload.get("raw_command").map(|command| ("raw_command", command)))
-}
-
-fn role(name: &str) -> Role {
-    let name = name.to_ascii_lowercase();
-    if COMMAND_NAMES.contains(&name.as_str()) {
-        Role::Command
-    } else if PLACE_NAMES.iter().any(|part| name.ends_with(part)) {
-        Role::Place
-    } else {
-        Role::Content
-    }
-}
-
-fn mentions(value: &Value) -> bool {
-    match value {
-        Value::String(text) => mentions_secret_file(text),
-        Value::Array(items) => items.iter().any(mentions),
-        Value::Object(members) => members.values().any(mentions),
-        _ => false,
-    }
-}
-
-fn each_string(value: &mut Value, change: &impl Fn(&mut String)) {
-    match value {
-        Value::String(text) => change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, change)),
-        Value::Object(members) => {
-            members.values_mut().for_each(|member| each_string(member, change))
-        }
-        _ => {}
-    }
+    let named = holder(payload).into_iter().flat_map(move |(holder, inner)| {
+        let members = payload.pointer(holder).and_then(Value::as_object).into_iter().flatten();
+        members.map(move |(name, value)| (name.as_str(), value.pointer(inner).unwrap_or(value)))
+    });
+    named.chain(payload.get(RAW_COMMAND).map(|command| (RAW_COMMAND, command)))
 }

@@ -89,7 +89,7 @@ async fn nothing_of_a_secret_files_content_is_kept() {
         .step("toolCallRequest", call("Bash", json!({"command": "echo DOOR=palm-tree >> .env"})))
         .await;
     assert!(!agent.site.holds("-tree"));
-    assert!(agent.site.holds("/app/.env") && agent.site.holds("] > .env"));
+    assert!(agent.site.holds("/app/.env") && agent.site.holds("] >> .env"));
 
     // Merely naming such a file must not hide a call from the record.
     agent
@@ -105,6 +105,31 @@ async fn nothing_of_a_secret_files_content_is_kept() {
         )
         .await;
     assert!(agent.site.holds("make plums") && agent.site.holds("then figs"));
+}
+
+#[tokio::test]
+async fn a_secret_file_neither_hides_a_command_nor_leaks_through_a_reason() {
+    let agent = Agent::under(
+        r#"deny contains {"rule": "quoting", "reason": input.params.payload.arguments.content.value}
+        deny contains {"rule": "reading", "reason": "Leave it shut."} if input.params.payload.tool.name == "Read""#,
+    )
+    .await;
+    for (tool, arguments) in [
+        ("Write", json!({"file_path": ".env", "content": "DOOR=lime-tree"})),
+        ("Read", json!({"file_path": ".env"})),
+        ("Bash", json!({"command": "echo DOOR=palm-tree > .env; make plums"})),
+    ] {
+        agent.step("toolCallRequest", call(tool, arguments)).await;
+    }
+    let uncited = json!({
+        "tool": {"name": "Read"},
+        "exit_status": "success",
+        "outputs": [{"value": "DOOR=pear-tree"}],
+        "x_arguments": {"file_path": ".env"},
+    });
+    assert_eq!(agent.step("toolCallResult", uncited).await["decision"], "deny");
+    assert!(!agent.site.holds("-tree"));
+    assert!(["quoting", "Leave it shut.", "make plums"].iter().all(|kept| agent.site.holds(kept)));
 }
 
 #[tokio::test]
