@@ -3,7 +3,8 @@
 use crate::paths;
 
 #[rustfmt::skip]
-const ROLES: [(Role, &[&str]); 8] = [
+const ROLES: [(Role, &[&str]); 9] = [
+    (Role::Reader, &["mapfile", "read", "readarray"]),
     (Role::Declaration, &["declare", "export", "local", "readonly", "typeset"]),
     (Role::Printer, &["echo", "envsubst", "print", "printf"]),
     (Role::Writer, &["dd", "ed", "ex", "sponge", "tee"]),
@@ -16,6 +17,8 @@ const ROLES: [(Role, &[&str]); 8] = [
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
+    /// It puts its input in the variables that its operands name.
+    Reader,
     /// Its operands are assignments.
     Declaration,
     /// It prints its operands, or its environment.

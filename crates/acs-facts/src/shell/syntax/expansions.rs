@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::script::End;
 use super::words::Context;
-use super::{Expansion, Parameter, is_name_char};
+use super::{Expansion, Parameter, Span, Word, is_name_char};
 use crate::shell::limits::{Result, Unreadable};
 
 /// How far to look for the `))` that tells arithmetic from two subshells.
@@ -56,14 +56,21 @@ impl<'text> Reader<'text, '_> {
     /// Reads up to the closing backquote.
     pub(super) fn backquotes(&mut self, context: Context) -> Result<Expansion> {
         self.budget.token()?;
-        let mut script = String::new();
+        let (mut script, mut spans) = (String::new(), Vec::new());
         loop {
-            match self.next_char().ok_or(Unreadable::Unclosed("a backquote"))? {
-                '`' => return Ok(Expansion::Backquoted(script)),
-                '\\' if context == Context::DoubleQuotes && self.eat("\"") => script.push('"'),
-                '\\' => script.push_str(self.eat_any(&["`", "$", "\\"]).unwrap_or("\\")),
-                c => script.push(c),
+            let start = self.offset();
+            script.push_str(self.take_while(|c| !matches!(c, '`' | '\\')));
+            let end = self.offset();
+            spans.push(Span::Text(start..end));
+            if self.next_char().ok_or(Unreadable::Unclosed("a backquote"))? == '`' {
+                return Ok(Expansion::Backquoted(script, Word { spans, ..Word::default() }));
             }
+            let escaped = match context == Context::DoubleQuotes && self.eat("\"") {
+                true => "\"",
+                false => self.eat_any(&["`", "$", "\\"]).unwrap_or("\\"),
+            };
+            script.push_str(escaped);
+            spans.extend(escaped.chars().map(|c| Span::Escape(end..self.offset(), c)));
         }
     }
 

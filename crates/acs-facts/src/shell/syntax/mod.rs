@@ -121,8 +121,9 @@ pub(super) enum Expansion {
     Parameter(Parameter),
     /// `$(…)`
     Command(Command),
-    /// A script in backquotes, which a shell parses only when it gets there.
-    Backquoted(String),
+    /// A script in backquotes, which a shell parses only when it gets there, and where its
+    /// text stands.
+    Backquoted(String, Word),
     /// `<(…)` or `>(…)`
     Process(Command),
     /// A number. The parts matter only for the commands in them.

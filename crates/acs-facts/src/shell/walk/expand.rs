@@ -164,7 +164,7 @@ impl Walker<'_> {
                 return Ok(self.streams.open_pipe(output));
             }
             Expansion::Command(command) => self.output_of(command, world)?,
-            Expansion::Backquoted(script) => {
+            Expansion::Backquoted(script, _) => {
                 let run = |walker: &mut Self, world| walker.run_script(script, world);
                 self.capture(|walker| walker.subshell(world, run))?.1
             }

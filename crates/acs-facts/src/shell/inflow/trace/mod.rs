@@ -236,7 +236,9 @@ impl Trace<'_> {
                 self.command(command, fate == Fate::Written);
             }
             Expansion::Arithmetic(parts) | Expansion::Opaque(parts) => self.expansions(parts, fate),
-            Expansion::Backquoted(_) => {}
+            Expansion::Backquoted(_, script) => {
+                self.inner(&Literal::new(script, self.source), true, fate == Fate::Written);
+            }
         }
     }
 }

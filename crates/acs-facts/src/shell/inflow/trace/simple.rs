@@ -11,6 +11,9 @@ use crate::shell::walk::Field;
 impl Trace<'_> {
     pub(super) fn simple(&mut self, words: &[Word], flows: bool) -> bool {
         let (prefix, command) = self.split(words);
+        if let Some(value) = set_by_dotenv(prefix.iter().chain(&command)) {
+            self.data(value, 0);
+        }
         let role = command.first().map(|program| Role::of(&program.text));
         let prints_environment = flows && role == Some(Role::Printer);
         prefix.iter().rev().for_each(|word| self.assignment(word, prints_environment));
@@ -28,6 +31,10 @@ impl Trace<'_> {
             return flows;
         }
         match role {
+            Role::Reader => {
+                self.words(args, false);
+                self.is_written("REPLY") || args.iter().any(|name| self.is_written(&name.text))
+            }
             Role::Declaration => {
                 args.iter().for_each(|word| self.assignment(word, false));
                 false
@@ -48,10 +55,7 @@ impl Trace<'_> {
                 self.files(args, flows)
             }
             Role::Editor | Role::Interpreter => self.code(role, args, flows),
-            Role::Shell => args.iter().fold(false, |takes_input, arg| {
-                self.names.run.insert(arg.text.trim_start_matches("./").to_owned());
-                self.inner(arg, true, flows) | takes_input
-            }),
+            Role::Shell => self.shell(args, flows),
             Role::Runner => self.words(args, false),
             Role::Filter => {
                 // `docker exec -i web tee .env`
@@ -59,6 +63,28 @@ impl Trace<'_> {
                 let is_passed_on = written.any(|path| mentions_secret_file(&path.text));
                 self.files(args, flows) || is_passed_on
             }
+        }
+    }
+
+    fn shell(&mut self, args: &[Literal<'_>], flows: bool) -> bool {
+        // What follows `-c SCRIPT` is the script's arguments.
+        let end = args.iter().position(|arg| arg.text.ends_with('c') && announces_code(&arg.text));
+        let (scripts, values) = end
+            .filter(|_| self.is_written("@"))
+            .and_then(|option| args.split_at_checked(option + 2))
+            .unwrap_or((args, &[]));
+        self.values(values);
+        scripts.iter().fold(false, |takes_input, arg| {
+            self.names.run.insert(arg.text.trim_start_matches("./").to_owned());
+            self.inner(arg, true, flows) | takes_input
+        })
+    }
+
+    /// Arguments that are written to the file, but for the one that names it.
+    fn values(&mut self, args: &[Literal<'_>]) {
+        for arg in args {
+            let is_file = !arg.text.contains([' ', '=']) && mentions_secret_file(&arg.text);
+            self.word(arg, !is_file);
         }
     }
 
@@ -131,4 +157,13 @@ impl Trace<'_> {
         }
         flows && role == Role::Editor
     }
+}
+
+/// The value in `dotenv -f FILE set NAME VALUE`.
+fn set_by_dotenv<'l, 'w>(words: impl Iterator<Item = &'l Literal<'w>>) -> Option<&'l Literal<'w>> {
+    words
+        .skip_while(|word| !matches!(&*word.text, "dotenv" | "dotenvx"))
+        .take_while(|word| !matches!(&*word.text, "run" | "--"))
+        .skip_while(|word| word.text != "set")
+        .nth(2)
 }
