@@ -6,6 +6,7 @@ use std::process::Command;
 use acs_client::Config;
 use acs_client::blocking::Client;
 use acs_client::transport::BlockingHttp;
+use acs_client::wire::SessionStart;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
@@ -13,19 +14,19 @@ use crate::places;
 use crate::server::Acs;
 
 /// Each profile's feature, in the order in which a handshake lists them.
-const FEATURES: [&str; 4] = ["crypto", "audit", "inspect", "inspect-dynamic"];
+const FEATURES: [&str; 5] = ["crypto", "audit", "trace", "inspect", "inspect-dynamic"];
 
 /// Shows what the hook offered and the Guardian accepted.
 const POLICY: &str = r#"package acs
 deny contains concat(" ", input.session.profiles) if input.method == "steps/toolCallRequest""#;
 
 pub fn run() -> Result<()> {
-    // The dynamic profile cannot stand alone, so the last build covers it.
-    for features in [&[][..], &["crypto"], &["audit"], &["inspect"], &FEATURES] {
+    let alone = FEATURES.iter().map(std::slice::from_ref);
+    for features in [&[][..]].into_iter().chain(alone).chain([&FEATURES[..]]) {
         let declared =
             check(features).with_context(|| format!("with the features {features:?}"))?;
         println!(
-            "{:<38}{declared}",
+            "{:<44}{declared}",
             if features.is_empty() { "none".to_owned() } else { features.join(",") }
         );
     }
@@ -53,9 +54,14 @@ fn check(features: &[&str]) -> Result<String> {
         "it does not build cleanly"
     );
     let tree = String::from_utf8(cargo("tree").args(["--edges", "normal"]).output()?.stdout)?;
-    for feature in ["crypto", "audit", "inspect"] {
+    // The dynamic profile's feature brings the one that it builds on.
+    let has = |feature| {
+        features.contains(&feature)
+            || (feature == "inspect" && features.contains(&"inspect-dynamic"))
+    };
+    for feature in ["crypto", "audit", "trace", "inspect"] {
         ensure!(
-            tree.contains(&format!("acs-{feature} ")) == features.contains(&feature),
+            tree.contains(&format!("acs-{feature} ")) == has(feature),
             "acs-{feature} is wrongly in or out of the build"
         );
     }
@@ -65,15 +71,11 @@ fn check(features: &[&str]) -> Result<String> {
     fs::write(folder.path().join("policy.rego"), POLICY)?;
     let guardian =
         Acs::start(&places::target().join("debug/acs"), Some(&folder.path().join("policy.rego")))?;
-    let expected: Vec<_> =
-        ["core"].iter().chain(features).map(|profile| format!("acs-{profile}")).collect();
+    let profiles = ["core"].into_iter().chain(FEATURES.into_iter().filter(|feature| has(feature)));
+    let expected: Vec<_> = profiles.map(|profile| format!("acs-{profile}")).collect();
     let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
-    let session = Client::open(
-        Config::new("features", guardian.key()?),
-        transport,
-        uuid::Uuid::new_v4().into(),
-    )?
-    .session();
+    let config = Config::new("features", guardian.key()?);
+    let session = Client::start(config, transport, SessionStart::default())?.session();
     let terms = json!(session.terms());
     ensure!(
         terms["x_profiles_compiled"] == json!(expected),
@@ -94,6 +96,19 @@ fn check(features: &[&str]) -> Result<String> {
     );
 
     // What is declared must also work, with no configuration.
+    let id = session.id().as_str();
+    ensure!(
+        guardian.run(&["agbom", "export", "--format=spdx", "--session", id], b"").is_ok()
+            == has("inspect")
+            && terms["agbom_serializations_supported"].is_array() == has("inspect"),
+        "the inventory does not go with the feature"
+    );
+    ensure!(
+        guardian.run(&["trace", "export"], b"").is_ok_and(|events| !events.is_empty())
+            == has("trace")
+            && guardian.home().join("data/trace/ocsf.jsonl").exists() == has("trace"),
+        "tracing does not go with the feature"
+    );
     let has_crypto = features.contains(&"crypto");
     ensure!(
         guardian.run(&["keys", "export"], b"").is_ok() == has_crypto,

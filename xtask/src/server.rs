@@ -69,10 +69,21 @@ impl Drop for Server {
 impl Acs {
     /// With `only_policy`, that file stands in for the built-in pack.
     pub fn start(binary: &Path, only_policy: Option<&Path>) -> Result<Self> {
+        Self::start_with(binary, only_policy, "", &[])
+    }
+
+    /// The same, with the text of an `acs.toml`, and variables.
+    pub fn start_with(
+        binary: &Path,
+        only_policy: Option<&Path>,
+        settings: &str,
+        variables: &[(&str, &str)],
+    ) -> Result<Self> {
         // Not in the system's temporary folder, which may be memory, where fsync costs nothing.
         let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
         let mut serve = command(binary, home.path());
-        serve.arg("serve");
+        serve.arg("serve").envs(variables.iter().copied());
+        std::fs::write(home.path().join("acs.toml"), settings)?;
         if let Some(policy) = only_policy {
             let folder = home.path().join("only");
             std::fs::create_dir(&folder)?;

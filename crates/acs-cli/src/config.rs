@@ -21,6 +21,7 @@ pub(crate) struct Config {
     policy: IgnoredAny,
     pub(crate) guardian: acs_guardian::Settings,
     pub(crate) audit: Audit,
+    pub(crate) trace: Trace,
     pub(crate) client: Client,
     pub(crate) keys: BTreeMap<String, Key>,
 }
@@ -39,6 +40,18 @@ pub(crate) struct Serve {
 pub(crate) struct Audit {
     pub(crate) checkpoint_file: Option<PathBuf>,
     pub(crate) checkpoint_url: Option<String>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Trace {
+    pub(crate) content: bool,
+    pub(crate) files: Option<bool>,
+    pub(crate) folder: Option<PathBuf>,
+    pub(crate) file_bytes: Option<u64>,
+    pub(crate) full_files: Option<u16>,
+    pub(crate) ocsf_url: Option<String>,
+    pub(crate) ocsf_headers_file: Option<PathBuf>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -165,7 +178,7 @@ mod tests {
 
         let mut policy = parse_policy(&uncommented.join("\n")).unwrap();
         acs_policy::Policy::with_pack().unwrap().with_settings(policy.clone()).unwrap();
-        (policy.rules, policy.exceptions) = Default::default();
+        (policy.rules, policy.exceptions, policy.components) = Default::default();
         assert_eq!(policy, acs_policy::Settings::default());
     }
 

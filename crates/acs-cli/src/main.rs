@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{agbom, audit, demo, explain, hook, init, log, policy, serve};
+use crate::commands::{agbom, audit, demo, explain, hook, init, log, policy, serve, trace};
 use crate::home::Home;
 
 #[global_allocator]
@@ -49,6 +49,8 @@ enum Command {
     Audit(audit::Args),
     /// Export, compare and search what agents are made of
     Agbom(agbom::Args),
+    /// Export the record as OCSF events or OpenTelemetry spans
+    Trace(trace::Args),
     /// Generate, trust, rotate and revoke keys
     Keys(commands::keys::Args),
 }
@@ -58,6 +60,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Agbom(args) => agbom::run(home, args),
         Command::Audit(args) => audit::run(home, args),
+        Command::Trace(args) => trace::run(home, args),
         Command::Keys(args) => Home::open(home).and_then(|home| commands::keys::run(&home, args)),
         Command::Demo(args) => demo::run(&args),
         Command::Hook(args) => hook::run(home, args),

@@ -2,11 +2,14 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write as _};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use acs_core::record::ReceivedHead;
 use acs_core::wire::{FailureClass, Id, Timestamp};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Config;
 
 /// The format of [`Incident`].
 pub const INCIDENT_VERSION: u32 = 1;
@@ -31,6 +34,32 @@ pub struct Incident {
     pub proceeded: bool,
     /// The particulars.
     pub detail: String,
+    /// What else is known of the step.
+    #[serde(default)]
+    pub step: StepFacts,
+}
+
+/// What an incident says of its step, as far as that had come.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StepFacts {
+    /// The turn that it fell in.
+    pub turn_id: Option<String>,
+    /// The tool that it calls, or whose result it brings.
+    pub tool: Option<String>,
+    /// The size of the request, before it was signed.
+    pub bytes: Option<u32>,
+    /// How long its decision was allowed to take.
+    pub timeout_ms: Option<u32>,
+    /// The code of the error that came instead.
+    pub error_code: Option<i64>,
+}
+
+impl StepFacts {
+    pub(crate) fn of(turn_id: Option<String>, payload: &Value) -> Self {
+        let tool = payload.get("tool").and_then(|tool| tool.get("name")?.as_str());
+        Self { turn_id, tool: tool.map(|name| format!("{name:.256}")), ..Self::default() }
+    }
 }
 
 /// What went wrong with a step.
@@ -55,6 +84,11 @@ pub trait AuditLog: Send + Sync {
         let _ = head;
         Ok(())
     }
+
+    /// The folder that it is in, if any. A profile may keep files there.
+    fn folder(&self) -> Option<&Path> {
+        None
+    }
 }
 
 /// Writes incidents to standard error as JSON Lines, and keeps no heads.
@@ -77,6 +111,21 @@ impl Folder {
     }
 }
 
+/// A client's whole record: its [`audit`](Config::audit) log, and its trace.
+impl AuditLog for Config {
+    fn record(&self, incident: &Incident) -> io::Result<()> {
+        let recorded = self.audit.record(incident);
+        // A bypass that cannot be recorded does not happen, and the trace must say so.
+        let proceeded = incident.proceeded && recorded.is_ok();
+        self.trace.emit(self, &Incident { proceeded, ..incident.clone() });
+        recorded
+    }
+
+    fn keep(&self, head: &ReceivedHead) -> io::Result<()> {
+        self.audit.keep(head)
+    }
+}
+
 impl AuditLog for Stderr {
     fn record(&self, incident: &Incident) -> io::Result<()> {
         io::stderr().write_all(&line(incident)?)
@@ -90,6 +139,10 @@ impl AuditLog for Folder {
 
     fn keep(&self, head: &ReceivedHead) -> io::Result<()> {
         append(self.heads(), head).map(drop)
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        Some(&self.0)
     }
 }
 

@@ -30,7 +30,7 @@ impl<T: Transport> Client<T> {
     pub async fn open(config: Config, transport: T, id: Id) -> Result<Self, Refusal> {
         let (hello, handshake) = Handshake::begin(&config, id, transport.kind(), Stamp::now());
         let reply = send(&transport, hello, config.handshake_timeout).await;
-        let session = handshake.finish(&config, reply).record(config.audit.as_ref())?;
+        let session = handshake.finish(&config, reply).record(&config)?;
         Ok(Self::resume(config, transport, session))
     }
 
@@ -74,7 +74,7 @@ impl<T: Transport> Client<T> {
                 self.session.lock().finish(&self.config, step, reply)
             }
         };
-        settled.record(self.config.audit.as_ref())
+        settled.record(&self.config)
     }
 
     /// Ends the session, reporting how many of its steps got no decision.

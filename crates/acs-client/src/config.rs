@@ -12,7 +12,7 @@ use acs_core::wire::{
 };
 
 use crate::audit::{AuditLog, Stderr};
-use crate::profiles::{self, inventory::Listed};
+use crate::profiles::{self, inventory::Listed, tracing::Destination};
 
 /// A client's settings. [`Config::new`] fails closed.
 #[derive(Clone)]
@@ -48,6 +48,7 @@ pub struct Config {
     pub audit: Arc<dyn AuditLog>,
     #[allow(dead_code, reason = "only the inspect profile reads it")]
     pub(crate) inventory: Listed,
+    pub(crate) trace: Destination,
     mcp: Option<(String, Vec<McpMethod>)>,
 }
 
@@ -74,6 +75,7 @@ impl Config {
             handshake_timeout: Duration::from_secs(5),
             audit: Arc::new(Stderr),
             inventory: Listed::default(),
+            trace: Destination::default(),
             mcp: None,
         }
     }

@@ -105,7 +105,8 @@ impl Builder {
             return Err(BuildError::UnknownMethod(unknown.clone()));
         }
         let keys = CurrentKeys::new(keys);
-        let profiles = Profiles::start(&Wiring { keys: &keys, store: store.as_ref() }, options)?;
+        let wiring = Wiring { keys: &keys, store: store.as_ref(), settings: &settings };
+        let profiles = Profiles::start(&wiring, options)?;
         let can_sign_in = |algorithm: &Algorithm| {
             keys.get().own.iter().any(|(key, _)| key.algorithm() == *algorithm)
         };

@@ -41,6 +41,8 @@ pub(crate) struct Parts {
 pub struct Health {
     /// Steps refused for overload or a failing store since it started. They have no record.
     pub unrecorded_denials: u64,
+    /// Trace events that a sink did not get since it started. The store still has their records.
+    pub dropped_events: u64,
     /// Whether the policy has changed and the change could not be put in force.
     pub policy_stale: bool,
 }
@@ -90,6 +92,7 @@ impl Guardian {
     pub fn health(&self) -> Health {
         Health {
             unrecorded_denials: self.0.unrecorded_denials.load(Ordering::Relaxed),
+            dropped_events: self.0.profiles.all().map(|profile| profile.dropped_events()).sum(),
             policy_stale: self.0.policy.is_stale(),
         }
     }

@@ -22,8 +22,8 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The features `crypto`, `audit`, `inspect` and `inspect-dynamic` compile in those [`profiles`],
-//! and the handshake declares them.
+//! The features `crypto`, `audit`, `inspect`, `inspect-dynamic` and `trace` compile in those
+//! [`profiles`], and the handshake declares them.
 
 mod builder;
 mod guardian;

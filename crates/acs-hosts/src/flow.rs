@@ -147,6 +147,7 @@ impl Flow<'_> {
             cause: Cause::ReasonCode(code.to_owned()),
             proceeded,
             detail: format!("the host cannot apply a {} here", answer.verdict.disposition()),
+            step: Default::default(),
         };
         // The caller blocks or warns either way, and can do no more if this fails.
         self.config.audit.record(&incident).ok();

@@ -25,7 +25,7 @@ ask contains {
 	input.session.repeats >= 50
 }
 
-# Off, unless the settings give it a level. That default lives in Rust: see `PACK_LEVELS`.
+# Off, unless the settings give it a level. That default lives in Rust: see `Settings::level`.
 ask contains {
 	"rule": "unknown_tool",
 	"reason": sprintf("Nothing says what the tool `%s` does. The user can describe it in tools.toml.", [input.facts.tool.name]),

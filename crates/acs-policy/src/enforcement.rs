@@ -9,7 +9,7 @@ use crate::{Effect, Finding, Input, Settings};
 /// The settings, as they bear on one step.
 pub(crate) struct Enforcement<'a> {
     pub(crate) settings: &'a Settings,
-    pub(crate) default_levels: &'a [(&'a str, Level)],
+    pub(crate) has_pack: bool,
     pub(crate) input: &'a Input<'a>,
     pub(crate) workspace: &'a Workspace,
 }
@@ -57,8 +57,7 @@ impl Enforcement<'_> {
     }
 
     fn set_level(&self, rule: &str) -> Option<Level> {
-        let default = || self.default_levels.iter().find(|(id, _)| *id == rule);
-        self.settings.rules.get(rule).or_else(|| Some(&default()?.1)).copied()
+        self.settings.level(rule, self.has_pack)
     }
 
     /// What the repository's own settings ask for.

@@ -24,6 +24,11 @@ pub trait Engine: Send + Sync {
     /// The parts of the input that any of its rules may look at.
     fn reads(&self) -> &Reads;
 
+    /// The same, without what is read only for the sake of rules whose id `is_off`.
+    fn reads_unless(&self, _is_off: &dyn Fn(&str) -> bool) -> Reads {
+        self.reads().clone()
+    }
+
     /// The ids of its rules, or `None` if some are only known once they fire.
     fn rules(&self) -> Option<Vec<&str>>;
 

@@ -6,13 +6,14 @@ use acs_facts::secrets::{self, Certainty};
 use acs_facts::{Analysis, Call, Catalogue, strings};
 use serde_json::{Value, json};
 
-use crate::Reads;
+use crate::{Components, Reads};
 
 pub(crate) const MEMBERS: &[&str] =
-    &["tool", "actions", "unparsed", "planted", "secrets", "redaction_marker"];
+    &["tool", "actions", "unparsed", "planted", "secrets", "redaction_marker", "components"];
 
 pub(crate) fn gather(
     catalogue: &Catalogue,
+    components: &Components,
     reads: &Reads,
     method: &Method,
     payload: &Value,
@@ -47,6 +48,9 @@ pub(crate) fn gather(
     if wanted("redaction_marker") {
         let mut arguments = call.iter().flat_map(|call| &call.arguments);
         add("redaction_marker", arguments.any(|(_, value)| holds_marker(value)).into());
+    }
+    if let Some(lists) = components.as_fact().filter(|_| wanted("components")) {
+        add("components", lists);
     }
     facts.into()
 }

@@ -31,6 +31,7 @@
 
 #[cfg(feature = "cedar")]
 mod cedar;
+mod components;
 mod conclusion;
 mod enforcement;
 mod engine;
@@ -49,6 +50,7 @@ pub mod testing;
 
 #[cfg(feature = "cedar")]
 pub use cedar::Cedar;
+pub use components::Components;
 pub use conclusion::{Question, conclude};
 pub use engine::{Engine, EvaluationError, LoadError};
 pub use exception::Exception;

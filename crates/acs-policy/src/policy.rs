@@ -14,7 +14,8 @@ use crate::{
     Engine, EvaluationError, Finding, Input, LoadError, Reads, Rego, Settings, Warning, facts,
 };
 
-const PACK: [(&str, &str); 8] = [
+const PACK: [(&str, &str); 9] = [
+    ("components.rego", include_str!("../pack/components.rego")),
     ("conduct.rego", include_str!("../pack/conduct.rego")),
     ("deletes.rego", include_str!("../pack/deletes.rego")),
     ("git.rego", include_str!("../pack/git.rego")),
@@ -24,9 +25,6 @@ const PACK: [(&str, &str); 8] = [
     ("services.rego", include_str!("../pack/services.rego")),
     ("system.rego", include_str!("../pack/system.rego")),
 ];
-
-/// The pack's rules that, unless the settings say otherwise, do not have their way.
-const PACK_LEVELS: [(&str, Level); 1] = [("unknown_tool", Level::Off)];
 
 /// The parts of `input` whose members are the same for every step.
 const KNOWN_MEMBERS: [(&[&str], &[&str]); 4] = [
@@ -62,10 +60,13 @@ const KNOWN_MEMBERS: [(&[&str], &[&str]); 4] = [
 /// A Guardian's whole policy. Engines only add to each other: none can lift another's finding.
 pub struct Policy {
     engines: Vec<Box<dyn Engine>>,
+    /// By the rules that are switched on.
     reads: Reads,
+    /// By all rules, since a repository can switch one on for its own steps.
+    may_read: Reads,
+    reads_whole_input: bool,
     catalogue: Catalogue,
-    /// The levels of rules that the settings leave alone.
-    default_levels: &'static [(&'static str, Level)],
+    has_pack: bool,
     settings: Settings,
 }
 
@@ -75,7 +76,7 @@ impl Policy {
 
     /// The built-in pack.
     pub fn with_pack() -> Result<Self, LoadError> {
-        Self { default_levels: &PACK_LEVELS, ..Self::without_pack() }.with_engine(Rego::compile(
+        Self { has_pack: true, ..Self::without_pack() }.with_engine(Rego::compile(
             Self::PACK_ID,
             PACK,
             &Object::new(),
@@ -87,8 +88,10 @@ impl Policy {
         Self {
             engines: Vec::new(),
             reads: Reads::default(),
+            may_read: Reads::default(),
+            reads_whole_input: false,
             catalogue: Catalogue::default(),
-            default_levels: &[],
+            has_pack: false,
             settings: Settings::default(),
         }
     }
@@ -137,9 +140,8 @@ impl Policy {
         KNOWN_MEMBERS
             .iter()
             .try_for_each(|(parent, members)| engine.reads().check(parent, members))?;
-        self.reads.extend(engine.reads());
         self.engines.push(Box::new(engine));
-        Ok(self)
+        Ok(self.with_reads_noted())
     }
 
     /// Replaces the default settings. The rules that they name must have been added.
@@ -147,7 +149,21 @@ impl Policy {
         settings.check()?;
         self.check_rule_ids(settings.rule_ids())?;
         self.catalogue.settings = settings.for_facts();
-        Ok(Self { settings, ..self })
+        Ok(Self { settings, ..self }.with_reads_noted())
+    }
+
+    fn with_reads_noted(self) -> Self {
+        let mut reads = Reads::default();
+        if self.reads_whole_input {
+            reads.add(&[], String::new);
+        }
+        let mut may_read = reads.clone();
+        let is_off = |rule: &str| self.settings.level(rule, self.has_pack) == Some(Level::Off);
+        for engine in &self.engines {
+            reads.extend(&engine.reads_unless(&is_off));
+            may_read.extend(engine.reads());
+        }
+        Self { reads, may_read, ..self }
     }
 
     /// Refuses an id that no rule has. Its setting would do nothing, in silence.
@@ -171,9 +187,8 @@ impl Policy {
 
     /// Has all of `input` worked out, and not only what the rules read, for a person to look at.
     #[must_use]
-    pub fn with_whole_input(mut self) -> Self {
-        self.reads.add(&[], String::new);
-        self
+    pub fn with_whole_input(self) -> Self {
+        Self { reads_whole_input: true, ..self }.with_reads_noted()
     }
 
     /// The ids of all rules, or `None` if some are only known once they fire.
@@ -198,9 +213,15 @@ impl Policy {
         self.engines.is_empty()
     }
 
-    /// The parts of the input that any rule may look at.
+    /// The parts of the input that the rules may look at, of those that are switched on. Only these
+    /// make a profile required.
     pub fn reads(&self) -> &Reads {
         &self.reads
+    }
+
+    /// Whether any rule may look at `input.<path>`, even one that only a repository switches on.
+    pub fn may_read(&self, path: &[&str]) -> bool {
+        self.may_read.includes(path)
     }
 
     /// What is known of tools.
@@ -211,7 +232,18 @@ impl Policy {
     /// `input.facts` for a step. It has `actions` if the policy reads them, or one may be a
     /// `secret.read`.
     pub fn facts(&self, method: &Method, payload: &Value, workspace: &Workspace) -> Value {
-        facts::gather(&self.catalogue, &self.reads, method, payload, workspace)
+        self.facts_under(&self.settings, method, payload, workspace)
+    }
+
+    pub(crate) fn facts_under(
+        &self,
+        settings: &Settings,
+        method: &Method,
+        payload: &Value,
+        workspace: &Workspace,
+    ) -> Value {
+        let Self { catalogue, may_read, .. } = self;
+        facts::gather(catalogue, &settings.components, may_read, method, payload, workspace)
     }
 
     /// Every rule that fires on `input`, at its level. One that is excepted or observed is a note.
@@ -221,8 +253,17 @@ impl Policy {
         workspace: &Workspace,
         deadline: Instant,
     ) -> Result<Vec<Finding>, EvaluationError> {
-        let Self { settings, default_levels, .. } = self;
-        let enforcement = Enforcement { settings, default_levels, input, workspace };
+        self.evaluate_under(&self.settings, input, workspace, deadline)
+    }
+
+    pub(crate) fn evaluate_under(
+        &self,
+        settings: &Settings,
+        input: &Input<'_>,
+        workspace: &Workspace,
+        deadline: Instant,
+    ) -> Result<Vec<Finding>, EvaluationError> {
+        let enforcement = Enforcement { settings, has_pack: self.has_pack, input, workspace };
         let mut findings = Vec::new();
         for engine in &self.engines {
             for finding in engine.evaluate(input, &|rule| enforcement.is_off(rule), deadline)? {

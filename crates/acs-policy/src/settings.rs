@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use acs_core::facts::Level;
 use serde::Deserialize;
 
-use crate::{Exception, LoadError, host_pattern};
+use crate::{Components, Exception, LoadError, host_pattern};
 
 /// The `[policy]` table of `acs.toml`. It holds for every engine's rules alike.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -22,6 +22,8 @@ pub struct Settings {
     /// The Guardian's own files and folders. Whoever starts it knows them, so no file sets them.
     #[serde(skip)]
     pub guard_paths: Vec<String>,
+    /// The models, MCP servers and tools that may be used.
+    pub components: Components,
     /// Levels by rule id, in place of what each rule says itself.
     pub rules: BTreeMap<String, Level>,
     /// The cases in which a rule is only recorded.
@@ -46,6 +48,17 @@ impl Settings {
         self.exceptions.iter().try_for_each(Exception::check)
     }
 
+    /// The level that is set for a rule, or that the pack's rule of this id has without one.
+    pub(crate) fn level(&self, rule: &str, has_pack: bool) -> Option<Level> {
+        let is_off_by_default = || match rule {
+            "unknown_tool" | "component_swapped" => true,
+            "component_banned" => !self.components.bans_any(),
+            "component_not_allowed" => !self.components.allows_only_some(),
+            _ => false,
+        };
+        self.rules.get(rule).copied().or((has_pack && is_off_by_default()).then_some(Level::Off))
+    }
+
     /// The ids of the rules that have a level or an exception.
     pub(crate) fn rule_ids(&self) -> impl Iterator<Item = &str> {
         let excepted = self.exceptions.iter().map(|exception| &exception.rule);
@@ -63,6 +76,7 @@ impl Default for Settings {
             protected_branches,
             protected_paths,
             guard_paths,
+            components: Components::default(),
             rules: BTreeMap::new(),
             exceptions: Vec::new(),
         }

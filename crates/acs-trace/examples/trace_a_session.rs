@@ -14,7 +14,7 @@ use serde_json::json;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
-    let files: Box<dyn Sink> = Box::new(Files::open(folder.path(), Rotation::default())?);
+    let files: Box<dyn Sink> = Box::new(Files::new(folder.path(), Rotation::default()));
     let tracer = Tracer::start(Mapping::default(), [files])?;
 
     let allow = json!({"decision": "allow"});

@@ -25,7 +25,7 @@ pub struct Event<'a> {
     pub(crate) labels: Vec<Label>,
     /// The verdict that was sent, if one was.
     pub(crate) verdict: Option<&'a Verdict>,
-    pub(crate) fault: Option<Fault>,
+    pub(crate) fault: Option<Fault<'a>>,
 }
 
 /// A fact, under its OpenTelemetry name.

@@ -29,8 +29,8 @@ pub struct Failure {
     pub class: FailureClass,
     /// What was done instead of a decision.
     pub posture: Posture,
-    /// The particulars. The text is static because it must never quote a message.
-    pub detail: Option<&'static str>,
+    /// The particulars, which must never quote a message.
+    pub detail: Option<String>,
     /// The code of the error that came instead of a decision.
     pub error_code: Option<i64>,
     /// How long a decision was allowed to take.
@@ -52,16 +52,16 @@ pub enum Reporter {
 
 /// What is said of a failure, whether it was reported or is read off a record.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct Fault<'a> {
     pub(crate) reported_by: Reporter,
     pub(crate) class: FailureClass,
     pub(crate) posture: Posture,
-    pub(crate) detail: Option<&'static str>,
+    pub(crate) detail: Option<&'a str>,
     pub(crate) numbers: Vec<(&'static str, i64)>,
 }
 
 impl Failure {
-    pub(crate) fn fault(&self) -> Fault {
+    pub(crate) fn fault(&self) -> Fault<'_> {
         let numbers = [
             (Fault::ERROR_CODE, self.error_code),
             ("acs.failure.timeout_ms", self.timeout_ms.map(i64::from)),
@@ -73,14 +73,17 @@ impl Failure {
             class: self.class,
             posture: self.posture,
             // The standard requires a detail of this class.
-            detail: self.detail.or((self.class == FailureClass::Other).then_some("unclassified")),
+            detail: self
+                .detail
+                .as_deref()
+                .or((self.class == FailureClass::Other).then_some("unclassified")),
             numbers: numbers.into_iter().filter_map(|(name, value)| Some((name, value?))).collect(),
         }
     }
 }
 
-impl Fault {
-    pub(crate) const ERROR_CODE: &str = "acs.failure.error_code";
+impl<'a> Fault<'a> {
+    pub(crate) const ERROR_CODE: &'static str = "acs.failure.error_code";
 
     pub(crate) fn posture(&self) -> &'static str {
         match self.posture {
@@ -89,7 +92,7 @@ impl Fault {
         }
     }
 
-    pub(crate) fn attributes(&self) -> Vec<Attribute<'static>> {
+    pub(crate) fn attributes(&self) -> Vec<Attribute<'a>> {
         let reported_by = match self.reported_by {
             Reporter::ObservedAgent => "observed_agent",
             Reporter::Guardian => "guardian",

@@ -32,12 +32,13 @@
 //! |---|---|
 //! | `ocsf-files` | `ocsf::Files`, a sink of rotating local files |
 //! | `ocsf-http` | `ocsf::Collector`, a sink that posts to a URL |
-//! | `otel` | `otel::span`, for any exporter of the OpenTelemetry SDK |
-//! | `otlp` | `otel::Otlp`, a sink that speaks OTLP over HTTP or gRPC |
+//! | `otel` | `otel::Spans`, for any exporter of the OpenTelemetry SDK |
+//! | `otlp` | `otel::Otlp`, a sink that speaks OTLP over HTTP or gRPC, and `otel::Writer` |
 
 mod event;
 mod failure;
 mod mapping;
+mod node;
 pub mod ocsf;
 #[cfg(feature = "otel")]
 pub mod otel;
@@ -51,5 +52,5 @@ pub use event::Event;
 pub use failure::{Failure, Reporter};
 pub use mapping::Mapping;
 pub use queue::Status;
-pub use sink::{Error, Sink};
+pub use sink::{Batching, Error, Format, History, Sink};
 pub use tracer::Tracer;

@@ -7,7 +7,8 @@ use acs_core::wire::{
 
 use crate::event::{Attribute, Datum, Event, derive_id, step_id};
 use crate::failure::{Failure, Fault, Reporter};
-use crate::request::{self, Request};
+use crate::node::Node;
+use crate::request::{self, Source::One};
 use crate::steps::{self, MCP_METHOD, TOOL_NAME, TURN_ID, USER_ID};
 
 /// How records are read as events.
@@ -31,22 +32,24 @@ impl Mapping {
     pub fn record<'a>(&self, record: &'a Record) -> Event<'a> {
         let method = method(&record.method);
         let step = steps::of(method.as_ref());
-        let request = record.request.as_ref().map(Request::read).unwrap_or_default();
+        let request = record.request.as_ref();
+        let params = request.map(|request| Node::parse(request.params.get())).unwrap_or_default();
+        let payload = params.get("payload").unwrap_or(&Node::Other);
 
         let mut facts = Facts::of(&record.method, method.as_ref(), &record.agent_id);
         for (name, source) in step.attributes {
-            facts.add(name, source.read(&request.payload));
+            facts.add(name, source.read(payload));
         }
         facts.add(TURN_ID, record.turn_id.as_deref().map(Datum::from));
-        facts.add(USER_ID, request.metadata.user_context.get("user_id").and_then(request::scalar));
-        facts.add("acs.tenant_id", request::scalar(&request.tenant_id));
-        facts.add("gen_ai.agent.name", request::scalar(&request.metadata.agent_name));
+        facts.add(USER_ID, One("metadata.user_context.user_id").read(&params));
+        facts.add("acs.tenant_id", One("tenant_id").read(&params));
+        facts.add("gen_ai.agent.name", One("metadata.agent_name").read(&params));
         facts.add("acs.principal", Some(record.principal.as_str().into()));
-        let is_redacted = record.request.as_ref().is_some_and(|request| request.redacted);
+        let is_redacted = request.is_some_and(|request| request.redacted);
         facts.add("acs.redacted", is_redacted.then_some(Datum::Flag(true)));
         if let Some((name, path)) = step.content.filter(|_| self.content) {
-            let content = request::at(&request.payload, path).filter(|found| !found.is_null());
-            facts.add(name, content.map(|content| Datum::Text(content.to_string().into())));
+            let content = request.and_then(|request| request::content(request, path));
+            facts.add(name, content.map(Datum::from));
         }
 
         // Off the chain, a method that has no deny was answered with an error.
@@ -69,7 +72,7 @@ impl Mapping {
             method: &record.method,
             entry: record.entry.as_ref(),
             attributes: facts.0,
-            labels: request.labels(step.labels),
+            labels: request::labels(payload, step.labels),
             verdict: (!was_error).then_some(&record.verdict),
             fault: self.fault(record.kind, was_error),
         }
@@ -102,7 +105,7 @@ impl Mapping {
         }
     }
 
-    fn fault(&self, kind: RecordKind, was_error: bool) -> Option<Fault> {
+    fn fault(&self, kind: RecordKind, was_error: bool) -> Option<Fault<'static>> {
         let error = |code| vec![(Fault::ERROR_CODE, code as i64)];
         let (class, posture, numbers) = match (kind, was_error) {
             // A refusal blocks under either posture.

@@ -7,14 +7,12 @@ use std::time::{Duration, Instant};
 use acs_core::record::Record;
 use parking_lot::{Condvar, Mutex};
 
-use crate::{Error, Failure};
+use crate::{Batching, Error, Failure};
 
 /// What may wait for one sink, by [`Item::weight`].
 const CAPACITY: usize = 32 << 20;
 /// A batch ends once it weighs this much, which keeps it under gRPC's usual limit of 4 MiB.
 const BATCH: usize = 1 << 20;
-/// How long a batch gathers. Waking a thread for each event would cost more than the event does.
-const LINGER: Duration = Duration::from_millis(200);
 
 /// What has become of the records and failures that were handed over for one sink.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,6 +37,7 @@ pub(crate) enum Item {
 }
 
 pub(crate) struct Queue {
+    batching: Batching,
     /// Never held while a sink works.
     state: Mutex<State>,
     work: Condvar,
@@ -50,6 +49,7 @@ struct State {
     items: VecDeque<(Item, usize)>,
     weight: usize,
     is_closed: bool,
+    is_finished: bool,
     status: Status,
 }
 
@@ -68,42 +68,56 @@ impl Item {
 }
 
 impl Queue {
-    pub(crate) fn new(sink: &'static str) -> Self {
+    pub(crate) fn new(sink: &'static str, batching: Batching) -> Self {
         let state = State { status: Status { sink, ..Status::default() }, ..State::default() };
-        Self { state: Mutex::new(state), work: Condvar::new(), progress: Condvar::new() }
+        Self { batching, state: Mutex::new(state), work: Condvar::new(), progress: Condvar::new() }
     }
 
     pub(crate) fn push(&self, item: Item) {
         let weight = item.weight();
         let mut state = self.state.lock();
-        let before = state.weight;
-        if state.is_closed || before >= CAPACITY {
+        if state.is_closed
+            || state.weight >= CAPACITY
+            || state.items.len() >= self.batching.queue.get()
+        {
             state.status.dropped += 1;
             return;
         }
+        let had_batch = self.has_batch(&state);
         state.items.push_back((item, weight));
         state.weight += weight;
         state.status.pending += 1;
-        if before == 0 || (before < BATCH && state.weight >= BATCH) {
+        if state.items.len() == 1 || (!had_batch && self.has_batch(&state)) {
             self.work.notify_one();
         }
     }
 
-    /// Waits for a batch. There is none once the queue is closed and empty.
-    pub(crate) fn take(&self) -> Option<Vec<Item>> {
+    fn has_batch(&self, state: &State) -> bool {
+        state.weight >= BATCH
+            || state.items.len() >= self.batching.batch.min(self.batching.queue).get()
+    }
+
+    /// Waits for a batch, which is empty if nothing came within `patience`. There is none once the
+    /// queue is closed and empty.
+    pub(crate) fn take(&self, patience: Duration) -> Option<Vec<Item>> {
         let mut state = self.state.lock();
-        self.work.wait_while(&mut state, |state| state.items.is_empty() && !state.is_closed);
-        let gathering = |state: &mut State| state.weight < BATCH && !state.is_closed;
-        self.work.wait_while_for(&mut state, gathering, LINGER);
+        let idle = |state: &mut State| state.items.is_empty() && !state.is_closed;
+        self.work.wait_while_for(&mut state, idle, patience);
+        if state.items.is_empty() {
+            return (!state.is_closed).then(Vec::new);
+        }
+        let gathering = |state: &mut State| !self.has_batch(state) && !state.is_closed;
+        self.work.wait_while_for(&mut state, gathering, self.batching.delay);
         let (mut batch, mut taken) = (Vec::new(), 0);
         while taken < BATCH
+            && batch.len() < self.batching.batch.get()
             && let Some((item, weight)) = state.items.pop_front()
         {
             batch.push(item);
             taken += weight;
         }
         state.weight -= taken;
-        (!batch.is_empty()).then_some(batch)
+        Some(batch)
     }
 
     /// Accounts for a batch that was taken.
@@ -116,6 +130,11 @@ impl Queue {
             Some(_) => status.dropped += count,
         }
         status.error = error;
+    }
+
+    /// Notes that the sink has sent its last.
+    pub(crate) fn finish(&self) {
+        self.state.lock().is_finished = true;
         self.progress.notify_all();
     }
 
@@ -124,11 +143,11 @@ impl Queue {
         self.work.notify_one();
     }
 
-    /// Waits until nothing is pending, or until `patience` has passed since `start`.
+    /// Waits until the sink has finished, or until `patience` has passed since `start`.
     pub(crate) fn drain(&self, start: Instant, patience: Duration) {
         let left = patience.saturating_sub(start.elapsed());
         let mut state = self.state.lock();
-        self.progress.wait_while_for(&mut state, |state| state.status.pending > 0, left);
+        self.progress.wait_while_for(&mut state, |state| !state.is_finished, left);
     }
 
     pub(crate) fn status(&self) -> Status {

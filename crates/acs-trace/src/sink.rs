@@ -1,6 +1,11 @@
 //! Where events go.
 
 use std::io;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use acs_core::record::Record;
+use acs_core::wire::{HookKind, Id};
 
 use crate::Event;
 
@@ -12,8 +17,59 @@ pub trait Sink: Send {
     /// What a [`Status`](crate::Status) calls it.
     fn name(&self) -> &'static str;
 
+    /// What it writes.
+    fn format(&self) -> Format;
+
+    /// How a tracer should gather events for it.
+    fn batching(&self) -> Batching {
+        Batching::default()
+    }
+
     /// Delivers the events. It may block.
     fn send(&mut self, events: &[Event<'_>]) -> Result<(), Error>;
+
+    /// Delivers what it has held back for too long. A tracer calls this about once a minute.
+    fn sweep(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Delivers all that it has held back, after the last event.
+    fn finish(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// The standard's two formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Spans.
+    OpenTelemetry,
+    /// Events of the Open Cybersecurity Schema Framework.
+    Ocsf,
+}
+
+/// How events are gathered. Whatever this says, a batch ends at 1 MiB and a queue at 32 MiB.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Batching {
+    /// How long a batch gathers. Waking a thread for each event would cost more than the event.
+    pub delay: Duration,
+    /// The most events in a batch.
+    pub batch: NonZeroUsize,
+    /// The most events that wait.
+    pub queue: NonZeroUsize,
+}
+
+impl Default for Batching {
+    fn default() -> Self {
+        let unlimited = NonZeroUsize::MAX;
+        Self { delay: Duration::from_millis(200), batch: unlimited, queue: unlimited }
+    }
+}
+
+/// Stored records, in which to find the start of a session or turn that another process saw.
+pub trait History: Send {
+    /// Hands `each` the session's records of one hook, the oldest first.
+    fn steps(&self, session: &Id, hook: HookKind, each: &mut dyn FnMut(&Record));
 }
 
 /// Why a sink could not be set up, or could not deliver.

@@ -9,10 +9,14 @@ use acs_core::record::Record;
 use crate::queue::{Item, Queue};
 use crate::{Error, Failure, Mapping, Sink, Status};
 
+/// Between two sweeps of a sink, and between two warnings about it.
+const INTERVAL: Duration = Duration::from_secs(60);
+
 /// Feeds sinks in the background.
 ///
 /// Each sink has a thread and a queue of about 32 MiB, so one that is slow or dead holds up neither
-/// the caller nor another sink. What it cannot take is dropped, and counted in its [`Status`].
+/// the caller nor another sink. What it cannot take is dropped, counted in its [`Status`], and
+/// logged through `tracing`.
 pub struct Tracer {
     queues: Vec<Arc<Queue>>,
 }
@@ -25,7 +29,7 @@ impl Tracer {
     ) -> Result<Self, Error> {
         let mut tracer = Self { queues: Vec::new() };
         for sink in sinks {
-            let queue = Arc::new(Queue::new(sink.name()));
+            let queue = Arc::new(Queue::new(sink.name(), sink.batching()));
             tracer.queues.push(Arc::clone(&queue));
             let thread = thread::Builder::new().name("acs-trace".to_owned());
             thread.spawn(move || feed(&queue, mapping, sink))?;
@@ -70,11 +74,49 @@ impl Drop for Tracer {
 }
 
 fn feed(queue: &Queue, mapping: Mapping, mut sink: Box<dyn Sink>) {
-    while let Some(batch) = queue.take() {
-        let events = Vec::from_iter(batch.iter().map(|item| match item {
-            Item::Record(record) => mapping.record(record),
-            Item::Failure(failure) => mapping.failure(failure),
-        }));
-        queue.settle(events.len() as u64, sink.send(&events));
+    let (mut swept, mut losses) = (Instant::now(), Losses::default());
+    while let Some(batch) = queue.take(INTERVAL) {
+        if !batch.is_empty() {
+            let events = Vec::from_iter(batch.iter().map(|item| match item {
+                Item::Record(record) => mapping.record(record),
+                Item::Failure(failure) => mapping.failure(failure),
+            }));
+            queue.settle(events.len() as u64, sink.send(&events));
+        }
+        if swept.elapsed() >= INTERVAL {
+            swept = Instant::now();
+            warn_if_held_are_lost(sink.name(), sink.sweep());
+        }
+        losses.report(&queue.status());
+    }
+    warn_if_held_are_lost(sink.name(), sink.finish());
+    queue.finish();
+}
+
+fn warn_if_held_are_lost(sink: &str, outcome: Result<(), Error>) {
+    if let Err(cause) = outcome {
+        tracing::warn!(sink, %cause, "dropped the spans of sessions and turns that are still open");
+    }
+}
+
+/// Logs drops when they begin, and then at intervals.
+#[derive(Default)]
+struct Losses {
+    reported: u64,
+    reported_at: Option<Instant>,
+}
+
+impl Losses {
+    fn report(&mut self, &Status { sink, dropped, ref error, .. }: &Status) {
+        if dropped > self.reported && self.reported_at.is_none_or(|at| at.elapsed() >= INTERVAL) {
+            *self = Self { reported: dropped, reported_at: Some(Instant::now()) };
+            let cause = error.as_deref().unwrap_or("it did not keep up");
+            tracing::warn!(
+                sink,
+                dropped,
+                cause,
+                "dropping trace events; the store has their records"
+            );
+        }
     }
 }

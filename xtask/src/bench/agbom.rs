@@ -1,55 +1,61 @@
 //! Exporting ten times the components must take about ten times as long.
 
-use std::hint::black_box;
-use std::process::Command;
+use std::process::Stdio;
 use std::time::Instant;
 
-use acs_core::wire::{Component, McpServerFields, ToolFields};
-use acs_inspect::{Export, Inventory, Part};
+use acs_client::Config;
+use acs_client::blocking::Client;
+use acs_client::transport::BlockingHttp;
+use acs_core::wire::{Component, McpServerFields, SessionStart, ToolFields};
+use acs_inspect::{Inventory, Part};
 use anyhow::{Result, ensure};
 
+use super::Bench;
 use super::load::median;
-use crate::places;
+use crate::server::Acs;
 
 const MAX_RATIO: f64 = 12.0;
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 9;
 
-pub fn run() -> Result<()> {
-    // The work is done in this process, which `cargo xtask` builds without optimisation.
-    if cfg!(debug_assertions) {
-        let status = Command::new(env!("CARGO"))
-            .current_dir(places::root())
-            .args(["run", "--quiet", "--release", "--package", "xtask", "--", "bench", "agbom"])
-            .status()?;
-        ensure!(status.success(), "the AgBOM benchmark failed");
-        return Ok(());
+impl Bench {
+    pub(super) fn inventories(&self) -> Result<()> {
+        let guardian = self.guardian(None)?;
+        let sessions = [0, 1_000, 10_000].map(|size| session(&guardian, size));
+        let sessions = sessions.into_iter().collect::<Result<Vec<_>>>()?;
+        println!("`acs agbom export`, less the time for no components, median of {ROUNDS} rounds");
+        let mut worst = 0.0_f64;
+        for format in ["cyclonedx", "spdx", "swid"] {
+            let round = |_| sessions.iter().map(|id| export(&guardian, id, format)).collect();
+            let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<Vec<_>>>>()?;
+            let [none, small, large] =
+                [0, 1, 2].map(|size| median(rounds.iter().map(|round| round[size])));
+            let (small, large) = (small - none, large - none);
+            let ratio = large / small;
+            println!(
+                "  {format:<10}1,000 components {small:.1} ms   10,000 {large:.1} ms   ({ratio:.1}×)"
+            );
+            worst = worst.max(ratio);
+        }
+        ensure!(worst <= MAX_RATIO, "an export took over {MAX_RATIO}× as long");
+        Ok(())
     }
-    type Render = fn(Export<'_>) -> Result<usize>;
-    let formats: [(&str, Render); 3] = [
-        ("CycloneDX", |export| Ok(export.cyclonedx()?.len())),
-        ("SPDX", |export| Ok(export.spdx().len())),
-        ("SWID", |export| Ok(export.swid()?.len())),
-    ];
-    let (small, large) = (inventory(1_000)?, inventory(10_000)?);
-    println!("Exporting an AgBOM, median of {ROUNDS} rounds");
-    let mut worst = 0.0_f64;
-    for (name, render) in formats {
-        let time = |inventory| -> Result<f64> {
-            let started = Instant::now();
-            black_box(render(Export::new(inventory, jiff::Timestamp::UNIX_EPOCH))?);
-            Ok(started.elapsed().as_secs_f64() * 1000.0)
-        };
-        let rounds = (0..ROUNDS).map(|_| Ok([time(&small)?, time(&large)?]));
-        let rounds = rounds.collect::<Result<Vec<_>>>()?;
-        let [small, large] = [0, 1].map(|size| median(rounds.iter().map(|round| round[size])));
-        let ratio = large / small;
-        println!(
-            "  {name:<10}1,000 components {small:.1} ms   10,000 {large:.1} ms   ({ratio:.1}×)"
-        );
-        worst = worst.max(ratio);
-    }
-    ensure!(worst <= MAX_RATIO, "an export took over {MAX_RATIO}× as long");
-    Ok(())
+}
+
+/// The id of a new session with an inventory of this size.
+fn session(guardian: &Acs, size: usize) -> Result<String> {
+    let config = Config::new("bench", guardian.key()?).with_inventory(inventory(size)?);
+    let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
+    Ok(Client::start(config, transport, SessionStart::default())?.session().id().to_string())
+}
+
+/// The milliseconds that the whole process takes.
+fn export(guardian: &Acs, session: &str, format: &str) -> Result<f64> {
+    let folder = tempfile::tempdir()?;
+    let mut command =
+        guardian.command(&["agbom", "export", "--session", session, "--format", format]);
+    let started = Instant::now();
+    ensure!(command.current_dir(&folder).stdout(Stdio::null()).status()?.success(), "no export");
+    Ok(started.elapsed().as_secs_f64() * 1000.0)
 }
 
 /// Servers with nine tools each.

@@ -3,6 +3,7 @@
 mod agbom;
 mod load;
 mod profiles;
+mod trace;
 mod traffic;
 
 use std::path::{Path, PathBuf};
@@ -33,6 +34,8 @@ pub enum Part {
     Crypto,
     /// Exporting and verifying a million records
     Audit,
+    /// Throughput with tracing off, to files, to a collector and to one that hangs
+    Trace,
     /// Exporting inventories of 1,000 and 10,000 components
     Agbom,
 }
@@ -46,10 +49,6 @@ struct Bench {
 }
 
 pub fn run(parts: &[Part]) -> Result<()> {
-    // This one needs no server, and so no build of the binary.
-    if parts == [Part::Agbom] {
-        return agbom::run();
-    }
     let allowed = sched_getaffinity(None)?;
     let cores: Vec<_> = (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core)).collect();
     let bench = Bench {
@@ -77,10 +76,12 @@ pub fn run(parts: &[Part]) -> Result<()> {
     if wanted(Part::Audit) {
         bench.verification()?;
     }
+    // These two have limits, and one that is missed must not hide the other's figures.
+    let traced = if wanted(Part::Trace) { bench.tracing() } else { Ok(()) };
     if wanted(Part::Agbom) {
-        agbom::run()?;
+        bench.inventories()?;
     }
-    Ok(())
+    traced
 }
 
 impl Bench {

@@ -12,6 +12,7 @@ use acs_client::transport::{BlockingHttp, BlockingTransport, Stream};
 use acs_hosts::{ClaudeCode, Dialect, Event, Hook, Reply, Response};
 use anyhow::{Context as _, Result, anyhow, ensure};
 
+use crate::commands::trace;
 use crate::config::Config;
 use crate::home::Home;
 use crate::{keys, last_good};
@@ -132,7 +133,7 @@ fn connect(host: &dyn Dialect, home: &Home, settings: Config, url: Option<String
     config.on_startup_failure = client.on_startup_failure;
     config.audit = Arc::new(home.client_log());
     Ok(Hook {
-        config,
+        config: trace::for_hook(config, home, &settings.trace),
         transport,
         state_folder: home.conversations(),
         home: Some(home.root().to_owned()),

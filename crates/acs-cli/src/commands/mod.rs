@@ -12,3 +12,5 @@ pub(crate) mod keys;
 pub(crate) mod log;
 pub(crate) mod policy;
 pub(crate) mod serve;
+#[cfg_attr(not(feature = "trace"), path = "trace_absent.rs")]
+pub(crate) mod trace;

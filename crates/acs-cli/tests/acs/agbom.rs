@@ -42,6 +42,10 @@ fn the_latest_allowed_inventory_is_exported_in_each_format() {
     assert_eq!(serde_json::from_str::<Value>(&text).unwrap()["services"][0]["version"], "2");
     let text = export(&["spdx"]);
     assert!(is_plain(&text) && serde_json::from_str::<Value>(&text).unwrap()["@graph"].is_array());
+    assert_eq!(
+        serde_json::from_str::<Inventory>(&export(&["canonical"])).unwrap(),
+        at_version("2")
+    );
 
     let files = export(&["swid", "--out", home.path("tags").to_str().unwrap()]);
     let tags: Vec<_> = files.lines().map(|file| std::fs::read_to_string(file).unwrap()).collect();
@@ -62,4 +66,25 @@ fn changes_are_shown_and_past_versions_are_found() {
     let found = home.succeed(&["agbom", "search", "files", "--version", "1", "--json"], "");
     assert_eq!(serde_json::from_str::<Value>(&found).unwrap()["session_id"], *session);
     assert_eq!(home.run(&["agbom", "search", "--version", "6"], "").status.code(), Some(1));
+}
+
+#[test]
+fn the_settings_ban_components_and_swaps_and_only_then_need_an_inventory() {
+    let settings = "[policy]\ncomponents.banned_mcp_servers = ['files*@6']\n\
+        rules.component_swapped = 'deny'";
+    let home = Home::with(&[("acs.toml", settings)]);
+    let server = home.serve();
+    let start = |inventory| {
+        let mut config = home.config().with_inventory(inventory);
+        config.profiles = acs_client::profiles::compiled();
+        Client::start(config, server.transport(), SessionStart::default())
+    };
+    assert!(start(at_version("6")).err().unwrap().cites("component_banned"));
+    let mut client = start(at_version("1")).unwrap();
+    assert!(client.set_inventory(at_version("2")).unwrap_err().cites("component_swapped"));
+    assert!(client.guard(crate::shell("ls")).is_ok());
+    client.set_inventory(Inventory::builder("tester").build().unwrap()).unwrap();
+
+    let unlisted = Client::start(home.config(), server.transport(), SessionStart::default());
+    assert!(unlisted.err().unwrap().cites("profile_required"));
 }

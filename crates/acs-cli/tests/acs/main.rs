@@ -15,6 +15,8 @@ mod keys;
 mod reload;
 mod replay;
 mod serve;
+#[cfg(feature = "trace")]
+mod trace;
 mod workspace;
 
 use std::io::{BufRead as _, BufReader, Write as _};

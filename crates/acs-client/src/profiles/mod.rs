@@ -2,12 +2,16 @@
 
 #[cfg_attr(not(feature = "inspect"), path = "inventory_absent.rs")]
 pub(crate) mod inventory;
+#[cfg_attr(not(feature = "trace"), path = "tracing_absent.rs")]
+pub(crate) mod tracing;
 
 use acs_core::wire::Profile;
 #[cfg(feature = "crypto")]
 pub use acs_crypto as crypto;
 #[cfg(feature = "inspect")]
 pub use acs_inspect as inspect;
+#[cfg(feature = "trace")]
+pub use acs_trace as trace;
 
 /// The profiles that this build offers. Each one's Cargo feature adds it here.
 pub fn compiled() -> Vec<Profile> {
@@ -17,6 +21,8 @@ pub fn compiled() -> Vec<Profile> {
         Profile::Crypto,
         #[cfg(feature = "audit")]
         Profile::Audit,
+        #[cfg(feature = "trace")]
+        Profile::Trace,
         #[cfg(feature = "inspect")]
         Profile::Inspect,
         #[cfg(feature = "inspect-dynamic")]

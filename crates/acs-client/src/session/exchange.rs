@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::signing::Signing;
+use crate::audit::StepFacts;
 use crate::transport::{Reply, TransportError};
 use crate::{Basis, Config, Failure, Permit};
 
@@ -45,6 +46,7 @@ pub(super) struct Exchange {
     pub(super) method: Method,
     pub(super) session_id: Id,
     pub(super) stamp: Stamp,
+    pub(super) facts: StepFacts,
     /// Of the request, once it is made.
     digest: Option<Hash>,
 }
@@ -81,7 +83,7 @@ impl Outgoing {
 
 impl Exchange {
     pub(super) fn new(method: Method, session_id: Id, stamp: Stamp) -> Self {
-        Self { method, session_id, stamp, digest: None }
+        Self { method, session_id, stamp, facts: StepFacts::default(), digest: None }
     }
 
     pub(super) fn request(
@@ -110,6 +112,7 @@ impl Exchange {
             params
         }));
         self.digest = Some(input.digest());
+        self.facts.bytes = input.size().try_into().ok();
         Outgoing {
             input,
             key: Arc::clone(&config.key),

@@ -27,6 +27,7 @@ pub use self::handshake::Handshake;
 pub use self::ping::Ping;
 pub use self::settled::Settled;
 use self::signing::Signing;
+use crate::audit::StepFacts;
 use crate::profiles::inventory::Listed;
 use crate::transport::{Reply, TransportError};
 use crate::{Basis, Config, Failure, Permit};
@@ -172,6 +173,7 @@ impl Session {
         let mut metadata = config.metadata(&self.id);
         metadata.turn_id = self.follow_turns(&method, &payload);
         let mut exchange = Exchange::new(method, self.id.clone(), stamp);
+        exchange.facts = StepFacts::of(metadata.turn_id.clone(), &payload);
         let Some(terms) = &self.terms else {
             let failure =
                 Failure::outage(FailureClass::HandshakeFailure, "the session started unguarded");
@@ -198,6 +200,7 @@ impl Session {
         let mut message = exchange.request(config, metadata, payload);
         message.max_bytes = terms.x_max_message_bytes;
         let timeout = terms.timeout_config.of(&exchange.method);
+        exchange.facts.timeout_ms = timeout.as_millis().try_into().ok();
         self.steps += 1;
         self.head = None;
         let alone_at = is_alone.then_some(self.steps);

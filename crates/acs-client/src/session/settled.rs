@@ -53,6 +53,7 @@ impl<T> Settled<T> {
             cause,
             proceeded: outcome.is_ok(),
             detail,
+            step: exchange.facts.clone(),
         };
         Self { outcome, incident: Some(Box::new(incident)), head: None }
     }
@@ -65,18 +66,13 @@ impl<T> Settled<T> {
         unguarded: impl FnOnce() -> T,
     ) -> Self {
         // An error's own message may quote the request.
-        let code = failure
-            .error
-            .as_ref()
-            .map(|error| format!(", code {}", error.code))
-            .unwrap_or_default();
+        let error_code = failure.error.as_ref().map(|error| error.code);
+        let code = error_code.map(|code| format!(", code {code}")).unwrap_or_default();
         let (cause, detail) = (Cause::Failure(failure.class), format!("{}{code}", failure.detail));
         let proceeds = failure.is_outage && posture == Posture::Proceed;
-        Self::noting(
-            exchange,
-            cause,
-            detail,
-            if proceeds { Ok(unguarded()) } else { Err(Refusal::Failed(failure)) },
-        )
+        let outcome = if proceeds { Ok(unguarded()) } else { Err(Refusal::Failed(failure)) };
+        let mut settled = Self::noting(exchange, cause, detail, outcome);
+        settled.incident.iter_mut().for_each(|incident| incident.step.error_code = error_code);
+        settled
     }
 }

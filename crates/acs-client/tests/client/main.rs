@@ -54,7 +54,7 @@ fn config(posture: Posture) -> (Config, Arc<Memory>) {
         (Config::new("tester", key()).without_inventory(), Arc::new(Memory::default()));
     (config.on_decision_failure, config.on_startup_failure, config.audit) =
         (posture, posture, log.clone());
-    (config, log)
+    (config.with_trace(drop), log)
 }
 
 fn call() -> ToolCallRequest {

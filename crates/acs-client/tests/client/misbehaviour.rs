@@ -181,7 +181,7 @@ fn only_an_unanswered_handshake_follows_the_startup_posture() {
         signed_error(-32000),
         result(json!({"methods_evaluated": ["steps/sessionStart"]})),
         result(json!({"selected_transport": "stdio"})),
-        result(json!({"profiles_accepted": ["acs-trace"]})),
+        result(json!({"profiles_accepted": ["acs-inspect"]})),
         result(json!({"negotiated_version": "0.2.0"})),
         result(json!({"timeout_config": {"default_ms": 0}})),
     ] {

@@ -132,6 +132,11 @@ impl SignedInput {
         <[_; 2]>::from(self.around_signature()).concat()
     }
 
+    /// The bytes of the envelope in canonical form.
+    pub fn size(&self) -> usize {
+        self.canonical.len()
+    }
+
     fn around_signature(&self) -> (&[u8], &[u8]) {
         (
             self.canonical.get(..self.member.start).unwrap_or_default(),

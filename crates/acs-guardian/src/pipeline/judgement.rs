@@ -121,7 +121,7 @@ pub(crate) fn describe_session(
     workspace: &Workspace,
     findings: &[Finding],
 ) {
-    for &name in POLICY_MEMBERS.iter().filter(|name| policy.reads().includes(&["session", name])) {
+    for &name in POLICY_MEMBERS.iter().filter(|name| policy.may_read(&["session", name])) {
         let value = match name {
             "workspace" => json!(workspace),
             "findings" => {

@@ -13,6 +13,7 @@ use tokio::time::timeout_at;
 
 use super::Signed;
 use crate::guardian::Parts;
+use crate::profiles::Lapse;
 use crate::session::{Session, Slot};
 use crate::store::{Commit, Committed, Pending, StoreError};
 
@@ -62,6 +63,16 @@ pub(super) async fn run(
     if let Err(cause) = &outcome {
         let total = parts.unrecorded_denials.fetch_add(1, Ordering::Relaxed) + 1;
         tracing::error!(?cause, total, "refused a request without recording it");
+        let lapse = Lapse {
+            refused_at: (parts.clock)().into(),
+            elapsed: step.received.elapsed(),
+            reason: cause.code(),
+            request_id: &step.params.request_id,
+            method: &step.method,
+            metadata: &step.params.metadata,
+            payload: step.payload(),
+        };
+        parts.profiles.all().for_each(|profile| profile.observe_lapse(&lapse));
     }
     outcome
 }
@@ -93,9 +104,7 @@ async fn attempt(
         match committed.map_err(Unrecorded::Store)? {
             Committed::Durably => {
                 slot.put(session, marks);
-                record.inspect(|record| {
-                    parts.profiles.all().for_each(|profile| profile.observe(record))
-                });
+                record.inspect(|record| parts.profiles.observe(record));
                 return Ok(answer);
             }
             Committed::Replayed(replayed) => return Ok(Err(replayed.into())),
@@ -168,11 +177,9 @@ async fn correct_if_it_lands(
     });
     let commit =
         Commit { record: Some(Arc::clone(&correction)), ..Commit::to(record.session_id.uuid()) };
-    parts.profiles.all().for_each(|profile| profile.observe(&record));
+    parts.profiles.observe(&record);
     match parts.store.commit(commit).await {
-        Ok(Committed::Durably) => {
-            parts.profiles.all().for_each(|profile| profile.observe(&correction))
-        }
+        Ok(Committed::Durably) => parts.profiles.observe(&correction),
         failed => {
             tracing::error!(request_id = %record.request_id, ?failed, "this step was denied, whatever its record says")
         }
@@ -188,14 +195,17 @@ impl Deadlines {
 
 impl Unrecorded {
     pub(super) fn verdict(&self) -> Verdict {
+        let reasoning = match self {
+            Self::Overload => "The Guardian is overloaded or stopping. Try again.".to_owned(),
+            Self::Store(cause) => format!("The Guardian cannot record this step: {cause}."),
+        };
+        Verdict::deny(self.code(), reasoning)
+    }
+
+    fn code(&self) -> &'static str {
         match self {
-            Self::Overload => {
-                Verdict::deny("overloaded", "The Guardian is overloaded or stopping. Try again.")
-            }
-            Self::Store(cause) => Verdict::deny(
-                "store_failure",
-                format!("The Guardian cannot record this step: {cause}."),
-            ),
+            Self::Overload => "overloaded",
+            Self::Store(_) => "store_failure",
         }
     }
 }

@@ -8,19 +8,26 @@ pub mod audit;
 mod crypto;
 #[cfg(feature = "inspect")]
 pub mod inspect;
+#[cfg(feature = "trace")]
+pub mod trace;
+
+use std::sync::Arc;
+use std::time::Duration;
 
 use acs_core::record::Record;
-use acs_core::wire::{ClientHello, Method, Profile, ProvenanceSummary, RpcError, ServerHello};
+use acs_core::wire::{
+    ClientHello, Id, Metadata, Method, Profile, ProvenanceSummary, RpcError, ServerHello, Timestamp,
+};
 use acs_policy::{Finding, Reads};
 use serde_json::Value;
 
-use crate::BuildError;
 use crate::keyring::CurrentKeys;
 use crate::store::Store;
+use crate::{BuildError, Settings};
 
 /// A profile's part in a Guardian.
 ///
-/// Only sessions that negotiated the profile reach it, except through [`observe`](Self::observe).
+/// Only sessions that negotiated the profile reach it, except to be observed.
 pub trait ProfileModule: Send + Sync {
     /// The profile that it implements.
     fn profile(&self) -> Profile;
@@ -66,7 +73,15 @@ pub trait ProfileModule: Send + Sync {
     }
 
     /// Sees each record once it is durable. The answer waits for this, so it must only hand over.
-    fn observe(&self, _record: &Record) {}
+    fn observe(&self, _record: &Arc<Record>) {}
+
+    /// Sees each request that was refused and has no record. This too must only hand over.
+    fn observe_lapse(&self, _lapse: &Lapse<'_>) {}
+
+    /// How much of what it observed it has failed to pass on.
+    fn dropped_events(&self) -> u64 {
+        0
+    }
 
     /// What to serve at `GET /keys`.
     fn public_keys(&self) -> Option<Value> {
@@ -104,6 +119,26 @@ pub struct Revision<'a> {
     pub current: Option<&'a Value>,
 }
 
+/// A request that was refused for overload or a failing store. Nothing in it has been redacted.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Lapse<'a> {
+    /// When it was refused.
+    pub refused_at: Timestamp,
+    /// How long after it arrived.
+    pub elapsed: Duration,
+    /// The reason code that was sent: `overloaded` or `store_failure`.
+    pub reason: &'static str,
+    /// The request.
+    pub request_id: &'a Id,
+    /// Its method.
+    pub method: &'a Method,
+    /// Its session, agent and turn.
+    pub metadata: &'a Metadata,
+    /// Its payload.
+    pub payload: &'a Value,
+}
+
 /// The compiled profiles that need no wiring, and so take part in a rehearsal too.
 pub(crate) fn standalone() -> Vec<Box<dyn ProfileModule>> {
     vec![
@@ -136,6 +171,8 @@ pub(crate) struct Options {
     pub(crate) added: Vec<Box<dyn ProfileModule>>,
     #[cfg(feature = "audit")]
     audit: audit::Options,
+    #[cfg(feature = "trace")]
+    trace: Option<trace::Options>,
 }
 
 /// The parts of the Guardian that a profile may build on.
@@ -143,6 +180,7 @@ pub(crate) struct Options {
 pub(crate) struct Wiring<'a> {
     pub(crate) keys: &'a CurrentKeys,
     pub(crate) store: &'a dyn Store,
+    pub(crate) settings: &'a Settings,
 }
 
 impl Profiles {
@@ -156,6 +194,10 @@ impl Profiles {
         audit::Audit::start(wiring, options.audit)?
             .into_iter()
             .for_each(|audit| profiles.add(Box::new(audit)));
+        #[cfg(feature = "trace")]
+        trace::Trace::start(wiring, options.trace)?
+            .into_iter()
+            .for_each(|trace| profiles.add(Box::new(trace)));
         standalone().into_iter().chain(options.added).for_each(|module| profiles.add(module));
         Ok(profiles)
     }
@@ -174,6 +216,11 @@ impl Profiles {
         accepted: &'a [Profile],
     ) -> impl Iterator<Item = &'a dyn ProfileModule> {
         self.all().filter(|module| accepted.contains(&module.profile()))
+    }
+
+    /// Shows every profile a record that has become durable.
+    pub(crate) fn observe(&self, record: &Arc<Record>) {
+        self.all().for_each(|module| module.observe(record));
     }
 
     pub(crate) fn names(&self) -> Vec<Profile> {

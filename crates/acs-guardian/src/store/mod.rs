@@ -6,6 +6,7 @@
 mod repeats;
 pub(crate) mod sqlite;
 
+use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Instant;
@@ -42,6 +43,11 @@ pub trait Store: Send + Sync {
     #[cfg(feature = "audit")]
     fn audit_log(&self) -> Result<Option<crate::profiles::audit::LogStorage>, StoreError> {
         Ok(None)
+    }
+
+    /// The folder that it is in, if it is on this machine. A profile may keep files there.
+    fn folder(&self) -> Option<&Path> {
+        None
     }
 
     /// Finishes the commits that are under way and lets go of the store.

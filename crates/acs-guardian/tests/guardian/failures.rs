@@ -55,6 +55,10 @@ impl Store for Faulty {
         })
     }
 
+    fn folder(&self) -> Option<&std::path::Path> {
+        self.store.folder()
+    }
+
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
         self.store.close()
     }
@@ -194,6 +198,21 @@ async fn a_failing_store_denies_without_a_chain_hash_and_then_recovers() {
     assert_eq!(agent.guardian.health().unrecorded_denials, 2);
     store.failing.store(false, Ordering::SeqCst);
     assert_eq!(agent.call("t").await, "allow");
+}
+
+#[tokio::test]
+async fn a_denial_that_has_no_record_is_traced_as_a_failure() {
+    let (agent, store) = on_faulty_store(Settings::default()).await;
+    store.failing.store(true, Ordering::SeqCst);
+    assert_eq!(agent.call("deploy").await, "deny store_failure");
+    agent.guardian.close().await;
+
+    let events = std::fs::read_to_string(store.folder().unwrap().join("trace/ocsf.jsonl")).unwrap();
+    let finding: serde_json::Value = serde_json::from_str(events.lines().last().unwrap()).unwrap();
+    assert_eq!(finding["finding_info"]["types"], json!(["decision_failure_fail_closed"]));
+    assert_eq!(finding["evidences"][0]["api"]["operation"], "deploy");
+    let failure = &finding["unmapped"]["acs"]["failure"];
+    assert_eq!([&failure["reported_by"], &failure["detail"]], ["guardian", "store_failure"]);
 }
 
 #[tokio::test]

@@ -57,11 +57,12 @@ impl Site {
         records
     }
 
-    /// Whether `text` is anywhere in the store's files, free pages and log included.
+    /// Whether `text` is anywhere in the store's files, free pages and log included, or in the trace.
     pub(crate) fn holds(&self, text: &str) -> bool {
-        let mut files = std::fs::read_dir(self.0.path())
-            .unwrap()
-            .map(|file| std::fs::read(file.unwrap().path()).unwrap());
+        let folders = [self.0.path().to_owned(), self.0.path().join("trace")];
+        let paths =
+            folders.iter().flat_map(|it| it.read_dir().unwrap()).map(|it| it.unwrap().path());
+        let mut files = paths.filter(|path| path.is_file()).map(|it| std::fs::read(it).unwrap());
         files.any(|bytes| String::from_utf8_lossy(&bytes).contains(text))
     }
 }

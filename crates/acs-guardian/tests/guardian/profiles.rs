@@ -48,7 +48,7 @@ impl ProfileModule for Notes {
         }
     }
 
-    fn observe(&self, _: &Record) {
+    fn observe(&self, _: &Arc<Record>) {
         self.0.fetch_add(1, Ordering::SeqCst);
     }
 }

@@ -6,8 +6,9 @@ use acs_core::wire::Object;
 use regorus::unstable::{BUILTINS, Expr, Module, Ref, Rule, RuleHead, Span};
 
 use super::builtins::{self, Patterns};
+use super::needs::{Needs, RuleNeeds};
 use super::syntax::{self, Node, absolute};
-use super::{PACKAGE, numbers};
+use super::{PACKAGE, ids, numbers};
 use crate::{LoadError, Reads, member};
 
 /// Built-ins that reach outside the input.
@@ -18,7 +19,7 @@ pub(super) fn check(
     modules: &[Ref<Module>],
     data: &Object,
     patterns: &Patterns,
-) -> Result<Reads, LoadError> {
+) -> Result<Needs, LoadError> {
     let full_name = |module: &Module, rule: &Rule| {
         format!(
             "data.{}.{}",
@@ -33,10 +34,10 @@ pub(super) fn check(
     let rule_paths: HashSet<_> = rules().map(|(module, rule)| path_of(module, rule)).collect();
     let is_in_data = |path: &[String]| path.first().is_none_or(|first| data.contains_key(first));
 
-    let mut reads = Reads::default();
-    read_shared_imports(modules, &mut reads);
-    let mut used = HashSet::new();
+    let mut needs = Needs::default();
+    read_shared_imports(modules, &mut needs.shared);
     for (module, rule) in rules() {
+        let (mut reads, mut uses) = (Reads::default(), HashSet::new());
         let mut expressions = Vec::new();
         syntax::walk_rule(rule, &mut |node| {
             if let Node::Expression(expr) = node {
@@ -67,16 +68,19 @@ pub(super) fn check(
                         );
                         return Err(at(expr.span(), &why));
                     }
-                    used.insert(path.to_vec());
+                    uses.insert(path.to_vec());
                 }
                 None => {}
             }
         }
+        let id = ids::of(rule).map(str::to_owned);
+        needs.rules.push(RuleNeeds { id, path: path_of(module, rule), reads, uses });
     }
+    let used = needs.rules.iter().flat_map(|rule| &rule.uses).collect();
     for (module, rule) in rules() {
         check_head(module, rule, &used).map_err(|why| at(rule.span(), &why))?;
     }
-    Ok(reads)
+    Ok(needs)
 }
 
 /// regorus lets a file use the imports of its package's other files, so each of those counts whole.
@@ -107,7 +111,7 @@ fn path_of(module: &Module, rule: &Rule) -> Vec<String> {
 }
 
 /// Whether one path lies within the other.
-fn overlaps(one: &[String], other: &[String]) -> bool {
+pub(super) fn overlaps(one: &[String], other: &[String]) -> bool {
     one.iter().zip(other).all(|(one, other)| one == other)
 }
 
@@ -131,7 +135,7 @@ fn check_builtin(name: &str, arguments: &[Ref<Expr>], patterns: &Patterns) -> Re
     patterns.of_call(name, arguments).transpose().map(drop).map_err(|error| error.to_string())
 }
 
-fn check_head(module: &Module, rule: &Rule, used: &HashSet<Vec<String>>) -> Result<(), String> {
+fn check_head(module: &Module, rule: &Rule, used: &HashSet<&Vec<String>>) -> Result<(), String> {
     let name = syntax::root_of(rule);
     let is_verdict = member::SETS.contains(&name.as_str());
     if !is_verdict && name != "allow" {

@@ -9,6 +9,7 @@ mod check;
 mod glob;
 mod ids;
 mod index;
+mod needs;
 mod negation;
 mod numbers;
 mod outline;
@@ -30,6 +31,7 @@ use serde_json::{Value, json};
 
 use self::builtins::Patterns;
 use self::index::{Candidate, Index};
+use self::needs::Needs;
 use crate::engine::cite;
 use crate::{Engine, EvaluationError, Finding, Input, LoadError, Reads, Warning, member};
 
@@ -43,6 +45,7 @@ const CLOCK_INTERVAL: NonZeroU32 = NonZeroU32::MIN.saturating_add(127);
 pub struct Rego {
     reference: PolicyReference,
     reads: Reads,
+    needs: Needs,
     ids: Option<Vec<String>>,
     as_written: Vec<Ref<Module>>,
     index: Index,
@@ -66,7 +69,7 @@ impl Rego {
         let patterns = Arc::new(Patterns::default());
 
         let (_, as_written) = parse(files.iter().map(|&(name, text)| (name, text.to_owned())))?;
-        let reads = check::check(&as_written, data, &patterns)?;
+        let needs = check::check(&as_written, data, &patterns)?;
         recursion::check(&as_written)?;
         let rewritten = files
             .iter()
@@ -85,7 +88,17 @@ impl Rego {
 
         let reference = cite(policy_id, &json!([files, data]));
         let ids = ids::all(&as_written);
-        Ok(Self { reference, reads, ids, as_written, index, prepared, idle: Mutex::default() })
+        let reads = needs.all();
+        Ok(Self {
+            reference,
+            reads,
+            needs,
+            ids,
+            as_written,
+            index,
+            prepared,
+            idle: Mutex::default(),
+        })
     }
 
     fn run(
@@ -151,6 +164,10 @@ impl Engine for Rego {
 
     fn reads(&self) -> &Reads {
         &self.reads
+    }
+
+    fn reads_unless(&self, is_off: &dyn Fn(&str) -> bool) -> Reads {
+        self.needs.unless(is_off)
     }
 
     fn warnings(&self) -> Vec<Warning> {

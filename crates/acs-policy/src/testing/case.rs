@@ -1,5 +1,6 @@
 //! One step, and the verdict that it should get.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::time::Instant;
 
@@ -8,7 +9,7 @@ use acs_core::wire::{Disposition, Method};
 use serde_json::{Value, json};
 
 use super::{Outcome, TIME_LIMIT};
-use crate::{Input, Policy, Question, conclude};
+use crate::{Components, Input, Policy, Question, Settings, conclude};
 
 /// One command, call or step of a `[[case]]`.
 #[derive(Clone, Debug)]
@@ -21,6 +22,7 @@ pub struct Case {
     pub(super) payload: Value,
     pub(super) session: Value,
     pub(super) workspace: Workspace,
+    pub(super) components: Option<Components>,
     pub(super) verdict: Disposition,
     pub(super) rules: Option<BTreeSet<String>>,
 }
@@ -29,7 +31,12 @@ impl Case {
     /// Calls `read` with what `policy` would see of the step.
     pub fn with_input<T>(&self, policy: &Policy, read: impl FnOnce(&Input<'_>) -> T) -> T {
         let request = json!({"method": self.method.as_str(), "params": {"payload": self.payload}});
-        let facts = policy.facts(&self.method, &self.payload, &self.workspace);
+        let facts = policy.facts_under(
+            &self.settings(policy),
+            &self.method,
+            &self.payload,
+            &self.workspace,
+        );
         read(&Input { request: &request, facts: &facts, session: &self.session })
     }
 
@@ -39,11 +46,24 @@ impl Case {
         Outcome { location: self.location.clone(), name: self.name.clone(), failure }
     }
 
+    fn settings<'a>(&self, policy: &'a Policy) -> Cow<'a, Settings> {
+        let mut settings = Cow::Borrowed(policy.settings());
+        if let Some(components) = &self.components {
+            settings.to_mut().components = components.clone();
+        }
+        settings
+    }
+
     fn check(&self, policy: &Policy) -> Result<(), String> {
         // An error would deny, but not for the reason that a case expects.
         let findings = self
             .with_input(policy, |input| {
-                policy.evaluate(input, &self.workspace, Instant::now() + TIME_LIMIT)
+                policy.evaluate_under(
+                    &self.settings(policy),
+                    input,
+                    &self.workspace,
+                    Instant::now() + TIME_LIMIT,
+                )
             })
             .map_err(|error| error.to_string())?;
         let question =

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use toml::Spanned;
 
 use super::Case;
-use crate::LoadError;
 use crate::folder::location;
+use crate::{Components, LoadError};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +36,8 @@ struct Group {
     session: Object,
     #[serde(default)]
     workspace: Object,
+    /// In place of the settings' own.
+    components: Option<Components>,
 }
 
 #[derive(Deserialize)]
@@ -74,6 +76,7 @@ pub(super) fn read(file: &str, text: &str) -> Result<Vec<Case>, LoadError> {
                 payload,
                 session: session.clone(),
                 workspace: workspace.clone(),
+                components: group.components.clone(),
                 verdict: group.verdict,
                 rules: group.rules.clone(),
             });

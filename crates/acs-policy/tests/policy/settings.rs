@@ -237,3 +237,27 @@ fn the_facts_keep_their_settings_when_tools_are_described() {
     let policy = with("trusted_hosts = ['example.com']").with_tools("[tools.t]").unwrap();
     assert_eq!(policy.catalogue().settings.trusted_hosts, ["example.com"]);
 }
+
+#[test]
+fn a_rule_that_is_off_needs_nothing_of_a_profile() {
+    let rules = r#"package acs
+        deny contains "direct" if input.session.one
+        deny contains "by_helper" if helper
+        deny contains "sharing" if { input.session.step_count > 1; data.acs.inner }
+        helper if { input.session.two; inner }
+        inner if input.session.three"#;
+    let needs = |settings: &str| {
+        let policy = acs_policy::Policy::with_pack().unwrap().with_rego("a.rego", rules).unwrap();
+        let policy = policy.with_settings(toml::from_str(settings).unwrap()).unwrap();
+        let members = ["one", "two", "three", "agbom"];
+        assert!(members.iter().all(|member| policy.may_read(&["session", member])));
+        Vec::from_iter(members.into_iter().filter(|it| policy.reads().includes(&["session", it])))
+    };
+    assert_eq!(needs(""), ["one", "two", "three"]);
+    let off = "rules = { direct = 'off', by_helper = 'off'";
+    assert_eq!(needs(&format!("{off} }}")), ["three"]);
+    assert_eq!(needs(&format!("{off}, component_swapped = 'observe' }}")), ["three", "agbom"]);
+    for list in ["allowed_tools = []", "banned_models = ['a']"] {
+        assert_eq!(needs(&format!("{off}, sharing = 'off' }}\ncomponents.{list}")), ["agbom"]);
+    }
+}

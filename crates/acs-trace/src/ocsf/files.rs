@@ -1,16 +1,21 @@
 //! OCSF events in rotating local files.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write as _};
 use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
-use crate::{Error, Event, Sink};
+use crate::{Error, Event, Format, Sink};
+
+/// A process that is stopped while it writes must not hold the others up for ever.
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Appends JSON Lines to `ocsf.jsonl` in a folder. Several processes may share the folder.
 ///
 /// A full file becomes `ocsf.1.jsonl`, that one `ocsf.2.jsonl`, and so on. On Unix, what this
 /// creates only its owner can read. Nothing is synced: the store is the durable copy.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Files {
     folder: PathBuf,
     rotation: Rotation,
@@ -32,11 +37,14 @@ impl Default for Rotation {
 }
 
 impl Files {
-    /// Creates the folder if need be, and checks that it can be written to.
-    pub fn open(folder: impl Into<PathBuf>, rotation: Rotation) -> Result<Self, Error> {
-        let files = Self { folder: folder.into(), rotation };
-        files.append(&[])?;
-        Ok(files)
+    /// Touches nothing yet. The folder is created when it is needed, but not its parent.
+    pub fn new(folder: impl Into<PathBuf>, rotation: Rotation) -> Self {
+        Self { folder: folder.into(), rotation }
+    }
+
+    /// Checks that the folder can be written to.
+    pub fn check(&self) -> Result<(), Error> {
+        Ok(self.append(&[])?)
     }
 
     fn append(&self, lines: &[u8]) -> io::Result<()> {
@@ -51,9 +59,8 @@ impl Files {
         let mut folder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.folder)?;
-        let lock = open(self.folder.join("ocsf.lock"))?;
-        lock.lock()?;
+        unless(ErrorKind::AlreadyExists, folder.create(&self.folder))?;
+        let _lock = lock(open(self.folder.join("ocsf.lock"))?)?;
 
         let mut file = open(self.path(0))?;
         let mut length = file.metadata()?.len();
@@ -66,10 +73,7 @@ impl Files {
     }
 
     fn rotate(&self) -> io::Result<()> {
-        let unless_missing = |outcome: io::Result<()>| match outcome {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
-            outcome => outcome,
-        };
+        let unless_missing = |outcome| unless(ErrorKind::NotFound, outcome);
         let oldest = self.rotation.full_files;
         unless_missing(fs::remove_file(self.path(oldest)))?;
         (0..oldest)
@@ -90,8 +94,31 @@ impl Sink for Files {
         "ocsf-files"
     }
 
+    fn format(&self) -> Format {
+        Format::Ocsf
+    }
+
     fn send(&mut self, events: &[Event<'_>]) -> Result<(), Error> {
         Ok(self.append(&super::json_lines(events)?)?)
+    }
+}
+
+fn unless(harmless: ErrorKind, outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|cause| if cause.kind() == harmless { Ok(()) } else { Err(cause) })
+}
+
+fn lock(file: File) -> io::Result<File> {
+    let started = Instant::now();
+    loop {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
+                sleep(Duration::from_millis(1));
+            }
+            Err(TryLockError::WouldBlock) => {
+                return Err(io::Error::other("another process holds the lock"));
+            }
+            locked => return Ok(locked.map(|()| file)?),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ struct Facts<'a> {
     has_outcome: bool,
 }
 
-struct Failure(Vec<Attribute<'static>>);
+struct Failure<'a>(Vec<Attribute<'a>>);
 
 impl<'a> Unmapped<'a> {
     /// Only one of a step's events has its outcome, so that no reader counts it twice.
@@ -42,7 +42,7 @@ impl Serialize for Facts<'_> {
     }
 }
 
-impl Serialize for Failure {
+impl Serialize for Failure<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         attributes(&mut map, "acs.failure.", &self.0)?;
@@ -56,8 +56,12 @@ fn attributes<M: SerializeMap>(
     prefix: &str,
     attributes: &[Attribute<'_>],
 ) -> Result<(), M::Error> {
+    let mut key = String::with_capacity(64);
     attributes.iter().try_for_each(|(name, value)| {
-        map.serialize_entry(&name.strip_prefix(prefix).unwrap_or(name).replace('.', "_"), value)
+        let name = name.strip_prefix(prefix).unwrap_or(name);
+        key.clear();
+        key.extend(name.chars().map(|letter| if letter == '.' { '_' } else { letter }));
+        map.serialize_entry(&key, value)
     })
 }
 

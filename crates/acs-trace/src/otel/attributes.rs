@@ -58,7 +58,7 @@ pub(super) fn decision(event: &Event<'_>, verdict: &Verdict) -> Vec<KeyValue> {
     all
 }
 
-pub(super) fn failure(fault: &Fault) -> Vec<KeyValue> {
+pub(super) fn failure(fault: &Fault<'_>) -> Vec<KeyValue> {
     fault.attributes().iter().map(convert).collect()
 }
 

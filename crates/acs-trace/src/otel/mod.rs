@@ -4,8 +4,13 @@
 
 mod attributes;
 #[cfg(feature = "otlp")]
+mod environment;
+#[cfg(feature = "otlp")]
 mod otlp;
+mod spans;
 mod tree;
+#[cfg(feature = "otlp")]
+mod writer;
 
 use std::time::{Duration, SystemTime};
 
@@ -15,10 +20,14 @@ use opentelemetry::trace::{self, SpanKind, Status};
 use opentelemetry_sdk::trace::{SpanData, SpanEvents, SpanLinks};
 #[cfg(feature = "otlp")]
 pub use otlp::{Otlp, Protocol};
+pub use spans::Spans;
+#[cfg(feature = "otlp")]
+pub use writer::Writer;
 
 use crate::Event;
 
-/// The event's span. It lasts from the request's own time until the decision.
+/// The event's span. It lasts from the request's own time until the decision; [`Spans`] makes a
+/// session's or a turn's last until its end.
 ///
 /// A denial is the Guardian working, so only a failure to decide has the status of an error.
 pub fn span(event: &Event<'_>) -> SpanData {

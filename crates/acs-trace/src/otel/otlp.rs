@@ -1,22 +1,33 @@
 //! Spans over OTLP.
 
-use std::env;
+use std::time::Duration;
 
 pub use opentelemetry_otlp::Protocol;
-use opentelemetry_otlp::tonic_types::transport::ClientTlsConfig;
-use opentelemetry_otlp::{SpanExporter, WithExportConfig as _, WithTonicConfig as _};
-use opentelemetry_sdk::Resource;
-use opentelemetry_sdk::trace::SpanExporter as _;
+use opentelemetry_otlp::tonic_types::transport::{Certificate, ClientTlsConfig, Identity};
+use opentelemetry_otlp::{
+    SpanExporter, WithExportConfig as _, WithHttpConfig as _, WithTonicConfig as _,
+};
+use opentelemetry_sdk::trace::{SpanData, SpanExporter as _};
 use tokio::runtime::{self, Handle, Runtime};
+use tokio::time::timeout;
 
-use crate::{Error, Event, Sink};
+use super::environment::{self, Certificates};
+use super::{Spans, tree};
+use crate::{Batching, Error, Event, Format, Sink};
+
+/// The most spans in one request, however many were held back.
+const REQUEST_SPANS: usize = 1024;
 
 /// Sends spans to an OTLP receiver.
 ///
-/// Headers, timeout, compression and the resource follow the standard `OTEL_*` variables. It can be
-/// made and dropped anywhere, but [`send`](Sink::send) blocks and must not be called in an async task.
+/// All but the receiver follows the standard `OTEL_*` variables, however it is made. It can be made
+/// and dropped anywhere, but sending blocks and must not be done in an async task.
 pub struct Otlp {
     exporter: SpanExporter,
+    spans: Spans,
+    sampled_share: f64,
+    batching: Batching,
+    batch_timeout: Duration,
     handle: Handle,
     _runtime: Background,
 }
@@ -29,23 +40,9 @@ impl Otlp {
     ///
     /// Unlike OpenTelemetry's SDKs, this has no default endpoint: nothing is sent unasked.
     pub fn from_env() -> Result<Option<Self>, Error> {
-        let is_off = variable("OTEL_SDK_DISABLED").is_some_and(|value| value == "true")
-            || variable("OTEL_TRACES_EXPORTER")
-                .is_some_and(|names| names.split(',').all(|name| name.trim() != "otlp"));
-        let Some(endpoint) = exporter_variable("ENDPOINT").filter(|_| !is_off) else {
-            return Ok(None);
-        };
-        let protocol = match exporter_variable("PROTOCOL").as_deref() {
-            None | Some("http/protobuf") => Protocol::HttpBinary,
-            Some("http/json") => Protocol::HttpJson,
-            Some("grpc") => Protocol::Grpc,
-            Some(other) => {
-                let known = "grpc, http/protobuf or http/json";
-                return Err(Error::Setting(format!("OTLP's protocol is {known}, not `{other}`")));
-            }
-        };
+        let Some(endpoint) = environment::endpoint() else { return Ok(None) };
         // The exporter reads the endpoint itself, and knows when to add a path to it.
-        Self::build(protocol, None, is_plain(&endpoint)).map(Some)
+        Self::build(environment::protocol()?, None, environment::is_plain(&endpoint)).map(Some)
     }
 
     /// The receiver at `endpoint`. Over HTTP that is the whole URL, such as one ending in `/v1/traces`.
@@ -54,7 +51,13 @@ impl Otlp {
         if endpoint.is_empty() {
             return Err(Error::Setting("the OTLP endpoint is empty".to_owned()));
         }
-        Self::build(protocol, Some(endpoint), is_plain(endpoint))
+        Self::build(protocol, Some(endpoint), environment::is_plain(endpoint))
+    }
+
+    /// Replaces what makes its spans, to give that a history.
+    #[must_use]
+    pub fn with_spans(self, spans: Spans) -> Self {
+        Self { spans, ..self }
     }
 
     fn build(protocol: Protocol, endpoint: Option<&str>, is_plain: bool) -> Result<Self, Error> {
@@ -64,20 +67,46 @@ impl Otlp {
         let (handle, _runtime) = (runtime.handle().clone(), Background(Some(runtime)));
         let _inside = handle.enter();
 
+        let (certificates, patience) =
+            (environment::certificates()?, environment::request_timeout()?);
         let exporter = if protocol == Protocol::Grpc {
-            let mut builder = SpanExporter::builder().with_tonic();
+            let mut builder = SpanExporter::builder().with_tonic().with_timeout(patience);
             if !is_plain {
-                // Left alone, it trusts no authority at all.
-                builder = builder.with_tls_config(ClientTlsConfig::new().with_native_roots());
+                builder = builder.with_tls_config(grpc_tls(certificates));
             }
             endpoint.into_iter().fold(builder, |builder, url| builder.with_endpoint(url)).build()
         } else {
-            let builder = SpanExporter::builder().with_http().with_protocol(protocol);
+            let client = http_client(certificates, is_plain, patience).map_err(|cause| {
+                Error::Setting(format!("the certificates are unusable: {cause:?}"))
+            })?;
+            let builder = SpanExporter::builder().with_http().with_http_client(client);
+            let builder = builder.with_protocol(protocol).with_timeout(patience);
             endpoint.into_iter().fold(builder, |builder, url| builder.with_endpoint(url)).build()
         };
         let mut exporter = exporter.map_err(|cause| Error::Setting(cause.to_string()))?;
-        exporter.set_resource(&resource());
-        Ok(Self { exporter, handle: handle.clone(), _runtime })
+        exporter.set_resource(&environment::resource());
+        Ok(Self {
+            exporter,
+            spans: Spans::default(),
+            sampled_share: environment::sampled_share()?,
+            batching: environment::batching()?,
+            batch_timeout: environment::batch_timeout()?,
+            handle: handle.clone(),
+            _runtime,
+        })
+    }
+
+    fn export(&self, mut spans: Vec<SpanData>) -> Result<(), Error> {
+        while !spans.is_empty() {
+            let rest =
+                spans.split_off(spans.len().min(REQUEST_SPANS).min(self.batching.batch.get()));
+            let export = async { timeout(self.batch_timeout, self.exporter.export(spans)).await };
+            (self.handle.block_on(export))
+                .map_err(|_| Error::Collector("it did not answer in time".to_owned()))?
+                .map_err(|cause| Error::Collector(cause.to_string()))?;
+            spans = rest;
+        }
+        Ok(())
     }
 }
 
@@ -86,9 +115,28 @@ impl Sink for Otlp {
         "otlp"
     }
 
+    fn format(&self) -> Format {
+        Format::OpenTelemetry
+    }
+
+    fn batching(&self) -> Batching {
+        self.batching
+    }
+
     fn send(&mut self, events: &[Event<'_>]) -> Result<(), Error> {
-        let export = self.exporter.export(events.iter().map(super::span).collect());
-        self.handle.block_on(export).map_err(|cause| Error::Collector(cause.to_string()))
+        let share = self.sampled_share;
+        let spans = self.spans.after(events.iter().filter(|event| is_sampled(event, share)));
+        self.export(spans)
+    }
+
+    fn sweep(&mut self) -> Result<(), Error> {
+        let spans = self.spans.idle();
+        self.export(spans)
+    }
+
+    fn finish(&mut self) -> Result<(), Error> {
+        let spans = self.spans.rest();
+        self.export(spans)
     }
 }
 
@@ -98,25 +146,35 @@ impl Drop for Background {
     }
 }
 
-/// What the environment says of this service, which is `acs` unless it is given a name.
-fn resource() -> Resource {
-    let detected = Resource::builder().build();
-    match detected.get(&"service.name".into()) {
-        Some(name) if !name.as_str().starts_with("unknown_service") => detected,
-        _ => Resource::builder().with_service_name("acs").build(),
+/// The SDK's sampler takes a trace id's low half for random, but a UUID's has fixed bits. The id of
+/// the session's span is a hash.
+fn is_sampled(event: &Event<'_>, share: f64) -> bool {
+    share >= 1.0
+        || (u64::from_be_bytes(tree::root(event).to_bytes()) as f64) < share * u64::MAX as f64
+}
+
+fn grpc_tls(Certificates { authority, identity }: Certificates) -> ClientTlsConfig {
+    let tls = match authority {
+        Some(pem) => ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)),
+        None => ClientTlsConfig::new().with_native_roots(),
+    };
+    identity.into_iter().fold(tls, |tls, (chain, key)| tls.identity(Identity::from_pem(chain, key)))
+}
+
+fn http_client(
+    Certificates { authority, identity }: Certificates,
+    is_plain: bool,
+    patience: Duration,
+) -> reqwest::Result<reqwest::Client> {
+    // A redirect would take the headers, and the keys in them, to another host.
+    let redirects = reqwest::redirect::Policy::none();
+    let mut client = reqwest::Client::builder().timeout(patience).redirect(redirects);
+    // Plain HTTP must work on a machine that has no authorities to load.
+    if let Some(pem) = authority.or(is_plain.then(Vec::new)) {
+        client = client.tls_certs_only(reqwest::Certificate::from_pem_bundle(&pem)?);
     }
-}
-
-fn is_plain(endpoint: &str) -> bool {
-    endpoint.starts_with("http://")
-}
-
-fn exporter_variable(name: &str) -> Option<String> {
-    variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}"))
-        .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
-}
-
-/// In lower case, for comparing. An empty variable counts as unset.
-fn variable(name: &str) -> Option<String> {
-    Some(env::var(name).ok()?.to_ascii_lowercase()).filter(|value| !value.is_empty())
+    if let Some((chain, key)) = identity {
+        client = client.identity(reqwest::Identity::from_pem(&[chain, key].join(&b'\n'))?);
+    }
+    client.build()
 }

@@ -10,9 +10,9 @@ use crate::steps::{REQUEST_ID_REF, SUBAGENT_SESSION_ID, TURN_ID};
 
 /// The span's own ids, and its parent's.
 pub(super) fn place(event: &Event<'_>) -> (SpanContext, SpanId) {
-    let is = |method: Method| event.method == method.as_str();
+    let is = |method| is(event, &method);
     let session = session_span(event.session_id);
-    let turn = event.text(TURN_ID).map(|turn| derive_id(event.session_id, "turn", turn.as_bytes()));
+    let turn = turn_span(event);
 
     let (own, parent) = if is(Method::Hello) || is(Method::Hook(HookKind::SessionStart)) {
         (if opens_session(event) { session } else { event.id }, None)
@@ -25,6 +25,28 @@ pub(super) fn place(event: &Event<'_>) -> (SpanContext, SpanId) {
         (event.id, turn.or(Some(session)))
     };
     (context(event.session_id, own), parent.map_or(SpanId::INVALID, SpanId::from_bytes))
+}
+
+/// Whether the event's span is that of a session or a turn, which a later step may end.
+pub(super) fn opens(event: &Event<'_>) -> bool {
+    let is = |hook| event.entry.is_some() && is(event, &Method::Hook(hook));
+    (is(HookKind::SessionStart) && opens_session(event))
+        || (is(HookKind::TurnStart) && event.text(TURN_ID).is_some())
+}
+
+/// The span that the event ends, and the hook that opens such spans.
+pub(super) fn ends(event: &Event<'_>) -> Option<(SpanId, HookKind)> {
+    let is = |hook| event.entry.is_some() && is(event, &Method::Hook(hook));
+    if is(HookKind::SessionEnd) {
+        return Some((root(event), HookKind::SessionStart));
+    }
+    let turn = is(HookKind::TurnEnd).then(|| turn_span(event)).flatten()?;
+    Some((SpanId::from_bytes(turn), HookKind::TurnStart))
+}
+
+/// The span of the event's session.
+pub(super) fn root(event: &Event<'_>) -> SpanId {
+    SpanId::from_bytes(session_span(event.session_id))
 }
 
 /// From a result to its call, or from a subagent's start or stop to the subagent's own trace.
@@ -44,6 +66,14 @@ fn opens_session(event: &Event<'_>) -> bool {
         }
         (None, None) => false,
     }
+}
+
+fn is(event: &Event<'_>, method: &Method) -> bool {
+    event.method == method.as_str()
+}
+
+fn turn_span(event: &Event<'_>) -> Option<[u8; 8]> {
+    event.text(TURN_ID).map(|turn| derive_id(event.session_id, "turn", turn.as_bytes()))
 }
 
 fn session_span(session: &Id) -> [u8; 8] {

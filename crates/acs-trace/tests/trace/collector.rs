@@ -7,25 +7,27 @@ use acs_trace::{Error, Mapping, Sink as _};
 
 use crate::{call, parse};
 
-/// Sends one event to a server that answers `status`, and gives the request's lines too.
-fn post(status: &'static str) -> (Result<(), Error>, Vec<String>) {
+/// Sends one event to a server that answers each of `statuses` once, and gives the last request's
+/// lines too.
+fn post(statuses: &'static [&str]) -> (Result<(), Error>, Vec<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/events", listener.local_addr().unwrap());
-    let server = thread::spawn(move || {
+    let answer = move |status| {
         let (stream, _) = listener.accept().unwrap();
         let mut lines = BufReader::new(&stream).lines().map(Result::unwrap);
         let mut request = Vec::from_iter(lines.by_ref().take_while(|line| !line.is_empty()));
         request.extend(lines.next());
-        write!(&stream, "HTTP/1.1 {status}\r\ncontent-length: 0\r\n\r\n").unwrap();
+        write!(&stream, "HTTP/1.1 {status}\r\nconnection: close\r\n\r\n").unwrap();
         request
-    });
+    };
+    let server = thread::spawn(move || Vec::from_iter(statuses.iter().map(answer)).pop().unwrap());
     let mut collector = Collector::new(&url).unwrap().header("Authorization", "Bearer t").unwrap();
     (collector.send(&[Mapping::default().record(&call(1))]), server.join().unwrap())
 }
 
 #[test]
-fn events_are_posted_with_the_headers() {
-    let (outcome, request) = post("202 Accepted");
+fn events_are_posted_with_the_headers_and_again_after_a_passing_fault() {
+    let (outcome, request) = post(&["503 Service Unavailable", "202 Accepted"]);
     outcome.unwrap();
     assert_eq!(request[0], "POST /events HTTP/1.1");
     for header in ["authorization: Bearer t", "content-type: application/x-ndjson"] {
@@ -36,8 +38,8 @@ fn events_are_posted_with_the_headers() {
 
 #[test]
 fn only_success_counts_as_delivery() {
-    for status in ["503 Service Unavailable", "302 Found"] {
-        assert!(post(status).0.unwrap_err().to_string().contains(status));
+    for statuses in [&["401 Unauthorized"], &["302 Found"]] {
+        assert!(post(statuses).0.unwrap_err().to_string().contains(statuses[0]));
     }
 }
 

@@ -7,7 +7,7 @@ use acs_trace::{Mapping, Sink as _};
 use crate::{call, parse, request_id};
 
 fn write(folder: &Path, rotation: Rotation, numbers: std::ops::Range<u32>) {
-    let mut files = Files::open(folder, rotation).unwrap();
+    let mut files = Files::new(folder, rotation);
     numbers.for_each(|number| files.send(&[Mapping::default().record(&call(number))]).unwrap());
 }
 
@@ -50,6 +50,6 @@ fn only_the_owner_can_read() {
 #[test]
 fn a_folder_that_cannot_be_made_is_named() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let error = Files::open(file.path(), Rotation::default()).unwrap_err();
+    let error = Files::new(file.path(), Rotation::default()).check().unwrap_err();
     assert!(error.to_string().contains(file.path().to_str().unwrap()));
 }

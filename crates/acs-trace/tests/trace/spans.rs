@@ -66,3 +66,33 @@ fn a_client_s_clock_cannot_end_a_span_before_it_starts() {
     record.entry.as_mut().unwrap().content.timestamp = "2027-01-02T12:00:09Z".parse().ok();
     assert_eq!(span(&record).start_time, span(&record).end_time);
 }
+
+#[test]
+fn a_session_and_its_turns_last_until_they_end_or_else_until_their_latest_step() {
+    let at = |second, turn: Option<&str>, hook| Record {
+        recorded_at: format!("2027-01-02T12:00:0{second}Z").parse().unwrap(),
+        turn_id: turn.map(str::to_owned),
+        ..record(second, hook, json!({"turn_id": turn}))
+    };
+    let records = [
+        at(0, None, "sessionStart"),
+        at(1, Some("ended"), "turnStart"),
+        at(3, Some("ended"), "turnEnd"),
+        at(4, Some("abandoned"), "turnStart"),
+        at(5, Some("abandoned"), "userMessage"),
+        at(9, None, "sessionEnd"),
+    ];
+    let events = records.each_ref().map(|record| Mapping::default().record(record));
+    let lengths = |spans: Vec<SpanData>| {
+        let length = |span: &SpanData| span.end_time.duration_since(span.start_time).unwrap();
+        let lasting = spans.iter().filter(|span| !length(span).is_zero());
+        Vec::from_iter(lasting.map(|span| format!("{} {:?}", span.name, length(span))))
+    };
+    let mut spans = otel::Spans::default();
+    assert_eq!(lengths(spans.after(&events)), ["acs.turn 2s", "acs.session 9s", "acs.turn 1s"]);
+    assert!(spans.rest().is_empty());
+
+    assert_eq!(lengths(spans.after(&events[..3])), ["acs.turn 2s"]);
+    assert!(spans.idle().is_empty());
+    assert_eq!(lengths(spans.rest()), ["acs.session 3s"]);
+}

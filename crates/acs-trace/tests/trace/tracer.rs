@@ -1,7 +1,7 @@
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use acs_trace::{Error, Event, Mapping, Sink, Tracer};
+use acs_trace::{Error, Event, Format, Mapping, Sink, Tracer};
 
 use crate::call;
 
@@ -10,6 +10,10 @@ struct Calls<F>(F);
 impl<F: FnMut() -> Result<(), Error> + Send> Sink for Calls<F> {
     fn name(&self) -> &'static str {
         "test"
+    }
+
+    fn format(&self) -> Format {
+        Format::Ocsf
     }
 
     fn send(&mut self, _: &[Event<'_>]) -> Result<(), Error> {

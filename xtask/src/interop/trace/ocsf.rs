@@ -16,7 +16,7 @@ use crate::places;
 
 pub fn check() -> Result<String> {
     let (cases, folder) = (Cases::new(&Official::load()?)?, tempfile::tempdir()?);
-    emit(&cases, Files::open(folder.path(), Rotation::default())?)?;
+    emit(&cases, Files::new(folder.path(), Rotation::default()))?;
     let events = places::read_json_lines(&folder.path().join("ocsf.jsonl"))?;
 
     let validators = validators()?;

@@ -28,10 +28,17 @@ pub fn check() -> Result<String> {
         let folder = tempfile::tempdir()?;
         let decoder = receiver::decoder(protocol, folder.path())?;
         let url = format!("https://{}", decoder.address);
-        // The system's authorities do not vouch for it.
-        fails(send(&url, protocol, &[]), "did not take")?;
-        let certificate = folder.path().join("certificate.pem").display().to_string();
-        let settings = [("SSL_CERT_FILE", &*certificate), ("OTEL_RESOURCE_ATTRIBUTES", "team=red")];
+        let [certificate, key] = ["certificate.pem", "key.pem"]
+            .map(|name| folder.path().join(name).display().to_string());
+        let settings = [
+            ("OTEL_EXPORTER_OTLP_CERTIFICATE", &*certificate),
+            ("OTEL_RESOURCE_ATTRIBUTES", "team=red"),
+            ("OTEL_EXPORTER_OTLP_TRACES_CLIENT_CERTIFICATE", &certificate),
+            ("OTEL_EXPORTER_OTLP_CLIENT_KEY", &key),
+        ];
+        // The system's authorities do not vouch for it, and it takes no stranger.
+        fails(send(&url, protocol, &settings[1..]), "did not take")?;
+        fails(send(&url, protocol, &settings[..2]), "did not take")?;
         send(&url, protocol, &settings)?;
         receiver::decoded(folder.path())
     });
@@ -50,7 +57,7 @@ pub fn check() -> Result<String> {
         "/events/acs.decision/acs.policy.ids", "/events/acs.decision.failure",
     ], conforms)?;
     Ok(format!(
-        "{} spans were taken over three protocols, and decoded over two with TLS",
+        "{} spans were taken over three protocols, and decoded over two with mutual TLS",
         spans.len()
     ))
 }

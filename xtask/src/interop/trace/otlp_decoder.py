@@ -1,4 +1,4 @@
-"""Receives OTLP over gRPC or HTTP with TLS, and appends each request to a file as JSON.
+"""Receives OTLP over gRPC or HTTP with mutual TLS, and appends each request to a file as JSON.
 
 It decodes with OpenTelemetry's own Python messages, which share no code with ours.
 """
@@ -36,7 +36,8 @@ def serve_grpc(address: str, folder: Path) -> None:
     )
     server = grpc.server(ThreadPoolExecutor(1), [service])
     pair = (folder / "key.pem").read_bytes(), (folder / "certificate.pem").read_bytes()
-    server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+    credentials = grpc.ssl_server_credentials([pair], pair[1], require_client_auth=True)
+    server.add_secure_port(address, credentials)
     server.start()
     server.wait_for_termination()
 
@@ -54,6 +55,8 @@ def serve_http(address: str, folder: Path) -> None:
     server = HTTPServer((host, int(port)), Handler)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
+    tls.load_verify_locations(folder / "certificate.pem")
+    tls.verify_mode = ssl.CERT_REQUIRED
     server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.serve_forever()
 

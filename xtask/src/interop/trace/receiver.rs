@@ -33,7 +33,8 @@ pub fn collector(protocol: &str, token: &str) -> Result<Server> {
         .context("cannot run otel-tui under util-linux's `script`")
 }
 
-/// A receiver behind TLS. In `folder` it puts its `certificate.pem`, and what it decodes.
+/// A receiver behind TLS. In `folder` it puts what it decodes, and its `certificate.pem` and
+/// `key.pem`, which it wants of clients too.
 pub fn decoder(protocol: &str, folder: &Path) -> Result<Server> {
     let made = Command::new(places::openssl()?)
         .args(["req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj", "/CN=decoder"])

@@ -34,6 +34,8 @@ enum Format {
     Cyclonedx,
     Spdx,
     Swid,
+    /// The standard's own AgBOM document
+    Canonical,
 }
 
 pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
@@ -50,6 +52,7 @@ pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
     match args.format {
         Format::Cyclonedx => print(&export.cyclonedx()?)?,
         Format::Spdx => print(&export.spdx())?,
+        Format::Canonical => print(&serde_json::to_string_pretty(&kept.inventory.to_agbom(None))?)?,
         Format::Swid => save(&export, args.out.as_deref().unwrap_or(Path::new(".")), args.json)?,
     }
     Ok(ExitCode::SUCCESS)

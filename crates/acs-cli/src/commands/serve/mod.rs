@@ -20,8 +20,8 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use self::listen::listen;
 use self::policy::Watch;
-use crate::commands::audit;
 use crate::commands::policy::{Choice, Source};
+use crate::commands::{audit, trace};
 use crate::home::Home;
 use crate::keys::{Overrides, keyring};
 use crate::last_good;
@@ -69,6 +69,7 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     }
     settings.response_signing.take_if(|algorithm| *algorithm == Algorithm::HmacSha256);
     let builder = Guardian::builder(keyring, policy, Sqlite::open(&store)?).settings(settings);
+    let builder = trace::add_sinks(builder, home, &config, &store)?;
     let guardian = audit::add_witnesses(builder, home, &config.audit)?.build()?;
     let address = args
         .listen

@@ -65,7 +65,8 @@ macro_rules! hooks {
             /// Every hook.
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
-            pub(super) fn method_name(self) -> &'static str {
+            /// Its method's name on the wire.
+            pub fn method_name(self) -> &'static str {
                 match self {
                     $(Self::$name => $method,)*
                 }

@@ -85,7 +85,7 @@ impl ProfileModule for Audit {
         Profile::Audit
     }
 
-    fn observe(&self, _: &Record) {
+    fn observe(&self, _: &Arc<Record>) {
         self.0.wake();
     }
 

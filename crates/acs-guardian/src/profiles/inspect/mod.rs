@@ -3,6 +3,7 @@
 mod kept;
 mod secrets;
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use acs_core::schema;
@@ -67,7 +68,12 @@ impl ProfileModule for Inspect {
             Some(document) => whole(document, revision.agent_id)?,
             None => after_diff(revision)?,
         };
-        Ok(json!(inventory))
+        let mut document = json!(inventory);
+        let new = revision.current.map(|current| new_in(&document, current)).unwrap_or_default();
+        if let Some(members) = document.as_object_mut().filter(|_| !new.is_empty()) {
+            members.insert("x_new".to_owned(), new.into());
+        }
+        Ok(document)
     }
 
     fn misses_document(&self, method: &Method) -> Option<Finding> {
@@ -95,6 +101,17 @@ impl ProfileModule for Dynamic {
         }
         Ok(())
     }
+}
+
+/// The ids of the components that `earlier` lacks, or has otherwise.
+fn new_in(document: &Value, earlier: &Value) -> Vec<String> {
+    fn by_id(document: &Value) -> BTreeMap<&str, &Value> {
+        let components = document.get("components").and_then(Value::as_array).into_iter().flatten();
+        components.filter_map(|it| Some((it.get("id")?.as_str()?, it))).collect()
+    }
+    let earlier = by_id(earlier);
+    let new = by_id(document).into_iter().filter(|(id, it)| earlier.get(id) != Some(it));
+    new.map(|(id, _)| id.to_owned()).collect()
 }
 
 fn whole(document: &Value, agent_id: &str) -> Result<Inventory, Box<Finding>> {

@@ -70,6 +70,10 @@ impl Store for Sqlite {
         Ok(Some(Box::new(crate::profiles::audit::SqliteLog::open(self.path())?)))
     }
 
+    fn folder(&self) -> Option<&Path> {
+        self.path.parent()
+    }
+
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
         Box::pin(self.writer.close())
     }
