@@ -21,7 +21,10 @@ enum Task {
     /// Build with no profile, each alone and all, and read what each build declares
     Features,
     /// Check against the standard's schemas and vectors, recorded hosts and OPA
-    Interop,
+    Interop {
+        /// Only the checks whose names contain one of these [default: all]
+        words: Vec<String>,
+    },
     /// The part of `interop` that needs an environment of its own
     #[command(hide = true)]
     EmitSpans,
@@ -42,7 +45,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schemas { check } => schemas::run(check),
         Task::Features => features::run(),
-        Task::Interop => interop::run(),
+        Task::Interop { words } => interop::run(&words),
         Task::EmitSpans => interop::emit_spans(),
         Task::Cases { files } => cases::run(&files).map(|report| println!("{report}")),
         Task::Bench { parts } => bench::run(&parts),

@@ -12,13 +12,13 @@ mod schemas;
 mod trace;
 mod vectors;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 pub use trace::otlp::emit_spans;
 
 /// A check, which says what it covered.
 type Check = fn() -> Result<String>;
 
-pub fn run() -> Result<()> {
+pub fn run(words: &[String]) -> Result<()> {
     let checks: [(&str, Check); 11] = [
         ("known answers", vectors::check),
         ("our schemas beside the official ones", schemas::check),
@@ -32,7 +32,11 @@ pub fn run() -> Result<()> {
         ("signatures beside OpenSSL", crypto::check),
         ("exported inventories", agbom::check),
     ];
-    for (name, check) in checks {
+    for word in words {
+        ensure!(checks.iter().any(|(name, _)| name.contains(word)), "no check is named `{word}`");
+    }
+    let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
+    for (name, check) in checks.into_iter().filter(|(name, _)| is_wanted(name)) {
         println!("{name}: {}", check().context(name)?);
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! OCSF events in rotating local files.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Write as _};
+use std::io::{self, ErrorKind, Read as _, Seek as _, SeekFrom, Write as _};
 use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -68,7 +68,10 @@ impl Files {
             self.rotate()?;
             (file, length) = (open(self.path(0))?, 0);
         }
-        // Half a line, as a full disk leaves, would spoil the next one too.
+        // Half a line, as a crash or a full disk leaves, would spoil the next one too.
+        if length > 0 && last_byte(&mut file)? != b'\n' {
+            file.write_all(b"\n")?;
+        }
         file.write_all(lines).inspect_err(|_| drop(file.set_len(length)))
     }
 
@@ -101,6 +104,12 @@ impl Sink for Files {
     fn send(&mut self, events: &[Event<'_>]) -> Result<(), Error> {
         Ok(self.append(&super::json_lines(events)?)?)
     }
+}
+
+fn last_byte(file: &mut File) -> io::Result<u8> {
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut last).map(|()| u8::from_be_bytes(last))
 }
 
 fn unless(harmless: ErrorKind, outcome: io::Result<()>) -> io::Result<()> {

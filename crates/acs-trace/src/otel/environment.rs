@@ -70,6 +70,11 @@ pub(super) fn sampled_share() -> Result<f64, Error> {
             share @ 0.0..=1.0 => Ok(share),
             _ => Err(invalid(argument, "from 0 to 1")),
         },
+        // These are often set for a whole cluster, and must not keep a Guardian from starting.
+        Some(sampler @ ("jaeger_remote" | "xray")) => {
+            tracing::warn!(sampler, "this sampler is not supported, so every session is traced");
+            Ok(1.0)
+        }
         Some(_) => Err(invalid(
             name,
             "always_on, always_off, traceidratio, or one of them after parentbased_",

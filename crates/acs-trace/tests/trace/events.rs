@@ -112,3 +112,11 @@ fn an_action_that_ran_unjudged_alerts() {
             "detail": "unclassified", "timeout_ms": 5000})
     );
 }
+
+#[test]
+fn the_deepest_label_and_escaped_names_are_read() {
+    let label = json!({"provenance_id": "p", "origin": "a\"\n"});
+    let payload = json!({"diff": {"changed": [{"after": {"registration_provenance": label}}]}});
+    let record = Record { method: "agbom/changed".to_owned(), ..record(1, "", payload) };
+    assert_eq!(events(&record)[0]["enrichments"][0]["data"], label);
+}

@@ -53,3 +53,22 @@ fn a_folder_that_cannot_be_made_is_named() {
     let error = Files::new(file.path(), Rotation::default()).check().unwrap_err();
     assert!(error.to_string().contains(file.path().to_str().unwrap()));
 }
+
+#[test]
+fn half_a_line_from_a_crash_spoils_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("ocsf.jsonl");
+    fs::write(&path, "{\"time\":").unwrap();
+    write(folder.path(), Rotation::default(), 0..2);
+    let text = fs::read_to_string(path).unwrap();
+    assert_eq!(parse(text.strip_prefix("{\"time\":\n").unwrap().as_bytes()).len(), 2);
+}
+
+#[test]
+fn a_lock_that_is_never_released_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let lock = fs::File::create(folder.path().join("ocsf.lock")).unwrap();
+    lock.lock().unwrap();
+    let error = Files::new(folder.path(), Rotation::default()).check().unwrap_err();
+    assert!(error.to_string().contains("holds the lock"), "{error}");
+}

@@ -30,6 +30,7 @@ pub fn conform(mapping: &Value, cases: &Cases, spans: &[Value]) -> Result<()> {
         spans.iter().map(|span| (span.pointer(pointer).and_then(Value::as_str), span)).collect()
     };
     ensure!(spans.len() == expected, "{} spans arrived, not {expected}", spans.len());
+    ensure!(!by("/spanId").contains_key(&None), "a span has no id");
     ensure!(by("/spanId").len() == expected, "two spans have one id");
     let by_request = by("/attributes/acs.request_id");
     let find = |id: &Id| by_request.get(&Some(id.as_str())).copied().context("a span is missing");
