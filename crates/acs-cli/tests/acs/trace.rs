@@ -210,11 +210,23 @@ fn sessions_are_sampled_whole() {
     let spans = spans(&collector.bodies().concat());
     let roots = spans.iter().filter(|span| span["name"] == "acs.session").count();
     assert!((10..=30).contains(&roots) && spans.len() == 2 * roots, "{roots} of {}", spans.len());
+}
 
-    let serve = home.command(&["serve", "--stdio"]);
-    let serve = collector.named_in(serve, &[sampler, ("OTEL_TRACES_SAMPLER_ARG", "25")]);
-    let error = String::from_utf8(crate::run(serve, "").stderr).unwrap();
-    assert!(error.contains("OTEL_TRACES_SAMPLER_ARG must be from 0 to 1"), "{error}");
+#[test]
+fn a_variable_that_makes_no_sense_is_named() {
+    let (home, collector) = (Home::with(&[]), Collector::answering(200));
+    let not_pem = home.path("acs.toml");
+    for (name, value) in [
+        ("OTEL_TRACES_SAMPLER_ARG", "25"),
+        ("OTEL_BSP_MAX_QUEUE_SIZE", "0"),
+        ("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "udp"),
+        ("OTEL_EXPORTER_OTLP_CERTIFICATE", not_pem.to_str().unwrap()),
+    ] {
+        let variables = [("OTEL_TRACES_SAMPLER", "traceidratio"), (name, value)];
+        let serve = collector.named_in(home.command(&["serve", "--stdio"]), &variables);
+        let error = String::from_utf8(crate::run(serve, "").stderr).unwrap();
+        assert!(error.contains(&format!("{name} must be")), "{error}");
+    }
 }
 
 #[test]

@@ -49,7 +49,11 @@ pub(super) fn certificates() -> Result<Certificates, Error> {
     let read = |name| {
         let name = of_exporter(name);
         let unreadable = |cause| Error::Setting(format!("cannot read the file in {name}: {cause}"));
-        variable(&name).map(|path| fs::read(path).map_err(unreadable)).transpose()
+        match variable(&name).map(fs::read_to_string).transpose().map_err(unreadable)? {
+            // The TLS libraries would take it for an empty list, and trust nobody.
+            Some(text) if !text.contains("-----BEGIN ") => Err(invalid(&name, "a PEM file")),
+            text => Ok(text.map(String::into_bytes)),
+        }
     };
     let identity = match (read("CLIENT_CERTIFICATE")?, read("CLIENT_KEY")?) {
         (Some(chain), Some(key)) => Some((chain, key)),
