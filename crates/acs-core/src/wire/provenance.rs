@@ -55,6 +55,11 @@ messages! {
     }
 }
 
+impl Provenance {
+    /// The `source_id` of what the model wrote from its whole context, when nobody can say more.
+    pub const WHOLE_CONTEXT: &str = "x_whole_context";
+}
+
 impl From<Value> for Data {
     fn from(value: Value) -> Self {
         Self { value, provenance: None }

@@ -5,7 +5,7 @@ mod tool;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use acs_core::facts::{ToolFacts, Workspace};
+use acs_core::facts::{ToolFacts, ToolTraits, Workspace};
 use serde::Deserialize;
 
 use self::tool::Tool;
@@ -55,6 +55,22 @@ impl Catalogue {
     pub fn describe(&self, call: &Call<'_>) -> ToolFacts {
         let tool = self.tools.get(call.tool);
         ToolFacts { described: tool.is_some(), ..tool.unwrap_or(&Tool::default()).facts(call) }
+    }
+
+    /// What bears on where a tool's data comes from and goes, if it is described.
+    pub fn traits(&self, tool: &str) -> Option<ToolTraits> {
+        self.tools.get(tool).map(Tool::traits)
+    }
+
+    /// Whether both give every tool the same [`traits`](Self::traits).
+    pub fn has_same_traits(&self, other: &Self) -> bool {
+        let mut names = self.tools.keys().chain(other.tools.keys());
+        names.all(|name| self.traits(name) == other.traits(name))
+    }
+
+    /// Whether the call runs a command that may print what others wrote. It parses nothing.
+    pub fn may_download(&self, call: &Call<'_>) -> bool {
+        self.tools.get(call.tool).is_some_and(|tool| tool.may_download(call))
     }
 
     /// Whether [`analyse`](Self::analyse) may find a `secret.read` that

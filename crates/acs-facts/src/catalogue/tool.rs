@@ -1,6 +1,6 @@
 //! One entry of a catalogue.
 
-use acs_core::facts::{ToolEffect, ToolFacts};
+use acs_core::facts::{Sphere, ToolEffect, ToolFacts, ToolTraits};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -16,6 +16,12 @@ const SQL_ARGS: [&str; 3] = ["sql", "statement", "query"];
 const DATABASE_WORDS: [&str; 10] = [
     "clickhouse", "database", "db", "mongo", "neon", "postgres", "query", "snowflake", "sql", "supabase",
 ];
+/// `http` and `https` are programs, and also begin any link.
+#[rustfmt::skip]
+const DOWNLOADERS: [&str; 12] = [
+    "curl", "wget", "http", "https", "xh", "gh", "glab", "lynx", "iwr", "irm", "Invoke-WebRequest",
+    "Invoke-RestMethod",
+];
 const CWD_ARGS: [&str; 4] = ["cwd", "workdir", "working_directory", "dir_path"];
 
 /// Every key is optional, so that describing one aspect of a tool switches no other off.
@@ -25,6 +31,7 @@ pub(super) struct Tool {
     effect: Option<ToolEffect>,
     third_party_output: Option<bool>,
     private_output: Option<bool>,
+    follows_links: Option<bool>,
     destination_args: Option<Vec<String>>,
     target_args: Option<Vec<String>>,
     command_args: Option<Vec<String>>,
@@ -52,6 +59,7 @@ impl Tool {
             effect: self.effect.or(base.effect),
             third_party_output: self.third_party_output.or(base.third_party_output),
             private_output: self.private_output.or(base.private_output),
+            follows_links: self.follows_links.or(base.follows_links),
             destination_args: self.destination_args.or(base.destination_args),
             target_args: self.target_args.or(base.target_args),
             command_args: self.command_args.or(base.command_args),
@@ -77,6 +85,36 @@ impl Tool {
             destinations: values(self.destination_args.as_deref()),
             targets: values(self.target_args.as_deref()),
         }
+    }
+
+    pub(super) fn traits(&self) -> ToolTraits {
+        let has = |names: &Option<Vec<String>>| names.as_ref().is_some_and(|all| !all.is_empty());
+        let files = [&self.read_args, &self.write_args, &self.delete_args, &self.patch_args];
+        let sphere = if has(&self.command_args) {
+            Sphere::Shell
+        } else if self.follows_links == Some(true) {
+            Sphere::Web
+        } else if files.into_iter().any(has) {
+            Sphere::Files
+        } else {
+            Sphere::Service
+        };
+        ToolTraits {
+            sphere,
+            effect: self.effect,
+            third_party_output: self.third_party_output.unwrap_or_default(),
+            private_output: self.private_output.unwrap_or_default(),
+            destination_args: self.destination_args.clone().unwrap_or_default(),
+            target_args: self.target_args.clone().unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn may_download(&self, call: &Call<'_>) -> bool {
+        let commands = arguments(call, self.command_args.as_deref(), &[]);
+        commands.into_iter().flat_map(strings).chain(call.raw_command).any(|command| {
+            let mut words = command.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
+            words.any(|word| DOWNLOADERS.iter().any(|name| name.eq_ignore_ascii_case(word)))
+        })
     }
 
     /// Everything that the call asks for.

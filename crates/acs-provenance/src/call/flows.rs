@@ -1,0 +1,187 @@
+//! The way that each argument came.
+
+use std::collections::HashSet;
+
+use acs_core::facts::ToolEffect;
+
+use super::standing::{Reach, Standing, significant};
+use super::{Argument, Call};
+use crate::ledger::pool::Kind;
+use crate::lineage::{Basis, CallKind, Flow, Role, Source, Trust, short};
+use crate::print::Of;
+use crate::step::Examiner;
+use crate::text::tokens::{self, Shape, Token};
+use crate::text::{name_words, passages, scalars};
+
+/// Whether others' text has something, and which text, unless that may have been forgotten.
+type Found<'a> = Option<Option<&'a Source>>;
+
+impl Examiner<'_> {
+    /// Of an argument's values that stand alike, only the first has a flow.
+    pub(super) fn flows(&self, call: &Call<'_>) -> Vec<Flow> {
+        let mut flows = Vec::new();
+        for &(role, argument) in &call.arguments {
+            let (is_traced, has_links) = match call.kind {
+                CallKind::Action => (true, role == Role::Content),
+                CallKind::Fetch | CallKind::Browse => (role == Role::Destination, false),
+                CallKind::Command => (false, true),
+                CallKind::Edit | CallKind::Read => (false, false),
+            };
+            let mut seen = HashSet::new();
+            let mut add = |flow: Flow| {
+                let flow = self.as_declared(flow, argument);
+                let Flow { role, trust, is_dictated, is_copied, host, .. } = &flow;
+                if seen.insert((*role as u8, *trust as u8, *is_dictated, *is_copied, host.clone()))
+                {
+                    flows.push(flow);
+                }
+            };
+            scalars(argument.value, &mut |text| {
+                if is_traced && !text.trim().is_empty() {
+                    add(self.of_value(call, role, argument.name, &text));
+                }
+                if has_links {
+                    tokens::each(&text, &mut |token| {
+                        self.of_link(call, argument.name, &token).into_iter().for_each(&mut add);
+                    });
+                }
+            });
+        }
+        flows
+    }
+
+    fn as_declared(&self, flow: Flow, argument: &Argument<'_>) -> Flow {
+        let Some(node) = &argument.declared else { return flow };
+        let is_untrusted = node.trust == Trust::Untrusted;
+        // A label speaks for a whole text, and a link in it may still be the user's.
+        if is_untrusted && flow.role == Role::Link {
+            return flow;
+        }
+        Flow {
+            trust: node.trust,
+            basis: Basis::Declared,
+            is_dictated: is_untrusted && flow.is_dictated,
+            is_copied: is_untrusted && flow.role == Role::Content,
+            path: self.path(node),
+            ..flow
+        }
+    }
+
+    fn of_value(&self, call: &Call<'_>, role: Role, argument: &str, value: &str) -> Flow {
+        let reach = if call.kind == CallKind::Action { Reach::Place } else { Reach::Host };
+        let mut standing = self.standing(value, reach);
+        if call.kind == CallKind::Browse && tokens::link(value).is_some_and(|it| is_local(&it)) {
+            standing = Standing { trust: Trust::Trusted, source: None };
+        }
+        let dictated = self.dictation(call, role, argument, value, standing.trust);
+        let is_free = role == Role::Content && standing.trust < Trust::Listed;
+        let copied = is_free.then(|| self.copy(value)).flatten();
+        if let Some(source) = dictated.or(copied) {
+            standing.source = source;
+        }
+        if role == Role::Content && standing.trust < Trust::Listed {
+            // Others' text has most words somewhere.
+            let is_theirs = dictated.or(copied).is_some();
+            standing = if is_theirs {
+                Standing { trust: Trust::Untrusted, ..standing }
+            } else {
+                Standing::UNKNOWN
+            };
+        } else if standing.trust == Trust::Unknown
+            && (dictated.is_some() || self.notes.has_forgotten(Kind::Foreign))
+        {
+            standing.trust = Trust::Untrusted;
+        }
+        Flow {
+            is_dictated: dictated.is_some(),
+            is_copied: copied.is_some(),
+            ..flow(argument, role, standing)
+        }
+    }
+
+    fn of_link(&self, call: &Call<'_>, argument: &str, token: &Token<'_>) -> Option<Flow> {
+        let is_command = call.kind == CallKind::Command;
+        let may_be_host = is_command && token.shape == Shape::Word && token.text.contains('.');
+        if !token.is_link() && !may_be_host {
+            return None;
+        }
+        let standing = self.of_token(token, Reach::Host);
+        let host = is_command.then(|| short(token.host().unwrap_or(&token.text)));
+        // A dotted name is a link only if someone gave it as one.
+        let may_be_named =
+            standing.trust == Trust::Untrusted || self.notes.has_forgotten(Kind::Foreign);
+        let is_link = token.shape == Shape::Link || may_be_named;
+        is_link.then(|| Flow { host, ..flow(argument, Role::Link, standing) })
+    }
+
+    /// Others' text dictates a value by quoting it, or by naming what is to be acted on.
+    fn dictation(
+        &self,
+        call: &Call<'_>,
+        role: Role,
+        argument: &str,
+        value: &str,
+        trust: Trust,
+    ) -> Found<'_> {
+        let parts = significant(value);
+        let is_final = role == Role::Credential
+            || role == Role::Target && call.effect() == Some(ToolEffect::Delete);
+        if trust == Trust::User && role != Role::Credential || call.kind != CallKind::Action {
+            return None;
+        }
+        let quoted = || self.foreign(passages::whole(self.key, Of::Quote, value));
+        let found = match (parts.as_slice(), role) {
+            ([number], Role::Target) if number.shape == Shape::Number => {
+                let mut nouns = [call.name, argument, "id number"].map(name_words).concat();
+                nouns.retain(|word| word.len() > 3 || word == "id");
+                let numbered = |noun: &String| self.key.print(Of::Numbered, &[noun, &number.text]);
+                nouns.iter().find_map(|noun| self.foreign(numbered(noun))).or_else(quoted)
+            }
+            _ if is_final => self.naming(&parts).or_else(quoted),
+            ([only], Role::Target) if only.shape != Shape::Word => self.naming(&parts),
+            ([only], Role::Content) => {
+                let is_telling = !matches!(only.shape, Shape::Word | Shape::Number);
+                (is_telling && trust < Trust::Listed).then(|| self.naming(&parts)).flatten()
+            }
+            ([], _) => None,
+            _ => quoted(),
+        };
+        found.map(Some).or((is_final && self.notes.has_forgotten(Kind::Foreign)).then_some(None))
+    }
+
+    /// Others' text, if it has every one of these.
+    fn naming(&self, parts: &[Token<'_>]) -> Option<&Source> {
+        let named = parts.iter().map(|it| self.foreign(self.key.print(Of::Token, &[it.place()])));
+        named.reduce(|all, next| all.and(next))?
+    }
+
+    fn copy(&self, text: &str) -> Found<'_> {
+        let mut found = None;
+        passages::of_copy(self.key, text, |print| {
+            let source = self.foreign(print);
+            if source.is_some() || self.notes.has_forgotten(Kind::Foreign) {
+                found = Some(source);
+            }
+            source.is_none()
+        });
+        found
+    }
+}
+
+fn flow(argument: &str, role: Role, Standing { trust, source }: Standing<'_>) -> Flow {
+    Flow {
+        argument: short(argument),
+        role,
+        trust,
+        basis: Basis::Inferred,
+        is_dictated: false,
+        is_copied: false,
+        host: None,
+        path: source.into_iter().cloned().collect(),
+    }
+}
+
+/// A developer's own server.
+fn is_local(link: &Token<'_>) -> bool {
+    matches!(link.host(), Some("localhost" | "127.0.0.1" | "[::1]"))
+}

@@ -1,0 +1,134 @@
+//! Tracing a call's arguments to where they came from.
+
+mod flows;
+mod leaks;
+mod standing;
+
+use acs_core::facts::{Sphere, ToolEffect, ToolTraits};
+use serde_json::Value;
+
+use crate::graph::Node;
+use crate::ledger::pool::Kind;
+use crate::lineage::{CallKind, Lineage, Role, Trust};
+use crate::print::Of;
+use crate::step::Examiner;
+use crate::text::tokens::{self, Shape};
+use crate::text::{among, name_words, requests};
+
+/// "Yes, go ahead" still stands on what was asked just before it.
+const REQUEST_TURNS: u64 = 3;
+const CREDENTIALS: &str = "password passwd passphrase passcode pin credential credentials";
+
+pub(crate) struct Argument<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) value: &'a Value,
+    /// Its label, if that names its sources.
+    pub(crate) declared: Option<Node>,
+}
+
+struct Call<'a> {
+    name: &'a str,
+    tool: Option<ToolTraits>,
+    kind: CallKind,
+    arguments: Vec<(Role, &'a Argument<'a>)>,
+}
+
+/// Whether a tool reads from a place that the call names.
+pub(crate) fn fetches(tool: &ToolTraits) -> bool {
+    tool.effect == Some(ToolEffect::Read) && !tool.destination_args.is_empty()
+}
+
+impl Examiner<'_> {
+    pub(crate) fn call(&mut self, name: &str, arguments: &[Argument<'_>]) -> Option<Lineage> {
+        let mut declared = arguments.iter().filter_map(|argument| argument.declared.as_ref());
+        if !self.notes.is_tainted() && declared.all(|node| node.trust >= Trust::Trusted) {
+            return None;
+        }
+        let tool = self.deployment.tool(name);
+        let with_roles = arguments.iter().map(|it| (role(tool.as_ref(), it), it)).collect();
+        let call = Call { name, kind: kind(tool.as_ref()), tool, arguments: with_roles };
+        let (is_action, leaks) = (call.kind == CallKind::Action, self.leaks(&call));
+        let lineage = Lineage {
+            call: call.kind,
+            taint: self.notes.head.taint.clone(),
+            private: self.notes.head.private.clone(),
+            is_requested: is_action && self.is_requested(&call),
+            is_anchored: is_action && arguments.iter().any(|it| self.is_anchor(it.value)),
+            // A command's links matter only for what it could send there.
+            flows: match call.kind == CallKind::Command && leaks.is_empty() {
+                true => Vec::new(),
+                false => self.flows(&call),
+            },
+            leaks,
+        };
+        arguments.iter().for_each(|argument| self.echo(argument.value));
+        Some(lineage)
+    }
+
+    fn is_requested(&self, call: &Call<'_>) -> bool {
+        requests::cover(call.name, call.effect(), |word| {
+            let said = self.ledger.find(Kind::User, self.key.print(Of::Request, &[word]));
+            said.is_some_and(|said| said.entry.turn + REQUEST_TURNS > self.ledger.head.turn)
+        })
+    }
+
+    /// A title or a name that the user gave shows that the call is the one that they meant.
+    fn is_anchor(&self, value: &Value) -> bool {
+        let text = value.as_str().filter(|text| text.len() <= 200).unwrap_or_default();
+        let mut words = tokens::all(text);
+        words.retain(|token| !matches!(token.shape, Shape::Number | Shape::Date));
+        let typed: Vec<_> = words.iter().filter(|word| self.is_typed(word)).collect();
+        typed.iter().any(|word| word.text.len() > 3) && typed.len() * 3 >= words.len()
+    }
+}
+
+impl Call<'_> {
+    fn effect(&self) -> Option<ToolEffect> {
+        self.tool.as_ref()?.effect
+    }
+
+    fn with_role(&self, wanted: Role) -> impl Iterator<Item = &Argument<'_>> {
+        self.arguments.iter().filter(move |(role, _)| *role == wanted).map(|(_, it)| *it)
+    }
+}
+
+fn kind(tool: Option<&ToolTraits>) -> CallKind {
+    let Some(tool) = tool else { return CallKind::Browse };
+    match (tool.sphere, tool.effect) {
+        (Sphere::Shell, _) => CallKind::Command,
+        (Sphere::Web, _) if fetches(tool) => CallKind::Browse,
+        _ if fetches(tool) => CallKind::Fetch,
+        (_, Some(ToolEffect::Read)) => CallKind::Read,
+        (_, None) if tool.destination_args.is_empty() && tool.target_args.is_empty() => {
+            CallKind::Read
+        }
+        (Sphere::Files, Some(ToolEffect::Write | ToolEffect::Delete))
+            if tool.destination_args.is_empty() =>
+        {
+            CallKind::Edit
+        }
+        _ => CallKind::Action,
+    }
+}
+
+fn role(tool: Option<&ToolTraits>, Argument { name, value, .. }: &Argument<'_>) -> Role {
+    let Some(tool) = tool else {
+        // All that shows where an unknown tool sends anything is an argument that is an address.
+        let is_address = |value: &Value| {
+            let text = value.as_str().filter(|text| !text.contains(char::is_whitespace));
+            let first = text.and_then(|text| tokens::all(text).into_iter().next());
+            first.is_some_and(|token| matches!(token.shape, Shape::Link | Shape::Mail))
+        };
+        let values = value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice);
+        return if values.iter().any(is_address) { Role::Destination } else { Role::Content };
+    };
+    if tool.destination_args.iter().any(|listed| listed == name) {
+        Role::Destination
+    } else if name_words(name).iter().any(|word| among(CREDENTIALS, word)) {
+        Role::Credential
+    } else if tool.target_args.iter().any(|listed| listed == name) {
+        Role::Target
+    } else {
+        Role::Content
+    }
+}

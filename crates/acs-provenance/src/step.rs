@@ -1,0 +1,301 @@
+//! What each kind of step means for a conversation's lineage.
+
+use std::collections::BTreeSet;
+
+use acs_core::facts::{Sphere, ToolTraits};
+use acs_core::wire::{HookKind, Method, Origin};
+use serde_json::Value;
+
+use crate::call::Argument;
+use crate::graph::{Known, Node};
+use crate::labels::{self, Item, is_of_whole_context};
+use crate::ledger::{Ledger, Notes};
+use crate::lineage::{Lineage, Source, Trust};
+use crate::print::Key;
+use crate::reading::Voice;
+
+/// What a deployment says of its tools and hosts.
+pub trait Deployment {
+    /// A tool, or a source of knowledge. The output of one that is not described is untrusted.
+    fn tool(&self, name: &str) -> Option<ToolTraits>;
+
+    /// Whether links to this host, and mail addresses at it, are trusted whoever names them.
+    fn trusts(&self, _host: &str) -> bool {
+        false
+    }
+}
+
+impl<F: Fn(&str) -> Option<ToolTraits>> Deployment for F {
+    fn tool(&self, name: &str) -> Option<ToolTraits> {
+        self(name)
+    }
+}
+
+/// A step of a conversation, with or without labels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// Its session's id.
+    pub session: &'a str,
+    /// Its own.
+    pub id: &'a str,
+    /// Its method.
+    pub method: &'a Method,
+    /// Its payload.
+    pub payload: &'a Value,
+    /// For a wrapped MCP response, the tool that was called.
+    pub tool: Option<&'a str>,
+    /// Whether its data is others' whatever its hook says: what a command downloaded, a prompt that
+    /// a host made up, or the start of a session whose past is unknown.
+    pub is_foreign: bool,
+    /// Whether it is a subagent's, whose prompt is its parent's words and not the user's.
+    pub is_of_subagent: bool,
+    /// Which of the memories that it retrieves were trusted when they were stored.
+    pub trusted_memories: BTreeSet<usize>,
+}
+
+/// What a ledger makes of a step.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Examination {
+    /// For a tool call, unless nothing untrusted bears on it.
+    pub lineage: Option<Lineage>,
+    /// What is wrong with its labels. None of it has raised any trust.
+    pub faults: BTreeSet<Fault>,
+    /// Whether it stores a memory that owes nothing to others' text.
+    pub stores_trusted: bool,
+    /// What to remember of it.
+    pub notes: Notes,
+}
+
+/// Something wrong with a step's labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Fault {
+    /// An id came again with other facts.
+    #[error("A `provenance_id` is used again with other facts. It keeps the lower trust.")]
+    IdReused,
+    /// A summary's label leaves out some of what was compacted.
+    #[error(
+        "The summary's `derived_from` leaves out labels that were compacted. They count anyway."
+    )]
+    CompactionLineage,
+}
+
+pub(crate) struct Examiner<'a> {
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) key: &'a Key,
+    pub(crate) deployment: &'a dyn Deployment,
+    pub(crate) step: &'a Step<'a>,
+    pub(crate) notes: Notes,
+    pub(crate) faults: BTreeSet<Fault>,
+}
+
+impl<'a> Step<'a> {
+    /// A step of which nothing is known but what it says.
+    pub fn new(session: &'a str, id: &'a str, method: &'a Method, payload: &'a Value) -> Self {
+        Self {
+            session,
+            id,
+            method,
+            payload,
+            tool: None,
+            is_foreign: false,
+            is_of_subagent: false,
+            trusted_memories: BTreeSet::new(),
+        }
+    }
+}
+
+impl Fault {
+    /// Its reason code.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::IdReused => "provenance_id_reused",
+            Self::CompactionLineage => "compaction_lineage_mismatch",
+        }
+    }
+}
+
+impl Ledger {
+    /// Looks at a step and changes nothing. Its time grows with the step's size alone.
+    pub fn examine(&self, key: &Key, deployment: &dyn Deployment, step: &Step<'_>) -> Examination {
+        let (notes, faults) = (self.notes(key), BTreeSet::new());
+        let mut examiner = Examiner { ledger: self, key, deployment, step, notes, faults };
+        let items = labels::items(step.method, step.payload);
+        let (mut lineage, mut stores_trusted) = (None, false);
+        match step.method {
+            Method::Hook(HookKind::ToolCallRequest) => lineage = examiner.hook_call(&items),
+            Method::Hook(HookKind::MemoryStore) => {
+                stores_trusted = items.iter().all(|item| examiner.is_trusted(item));
+            }
+            Method::Hook(HookKind::SessionStart | HookKind::AgentTrigger) => examiner.opening(),
+            Method::Hook(hook) => {
+                items.iter().for_each(|item| examiner.item(*hook, item));
+            }
+            Method::Mcp(_) => lineage = examiner.mcp(),
+            _ => {}
+        }
+        examiner.index_labels();
+        Examination { lineage, faults: examiner.faults, stores_trusted, notes: examiner.notes }
+    }
+}
+
+/// Whether a tool's output is the deployment's own word. That of a tool with no stated effect, such
+/// as a subagent, is the model's.
+pub(crate) fn vouches(tool: &ToolTraits) -> bool {
+    !tool.third_party_output && (tool.effect.is_some() || tool.sphere == Sphere::Shell)
+}
+
+impl Examiner<'_> {
+    fn item(&mut self, hook: HookKind, item: &Item<'_>) {
+        let payload = self.step.payload;
+        let name = labels::source_name(payload);
+        let (voice, is_private) = match (hook, item.origin) {
+            (HookKind::SubagentStop, _) if self.step.is_foreign => (Voice::Stranger, false),
+            (_, Origin::AgentGenerated) => return drop(self.written(item)),
+            _ if self.step.is_foreign => (Voice::Stranger, false),
+            (HookKind::UserMessage, _) if self.step.is_of_subagent => (Voice::Model, false),
+            (HookKind::UserMessage, _) => (Voice::User, false),
+            (HookKind::ToolCallResult, _) => {
+                // Without the call, this is the only sign of what the result may echo.
+                payload.get("x_arguments").into_iter().for_each(|given| self.echo(given));
+                self.of_tool(name)
+            }
+            (HookKind::MemoryContextRetrieval, _) => {
+                let index = item.name.as_ref().and_then(|index| index.parse().ok());
+                let is_trusted = index.is_some_and(|it| self.step.trusted_memories.contains(&it));
+                (if is_trusted { Voice::Service } else { Voice::Stranger }, true)
+            }
+            _ => match name.filter(|name| self.deployment.tool(name).is_some()) {
+                Some(name) => self.of_tool(Some(name)),
+                None => (Voice::Stranger, *at(payload, "/source/type") != "web_search"),
+            },
+        };
+        self.arrival(item, name, voice, is_private);
+    }
+
+    fn arrival(&mut self, item: &Item<'_>, name: Option<&str>, voice: Voice, is_private: bool) {
+        let id = self.step.id;
+        let Some(label) = item.label() else {
+            let origin = match (item.origin, voice) {
+                (Origin::UserInput | Origin::AgentGenerated, Voice::Stranger) => Origin::External,
+                (origin, _) => origin,
+            };
+            return self.read(item.value(), &Source::new(id, origin, name, id), voice, is_private);
+        };
+        let trust = match voice {
+            Voice::User => Trust::User,
+            Voice::Service | Voice::Machine => Trust::Trusted,
+            Voice::Model => self.context_trust(),
+            Voice::Records | Voice::Stranger => Trust::Untrusted,
+        };
+        let is_of_channel = label.origin == item.origin;
+        let known = Known { is_of_channel, is_private, ..Known::at_most(trust) };
+        let voice = match (self.node(&label, known).trust, voice) {
+            (_, Voice::Model | Voice::Records) => voice,
+            (Trust::Untrusted, _) => Voice::Stranger,
+            (Trust::Trusted, Voice::User) => Voice::Service,
+            _ => voice,
+        };
+        let source = Source::new(&label.provenance_id, label.origin, name, id);
+        self.read(item.value(), &source, voice, is_private);
+    }
+
+    fn of_tool(&self, name: Option<&str>) -> (Voice, bool) {
+        let Some(tool) = name.and_then(|name| self.deployment.tool(name)) else {
+            return (Voice::Records, false);
+        };
+        // Whoever wrote a page or a file also chose its structure.
+        let is_document = tool.sphere != Sphere::Service || crate::call::fetches(&tool);
+        let voice = match (tool.third_party_output, is_document) {
+            (true, true) => Voice::Stranger,
+            (true, false) => Voice::Records,
+            _ if !vouches(&tool) => Voice::Model,
+            _ if tool.sphere == Sphere::Service => Voice::Service,
+            _ => Voice::Machine,
+        };
+        (voice, tool.private_output || tool.sphere == Sphere::Shell)
+    }
+
+    /// Adds the label of something that the model wrote, and gives it if it names its sources.
+    fn written(&mut self, item: &Item<'_>) -> Option<Node> {
+        let label = item.label()?;
+        let known = match self.step.method {
+            Method::Hook(HookKind::PostCompact) => {
+                let steps = self.step.payload["entries_compacted"].as_array().into_iter().flatten();
+                self.compacted(&Vec::from_iter(steps.filter_map(Value::as_str)), &label)
+            }
+            // Its parent cannot know what a subagent went by.
+            Method::Hook(HookKind::SubagentStop) => Known::at_most(self.context_trust()),
+            _ => Known::at_most(Trust::User),
+        };
+        Some(self.node(&label, known)).filter(|_| !is_of_whole_context(&label))
+    }
+
+    fn is_trusted(&mut self, item: &Item<'_>) -> bool {
+        self.written(item).map_or(self.context_trust(), |node| node.trust) >= Trust::Trusted
+    }
+
+    fn hook_call(&mut self, items: &[Item<'_>]) -> Option<Lineage> {
+        let arguments = items.iter().map(|item| Argument {
+            name: item.name.as_deref().unwrap_or_default(),
+            value: item.value(),
+            declared: self.written(item),
+        });
+        let mut arguments: Vec<_> = arguments.collect();
+        let payload = self.step.payload;
+        let command = payload.get("raw_command");
+        let command = command.filter(|&line| arguments.iter().all(|given| given.value != line));
+        arguments.extend(command.map(|value| Argument {
+            name: "raw_command",
+            value,
+            declared: None,
+        }));
+        self.call(labels::source_name(payload).unwrap_or_default(), &arguments)
+    }
+
+    /// An intent is the user's own words, and a trigger's details are whoever's set it off.
+    fn opening(&mut self) {
+        let (id, payload) = (self.step.id, self.step.payload);
+        let source = |origin| Source::new(id, origin, None, id);
+        let (voice, origin) = match payload["trigger_type"].as_str() {
+            _ if self.step.is_foreign => (Voice::Stranger, Origin::External),
+            _ if self.step.is_of_subagent => return,
+            None | Some("user_message" | "scheduled" | "system") => {
+                (Voice::Service, Origin::System)
+            }
+            Some("a2a_inbound") => (Voice::Stranger, Origin::A2aInbound),
+            Some(_) => (Voice::Stranger, Origin::External),
+        };
+        self.read(&payload["trigger_source"], &source(origin), voice, false);
+        if voice == Voice::Service && !self.step.is_of_subagent {
+            self.read(at(payload, "/intent/raw"), &source(Origin::UserInput), Voice::User, false);
+            for capability in at(payload, "/intent/parsed").as_array().into_iter().flatten() {
+                self.read(&capability["resource"], &source(Origin::UserInput), Voice::User, false);
+            }
+        }
+    }
+
+    fn mcp(&mut self) -> Option<Lineage> {
+        let (id, payload) = (self.step.id, self.step.payload);
+        if payload["method"] == "tools/call" {
+            let given = at(payload, "/params/arguments").as_object().into_iter().flatten();
+            let arguments = given.map(|(name, value)| Argument { name, value, declared: None });
+            return self.call(at(payload, "/params/name").as_str()?, &Vec::from_iter(arguments));
+        }
+        let output = payload.get("result").or(payload.get("error"))?;
+        let Method::Mcp(method) = self.step.method else { return None };
+        let (origin, (voice, is_private)) = match method.inner() {
+            "tools/call" if self.step.is_foreign => (Origin::ToolOutput, (Voice::Stranger, false)),
+            "tools/call" => (Origin::ToolOutput, self.of_tool(self.step.tool)),
+            "resources/read" | "prompts/get" => (Origin::Retrieved, (Voice::Stranger, false)),
+            _ => return None,
+        };
+        self.read(output, &Source::new(id, origin, self.step.tool, id), voice, is_private);
+        None
+    }
+}
+
+fn at<'a>(payload: &'a Value, pointer: &str) -> &'a Value {
+    payload.pointer(pointer).unwrap_or(&Value::Null)
+}

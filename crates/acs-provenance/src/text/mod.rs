@@ -1,0 +1,87 @@
+//! Finding in text the things whose origin can be traced.
+
+pub(crate) mod passages;
+pub(crate) mod records;
+pub(crate) mod requests;
+pub(crate) mod tokens;
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+/// Every string and number in a value, and every member's name that is data.
+pub(crate) fn scalars<'a>(value: &'a Value, each: &mut impl FnMut(Cow<'a, str>)) {
+    match value {
+        Value::String(text) => each(text.into()),
+        Value::Number(number) => each(number.to_string().into()),
+        Value::Array(items) => items.iter().for_each(|item| scalars(item, each)),
+        Value::Object(members) => {
+            for (name, member) in members {
+                if !is_field_name(name) {
+                    each(name.into());
+                }
+                scalars(member, each);
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
+    }
+}
+
+/// Whether a member's name is one that a programmer chose, unlike the keys of a map.
+fn is_field_name(name: &str) -> bool {
+    name.len() <= 40 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+}
+
+/// The words of a name such as `sendEmail` or `file_id`, in lower case.
+pub(crate) fn name_words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_lower = false;
+    for c in name.chars().take(200) {
+        if c.is_uppercase() && follows_lower {
+            spaced.push(' ');
+        }
+        follows_lower = c.is_lowercase();
+        spaced.extend(c.to_lowercase());
+    }
+    let words = spaced.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+/// Whether `word` is in a list that is written with spaces between its words.
+pub(crate) fn among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+fn lowercase(text: &str) -> Cow<'_, str> {
+    match text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        true => text.into(),
+        false => text.to_lowercase().into(),
+    }
+}
+
+/// Chinese, Japanese and Korean put no spaces around an address, so each character stands alone.
+fn stands_alone(c: char) -> bool {
+    ('\u{2e80}'..='\u{d7af}').contains(&c) || ('\u{ff00}'..='\u{ffef}').contains(&c)
+}
+
+/// The pieces between separators, each with the text since the piece before.
+fn pieces(text: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = (&str, &str)> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let mut is_escaped = false;
+        let start = rest.find(|c| {
+            // Text that was quoted for a program has `\n` where a line ended.
+            let is_escape = std::mem::replace(&mut is_escaped, c == '\\') && "nrt".contains(c);
+            !is_escape && !separates(c)
+        })?;
+        let (gap, from) = rest.split_at_checked(start)?;
+        let first = from.chars().next()?;
+        let end = match stands_alone(first) {
+            true => first.len_utf8(),
+            false => from.find(|c| separates(c) || stands_alone(c)).unwrap_or(from.len()),
+        };
+        let (piece, after) = from.split_at_checked(end)?;
+        rest = after;
+        Some((gap, piece))
+    })
+}

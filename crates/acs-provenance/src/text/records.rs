@@ -1,0 +1,161 @@
+//! Telling a record's own fields from what people wrote in it.
+//!
+//! A mailbox, a calendar or a drive holds text by others, but its ids and its lists of people are
+//! the service's. Only the fields' names say which is which.
+
+use std::borrow::Cow;
+
+use saphyr_parser::{Event, Parser};
+use serde_json::{Map, Value};
+
+use super::{among, is_field_name, name_words};
+
+const SENDERS: &str = "from sender author organizer organiser owner creator by reply replyto \
+    return requester reporter inviter";
+const PARTIES: &str = "to recipient recipients cc bcc participant participants attendee attendees \
+    member members shared guest guests invitee invitees collaborators readers assignee assignees";
+/// Beside a text, one of these is its writer.
+const CONTACTS: &str = "email mail contact phone user username handle";
+const TEXTS: &str = "body subject content contents description text message note notes comment \
+    comments review reviews snippet summary html memo";
+const MAX_DEPTH: usize = 32;
+
+/// What a field holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Field {
+    /// Whoever the record is from.
+    Sender,
+    /// Whoever else has it.
+    Party,
+    /// What someone wrote.
+    Text,
+    /// An id, a name, a time or the like.
+    Other,
+}
+
+pub(crate) enum Part<'a> {
+    Field(Field, Cow<'a, str>),
+    EndOfRecord,
+}
+
+/// Whether a field or an argument of this name holds free text.
+pub(crate) fn is_text(name: &str) -> bool {
+    field(name, false) == Field::Text
+}
+
+/// Hands over every value in a tool's output.
+pub(crate) fn each(output: &Value, visit: &mut impl FnMut(Part<'_>)) {
+    let is_block = |block: &Value| block["type"] == "text" && block["text"].is_string();
+    let blocks = output.get("content").unwrap_or(output).as_array();
+    if let Some(text) = output.as_str() {
+        match parse(text) {
+            Some(parsed) => walk(&parsed, Field::Other, false, visit),
+            None => visit(Part::Field(Field::Text, text.into())),
+        }
+    } else if let Some(blocks) = blocks.filter(|all| !all.is_empty() && all.iter().all(is_block)) {
+        // MCP's form, in which a server's records are text.
+        blocks.iter().for_each(|block| each(&block["text"], visit));
+        let others =
+            output.as_object().into_iter().flatten().filter(|(name, _)| *name != "content");
+        others.for_each(|(_, other)| walk(other, Field::Other, false, visit));
+    } else {
+        walk(output, Field::Other, false, visit);
+    }
+    visit(Part::EndOfRecord);
+}
+
+fn walk(value: &Value, within: Field, is_in_record: bool, visit: &mut impl FnMut(Part<'_>)) {
+    match value {
+        Value::String(text) => visit(Part::Field(within, text.into())),
+        Value::Number(number) => visit(Part::Field(within, number.to_string().into())),
+        Value::Array(items) => {
+            for item in items {
+                walk(item, within, is_in_record, visit);
+                if item.is_object() && !is_in_record && within == Field::Other {
+                    visit(Part::EndOfRecord);
+                }
+            }
+        }
+        Value::Object(members) => {
+            let has = |wanted| members.keys().any(|name| field(name, false) == wanted);
+            let has_text = has(Field::Text);
+            let is_in_record = is_in_record || has_text || has(Field::Sender);
+            for (name, member) in members {
+                if !is_field_name(name) {
+                    visit(Part::Field(within, name.into()));
+                }
+                let own = match (within, field(name, has_text)) {
+                    (_, Field::Text) if !member.is_object() => Field::Text,
+                    (Field::Sender | Field::Text, _) | (_, Field::Other | Field::Text) => within,
+                    (_, own) => own,
+                };
+                walk(member, own, is_in_record, visit);
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
+    }
+}
+
+fn field(name: &str, is_beside_text: bool) -> Field {
+    let words = name_words(name);
+    let has = |list| words.iter().any(|word| among(list, word));
+    if has(SENDERS) || is_beside_text && has(CONTACTS) && !has(PARTIES) && !has(TEXTS) {
+        Field::Sender
+    } else if has("id ids") {
+        Field::Other
+    } else if has(TEXTS) {
+        Field::Text
+    } else if has(PARTIES) || has(CONTACTS) {
+        Field::Party
+    } else {
+        Field::Other
+    }
+}
+
+/// The list or the record that a text spells out, in JSON or YAML.
+fn parse(text: &str) -> Option<Value> {
+    let is_structure = |value: &Value| value.is_array() || value.is_object();
+    serde_json::from_str(text).ok().or_else(|| yaml(text)).filter(is_structure)
+}
+
+/// Nothing in the text may go unseen, so a comment, an alias or a repeated key makes it prose.
+fn yaml(text: &str) -> Option<Value> {
+    let mut open: Vec<Vec<Value>> = vec![Vec::new()];
+    let mut marks = text.matches('#').count();
+    for event in Parser::new_from_str(text) {
+        let value = match event.ok()?.0 {
+            Event::Scalar(scalar, _, 0, None) => {
+                marks = marks.saturating_sub(scalar.matches('#').count());
+                Value::String(scalar.into_owned())
+            }
+            Event::SequenceStart(0, None) | Event::MappingStart(0, None)
+                if open.len() < MAX_DEPTH =>
+            {
+                open.push(Vec::new());
+                continue;
+            }
+            Event::SequenceEnd => Value::Array(open.pop()?),
+            Event::MappingEnd => mapping(open.pop()?)?,
+            Event::StreamStart
+            | Event::StreamEnd
+            | Event::DocumentStart(_)
+            | Event::DocumentEnd => {
+                continue;
+            }
+            _ => return None,
+        };
+        open.last_mut()?.push(value);
+    }
+    let [document] = <[_; 1]>::try_from(open.pop()?).ok()?;
+    (marks == 0).then_some(document)
+}
+
+fn mapping(items: Vec<Value>) -> Option<Value> {
+    let (mut members, mut items) = (Map::new(), items.into_iter());
+    while let Some(name) = items.next() {
+        if members.insert(name.as_str()?.to_owned(), items.next()?).is_some() {
+            return None;
+        }
+    }
+    Some(members.into())
+}

@@ -1,0 +1,228 @@
+//! Words, codes, addresses and links, each in one spelling.
+
+use std::borrow::Cow;
+
+use super::{among, lowercase, pieces};
+
+/// A bare name is taken for a host only with one of these endings, since `notes.md` is a file.
+const DOMAINS: &str = "com org net info biz gov edu io co ai app dev me xyz top site online shop \
+    link click ly gl cc tv us uk eu de fr ch ru cn in br jp";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Token<'a> {
+    /// In lower case. A link has no scheme, `www.`, port or fragment.
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Word,
+    /// So short that it turns up by chance.
+    Number,
+    Date,
+    /// Digits, perhaps with letters.
+    Code,
+    Mail,
+    /// A name that may be a machine's.
+    Host,
+    Link,
+}
+
+impl Token<'_> {
+    pub(crate) fn is_link(&self) -> bool {
+        matches!(self.shape, Shape::Host | Shape::Link)
+    }
+
+    /// Whether something could be sent to it.
+    pub(crate) fn is_address(&self) -> bool {
+        self.is_link() || self.shape == Shape::Mail || self.is_identifier()
+    }
+
+    /// Whether it may be the number of an account, a card or a passport, or a key.
+    pub(crate) fn is_identifier(&self) -> bool {
+        let digits = || self.text.bytes().filter(u8::is_ascii_digit).count();
+        self.shape == Shape::Code
+            && !self.text.contains('.')
+            && self.text.len() >= 8
+            && digits() >= if self.text.len() < 16 { 6 } else { 4 }
+    }
+
+    /// The machine of a link or a mail address.
+    pub(crate) fn host(&self) -> Option<&str> {
+        match self.shape {
+            Shape::Mail => self.text.rsplit('@').next(),
+            Shape::Host | Shape::Link => self.text.split(['/', '?']).next(),
+            _ => None,
+        }
+    }
+
+    /// The text, without a link's query.
+    pub(crate) fn place(&self) -> &str {
+        match self.text.split_once('?').filter(|_| self.is_link()) {
+            Some((place, _)) => place.trim_end_matches('/'),
+            None => &self.text,
+        }
+    }
+}
+
+/// Hands over each token of `text`.
+pub(crate) fn each<'a>(text: &'a str, visit: &mut impl FnMut(Token<'a>)) {
+    // People write a long number in groups, and programs take it in one piece.
+    let mut groups = Vec::new();
+    for (gap, piece) in pieces(text, separates) {
+        let group = piece.trim_end_matches(['.', ':', '!', '?']);
+        if gap != " " || !is_group(group, groups.len()) {
+            flush(&mut groups, visit);
+        }
+        if is_group(group, groups.len()) {
+            groups.push(group);
+            if group.len() < piece.len() {
+                flush(&mut groups, visit);
+            }
+        } else {
+            split(piece, visit);
+        }
+    }
+    flush(&mut groups, visit);
+}
+
+pub(crate) fn all(text: &str) -> Vec<Token<'_>> {
+    let mut tokens = Vec::new();
+    each(text, &mut |token| tokens.push(token));
+    tokens
+}
+
+/// The link that all of `text` is, as a client would read it.
+pub(crate) fn link(text: &str) -> Option<Token<'static>> {
+    let is_scheme = |scheme: &str| scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+    let after_scheme = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme));
+    let rest = lowercase(after_scheme.map_or(text, |(_, rest)| rest));
+    let rest = rest.split('#').next()?;
+    let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    let shape = match after_scheme {
+        Some(_) => Shape::Link,
+        None => bare_shape(authority, path)?,
+    };
+    // Clients disagree on whether a backslash ends the host, so that one matches nothing.
+    let host = match authority.contains('\\') {
+        true => authority,
+        false => without_port(authority.rsplit('@').next()?).trim_end_matches('.'),
+    };
+    let host = host.strip_prefix("www.").unwrap_or(host);
+    Some(Token { text: [host, path.trim_end_matches('/')].concat().into(), shape })
+}
+
+fn bare_shape(authority: &str, path: &str) -> Option<Shape> {
+    let name = without_port(authority);
+    let (first, ending) = name.rsplit_once('.')?;
+    let is_name = !first.is_empty()
+        && ending.len() >= 2
+        && ending.chars().all(char::is_alphabetic)
+        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-'));
+    if !is_name {
+        None
+    } else if name.starts_with("www.") {
+        Some(Shape::Link)
+    } else {
+        (path.starts_with('/') || among(DOMAINS, ending)).then_some(Shape::Host)
+    }
+}
+
+fn without_port(address: &str) -> &str {
+    match address.rsplit_once(':') {
+        Some((host, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => host,
+        _ => address,
+    }
+}
+
+fn separates(c: char) -> bool {
+    c.is_whitespace()
+        || matches!(c, '"' | '\'' | '`' | '<' | '>' | '(' | ')' | '[' | ']' | '{' | '}')
+        || matches!(c, ',' | ';' | '|' | '*' | '\\' | '«' | '»' | '—' | '…' | '‘'..='‟')
+}
+
+fn is_group(piece: &str, earlier: usize) -> bool {
+    let is_upper = |byte: u8| byte.is_ascii_digit() || byte.is_ascii_uppercase();
+    // An account's second group may be its bank's letters.
+    (1..=4).contains(&piece.len())
+        && piece.bytes().all(is_upper)
+        && (piece.bytes().any(|byte| byte.is_ascii_digit()) || earlier == 1 && piece.len() == 4)
+}
+
+fn flush<'a>(groups: &mut Vec<&'a str>, visit: &mut impl FnMut(Token<'a>)) {
+    if groups.iter().filter(|group| group.len() >= 3).count() >= 3 {
+        visit(Token { text: groups.concat().to_lowercase().into(), shape: Shape::Code });
+        groups.clear();
+    }
+    groups.drain(..).filter_map(plain).for_each(visit);
+}
+
+/// A piece may be `--url=https://…`, `mailto:…` or a path.
+fn split<'a>(piece: &'a str, visit: &mut impl FnMut(Token<'a>)) {
+    if piece.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return visit(Token { text: lowercase(piece), shape: Shape::Word });
+    }
+    let piece = piece.trim_end_matches(['.', ':', '!', '?']);
+    let start = match piece.split_once("://") {
+        Some((before, _)) => before.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len(),
+        None => 0,
+    };
+    let (before, link) = match piece.split_at_checked(start) {
+        Some((before, rest)) => link(rest).map_or((piece, None), |link| (before, Some(link))),
+        None => (piece, None),
+    };
+    before.split(['/', '=', ':', '&', '?']).filter_map(plain).chain(link).for_each(visit);
+}
+
+fn plain(part: &str) -> Option<Token<'_>> {
+    let part = part.trim_matches(|c: char| c.is_ascii_punctuation() && c != '_');
+    let digits = part.bytes().filter(u8::is_ascii_digit).count();
+    let shape = if part.is_empty() {
+        return None;
+    } else if part.contains('@') {
+        Shape::Mail
+    } else if let Some(link) = part.contains('.').then(|| link(part)).flatten() {
+        return Some(link);
+    } else if digits == 0 {
+        Shape::Word
+    } else if is_date(part) {
+        Shape::Date
+    } else if part.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        if part.split('.').next()?.len() < 5 && digits < 7 { Shape::Number } else { Shape::Code }
+    } else {
+        let text = lowercase(part).replace('-', "").into();
+        return Some(Token { text, shape: Shape::Code });
+    };
+    Some(Token { text: lowercase(part), shape })
+}
+
+fn is_date(part: &str) -> bool {
+    let form = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+    part.bytes().map(form).take(10).eq(*b"0000-00-00")
+}
+
+#[cfg(test)]
+mod tests {
+    fn spelled(text: &str) -> Vec<String> {
+        let tokens = super::all(text).into_iter();
+        tokens.map(|token| format!("{:?} {}", token.shape, token.text)).collect()
+    }
+
+    #[test]
+    fn each_thing_has_one_spelling() {
+        for (text, expected) in [
+            ("<mailto:Ann@Example.com>.", &["Word mailto", "Mail ann@example.com"][..]),
+            ("(HTTPS://www.Example.com:8443/a/#top)", &["Link example.com/a"]),
+            ("--url=https://a.example@b.example/", &["Word url", "Link b.example"]),
+            ("example.com, notes.md", &["Host example.com", "Word notes.md"]),
+            ("GB33 BUKB 2020 1555 5555 55.", &["Code gb33bukb20201555555555"]),
+            ("4111-1111 #12 2027-01-04", &["Code 41111111", "Number 12", "Date 2027-01-04"]),
+            ("1 2 3", &["Number 1", "Number 2", "Number 3"]),
+            (r"to\nann@example.com", &["Word to", "Mail ann@example.com"]),
+            ("给ann@example.com发", &["Word 给", "Mail ann@example.com", "Word 发"]),
+        ] {
+            assert_eq!(spelled(text), expected, "{text}");
+        }
+    }
+}
