@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use acs_client::environment::Encoding;
+use acs_client::transport::BlockingHttp;
 use acs_core::wire::Posture;
 use anyhow::{Context as _, Result, anyhow, bail};
 use serde::Deserialize;
@@ -72,6 +73,16 @@ pub(crate) struct Key {
     #[serde(default)]
     pub(crate) encoding: Encoding,
     pub(crate) principal: Option<String>,
+}
+
+impl Client {
+    /// The way to a Guardian at `url`.
+    pub(crate) fn http(&self, home: &Home, url: &str) -> Result<BlockingHttp> {
+        let Some(path) = &self.ca_file else { return Ok(BlockingHttp::new(url)?) };
+        let pem =
+            fs::read(home.join(path)).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(BlockingHttp::trusting(url, &pem)?)
+    }
 }
 
 impl Config {
@@ -171,6 +182,11 @@ mod tests {
             method_timeouts_ms: BTreeMap::new(),
             allowed_agents: None,
             response_signing: None,
+            review: None,
+            approvals: acs_guardian::approvals::Settings {
+                webhook_url: None,
+                ..config.guardian.approvals
+            },
             ..config.guardian
         };
         assert_eq!(examples_removed, acs_guardian::Settings::default());

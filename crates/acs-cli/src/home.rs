@@ -98,6 +98,15 @@ impl Home {
         self.join("keys/index.json")
     }
 
+    pub(crate) fn approvers(&self) -> PathBuf {
+        self.join("keys/approvers.json")
+    }
+
+    /// Held by the Guardian that has the socket, which writes the path of its store there.
+    pub(crate) fn socket_lock(&self) -> PathBuf {
+        self.join("data/acs.lock")
+    }
+
     /// Where hooks keep their own record.
     pub(crate) fn client_log(&self) -> audit::Folder {
         audit::Folder(self.join("data"))
@@ -118,6 +127,16 @@ pub(crate) fn create_file(
         Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => Ok(None),
         Err(failed) => Err(failed.error),
     }
+}
+
+/// Makes the file's new content appear whole and durably.
+pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    File::open(folder)?.sync_all()
 }
 
 pub(crate) fn new_secret() -> io::Result<String> {

@@ -1,14 +1,12 @@
 //! A copy of the last `acs.toml` that worked, so that a slip in the file does not stop every hook.
 
 use std::fs;
-use std::io::{self, Write as _};
 
 use acs_core::wire::Posture;
 use anyhow::Result;
-use tempfile::NamedTempFile;
 
 use crate::config::Config;
-use crate::home::Home;
+use crate::home::{self, Home};
 
 /// What `build` makes of the settings. If that works, they are the last good ones.
 pub(crate) fn keep<T>(home: &Home, build: impl FnOnce(Config) -> Result<T>) -> Result<T> {
@@ -17,7 +15,7 @@ pub(crate) fn keep<T>(home: &Home, build: impl FnOnce(Config) -> Result<T>) -> R
     let copy = home.last_good_settings();
     // An empty file is likely to be half saved.
     let is_new = !text.is_empty() && !fs::read(&copy).is_ok_and(|kept| kept == text.as_bytes());
-    if is_new && save(home, &text).is_err() {
+    if is_new && home::replace_file(&copy, text.as_bytes()).is_err() {
         // An older copy must not pass for the last.
         fs::remove_file(copy).ok();
     }
@@ -43,13 +41,4 @@ pub(crate) fn keep_or_use<T>(
         Ok(built) => Ok((built, Some(fault))),
         Err(_) => Err(fault),
     }
-}
-
-/// The copy appears whole, and for its owner alone.
-fn save(home: &Home, text: &str) -> io::Result<()> {
-    let mut file = NamedTempFile::new_in(home.join("data"))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(home.last_good_settings())?;
-    Ok(())
 }

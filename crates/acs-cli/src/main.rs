@@ -12,7 +12,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{agbom, audit, demo, explain, hook, init, log, policy, serve, trace};
+use crate::commands::{
+    agbom, audit, demo, explain, hook, init, log, operator, policy, serve, trace,
+};
 use crate::home::Home;
 
 #[global_allocator]
@@ -39,6 +41,12 @@ enum Command {
     Serve(serve::Args),
     /// Answer one hook event of a coding agent, read from standard input
     Hook(hook::Args),
+    /// See the actions that wait for an approver, and answer them
+    Approvals(operator::approvals::Args),
+    /// Deny every further step of a session, an agent or everything, until `acs resume`
+    Halt(operator::halts::Halt),
+    /// Lift a halt
+    Resume(operator::halts::Resume),
     /// Show what was decided
     Log(log::Args),
     /// Show why a command or a recorded step gets its verdict, and how to make an exception
@@ -51,7 +59,7 @@ enum Command {
     Agbom(agbom::Args),
     /// Export the record as OCSF events or OpenTelemetry spans
     Trace(trace::Args),
-    /// Generate, trust, rotate and revoke keys
+    /// Generate, trust, rotate and revoke keys, and add approvers
     Keys(commands::keys::Args),
 }
 
@@ -62,6 +70,13 @@ fn main() -> ExitCode {
         Command::Audit(args) => audit::run(home, args),
         Command::Trace(args) => trace::run(home, args),
         Command::Keys(args) => Home::open(home).and_then(|home| commands::keys::run(&home, args)),
+        Command::Approvals(args) => {
+            Home::open(home).and_then(|home| operator::approvals::run(&home, args))
+        }
+        Command::Halt(args) => Home::open(home).and_then(|home| operator::halts::halt(&home, args)),
+        Command::Resume(args) => {
+            Home::open(home).and_then(|home| operator::halts::resume(&home, args))
+        }
         Command::Demo(args) => demo::run(&args),
         Command::Hook(args) => hook::run(home, args),
         Command::Init(args) => Home::locate(home).and_then(|home| init::run(&home, &args)),

@@ -67,6 +67,10 @@ impl<T: BlockingTransport> Transport for Immediate<T> {
         ready(request.sign())
     }
 
+    async fn pause(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
+
     fn kind(&self) -> wire::Transport {
         self.0.kind()
     }

@@ -13,7 +13,7 @@ use crate::{Basis, Config, Failure, Permit, Refusal, Session};
 /// One session with a Guardian. Its steps may be guarded concurrently.
 pub struct Client<T> {
     pub(crate) config: Config,
-    transport: T,
+    pub(crate) transport: T,
     pub(crate) session: Mutex<Session>,
 }
 
@@ -66,15 +66,23 @@ impl<T: Transport> Client<T> {
     }
 
     pub(crate) async fn step<P: Payload>(&self, action: P) -> Result<Permit<P>, Refusal> {
-        let begun = self.session.lock().begin(&self.config, action, Stamp::now());
+        self.step_under(&self.config, action).await
+    }
+
+    pub(crate) async fn step_under<P: Payload>(
+        &self,
+        config: &Config,
+        action: P,
+    ) -> Result<Permit<P>, Refusal> {
+        let begun = self.session.lock().begin(config, action, Stamp::now());
         let settled = match begun {
             Begun::Settled(settled) => settled,
             Begun::Send(message, step) => {
                 let reply = send(&self.transport, message, step.timeout()).await;
-                self.session.lock().finish(&self.config, step, reply)
+                self.session.lock().finish(config, step, reply)
             }
         };
-        settled.record(&self.config)
+        settled.record(config)
     }
 
     /// Ends the session, reporting how many of its steps got no decision.
@@ -101,7 +109,7 @@ impl<T: Transport> Client<T> {
     }
 }
 
-async fn send(
+pub(crate) async fn send(
     transport: &impl Transport,
     request: Outgoing,
     timeout: Duration,

@@ -42,6 +42,9 @@ pub struct Config {
     /// What to do when the handshake gets no answer. [`Posture::Proceed`] runs the whole session
     /// unguarded.
     pub on_startup_failure: Posture,
+    /// Whether the agent puts an ask to its own user. Nothing is then left pending at the Guardian,
+    /// unless the rule names an approver.
+    pub asks_locally: bool,
     /// How long to wait for the handshake, and for a ping.
     pub handshake_timeout: Duration,
     /// Where failures and bypasses are recorded. Standard error, unless set.
@@ -72,6 +75,7 @@ impl Config {
             profiles: profiles::compiled(),
             on_decision_failure: Posture::Deny,
             on_startup_failure: Posture::Deny,
+            asks_locally: false,
             handshake_timeout: Duration::from_secs(5),
             audit: Arc::new(Stderr),
             inventory: Listed::default(),
@@ -142,6 +146,7 @@ impl Config {
             user_context: self.user.clone(),
             x_workspace: self.workspace.clone(),
             x_guardian_keys: self.of_guardian_keys(|key| key.id().to_owned()),
+            x_asks_locally: self.asks_locally.then_some(true),
         }
     }
 

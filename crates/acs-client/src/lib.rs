@@ -44,6 +44,7 @@ mod outcome;
 pub mod profiles;
 pub mod session;
 pub mod transport;
+mod waiting;
 
 pub use acs_core::signing::HmacKey;
 pub use acs_core::wire;

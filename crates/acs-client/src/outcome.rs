@@ -1,7 +1,8 @@
 //! What comes of guarding an action.
 
 use acs_core::wire::{
-    Answer, ExitStatus, FailureClass, Id, Object, RpcError, ToolCallRequest, ToolCallResult,
+    Answer, ApprovalState, ExitStatus, FailureClass, Id, Object, RpcError, ToolCallRequest,
+    ToolCallResult,
 };
 use serde_json::Value;
 
@@ -106,6 +107,16 @@ impl Refusal {
                 Some(answer)
             }
             Self::Failed(_) => None,
+        }
+    }
+
+    /// The approval that the action waits for. Once that is granted, guard the same action again.
+    pub fn approval(&self) -> Option<&ApprovalState> {
+        match self {
+            Self::NeedsApproval(answer) | Self::Deferred(answer) => {
+                answer.metadata.as_ref()?.x_approval.as_ref()
+            }
+            Self::Denied(_) | Self::Failed(_) => None,
         }
     }
 

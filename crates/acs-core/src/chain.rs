@@ -4,7 +4,9 @@ use serde_json::json;
 
 use crate::json::canonical;
 use crate::signing::Verified;
-use crate::wire::{Hash, Params, ProvenanceSummary, Timestamp, messages};
+use crate::wire::{
+    Approver, Hash, IntentExtension, Params, ProvenanceSummary, Timestamp, messages,
+};
 
 messages! {
     /// What an entry's hash covers. It holds no verdict, so traffic alone can recompute it.
@@ -21,6 +23,10 @@ messages! {
         pub timestamp: Option<Timestamp>,
         /// The step's labels, in brief.
         pub provenance_summary: Option<ProvenanceSummary>,
+        /// In an extension of intent, the verified approver.
+        pub approver: Option<Approver>,
+        /// In an extension of intent, what they granted. `step_id` is then the step that asked.
+        pub intent_extension: Option<IntentExtension>,
     }
 
     /// A link of a session's chain.
@@ -37,6 +43,9 @@ messages! {
 }
 
 impl EntryContent {
+    /// The `step_type` of an extension of intent, the one entry that no request writes.
+    pub const INTENT_EXTENSION: &str = "intent_extension";
+
     /// The entry for a verified request.
     pub fn of_request<P>(method: &str, params: &Params<P>, request: &Verified) -> Self {
         Self {
@@ -46,6 +55,8 @@ impl EntryContent {
             request_hash: Some(Hash::of(request.body())),
             timestamp: Some(params.timestamp.clone()),
             provenance_summary: None,
+            approver: None,
+            intent_extension: None,
         }
     }
 

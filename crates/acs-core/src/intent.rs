@@ -66,11 +66,26 @@ vocabularies! {
 impl Intent {
     /// Whether the intent covers a call. Each of the call's resources must be covered.
     pub fn covers_call(&self, tool: &str, operation: Option<&str>, resources: &[&str]) -> bool {
-        let covered = |resource| self.covers([Some(tool), operation, resource]);
-        match resources {
-            [] => covered(None),
-            some => some.iter().copied().map(Some).all(covered),
-        }
+        Capability::of_call(tool, operation, resources).all(|wanted| self.covers(&wanted))
+    }
+
+    /// Whether it lists a kind of call that takes in all of `wanted`.
+    pub fn covers(&self, wanted: &Capability) -> bool {
+        self.covering(wanted).is_some()
+    }
+
+    /// The first such kind.
+    pub fn covering(&self, wanted: &Capability) -> Option<&Capability> {
+        self.capabilities().iter().find(|granted| {
+            let mut members = granted.members().into_iter().zip(wanted.members());
+            !granted.is_empty()
+                && members.all(|(granted, wanted)| granted.is_none() || granted == wanted)
+        })
+    }
+
+    /// The kinds of call that it lists.
+    pub fn capabilities(&self) -> &[Capability] {
+        self.parsed.as_ref().map_or(&[], |parsed| &parsed.capabilities)
     }
 
     /// Whether this intent allows nothing that `wider` does not.
@@ -78,11 +93,9 @@ impl Intent {
         let calls_narrow = match (&self.parsed, &wider.parsed) {
             (_, None) => true,
             (None, Some(_)) => false,
-            (Some(own), Some(_)) => own
-                .capabilities
-                .iter()
-                .map(Capability::members)
-                .all(|kind| kind == [None; 3] || wider.covers(kind)),
+            (Some(own), Some(_)) => {
+                own.capabilities.iter().all(|kind| kind.is_empty() || wider.covers(kind))
+            }
         };
         calls_narrow
             && wider
@@ -98,18 +111,6 @@ impl Intent {
     /// Whether `parsed`, if there is one, was made from the user's own words.
     pub fn is_from_user(&self) -> bool {
         self.parsed.as_ref().is_none_or(|parsed| parsed.provenance.origin == Origin::UserInput)
-    }
-
-    fn covers(&self, wanted: [Option<&str>; 3]) -> bool {
-        self.parsed.iter().flat_map(|parsed| &parsed.capabilities).map(Capability::members).any(
-            |granted| {
-                granted != [None; 3]
-                    && granted
-                        .iter()
-                        .zip(wanted)
-                        .all(|(granted, wanted)| granted.is_none() || *granted == wanted)
-            },
-        )
     }
 }
 
@@ -137,6 +138,24 @@ impl From<Intent> for Members {
 }
 
 impl Capability {
+    /// What a call needs: one capability for each of its resources, or one with none.
+    pub fn of_call(
+        tool: &str,
+        operation: Option<&str>,
+        resources: &[&str],
+    ) -> impl Iterator<Item = Self> {
+        let bare = resources.is_empty().then_some(None);
+        resources.iter().copied().map(Some).chain(bare).map(move |resource| Self {
+            tool: Some(tool.to_owned()),
+            operation: operation.map(str::to_owned),
+            resource: resource.map(str::to_owned),
+        })
+    }
+
+    fn is_empty(&self) -> bool {
+        self.members() == [None; 3]
+    }
+
     fn members(&self) -> [Option<&str>; 3] {
         [&self.tool, &self.operation, &self.resource].map(Option::as_deref)
     }

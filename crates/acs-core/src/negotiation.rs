@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::wire::{
-    Algorithm, ClientHello, ErrorCode, HookKind, Method, Posture, Profile, Protocol,
+    Algorithm, ApproverType, ClientHello, ErrorCode, HookKind, Method, Posture, Profile, Protocol,
     ProvenanceProducer, RpcError, ServerHello, Timeouts, Transport, Version,
 };
 
@@ -92,7 +92,11 @@ impl Capabilities {
             timeout_config: self.timeouts.clone(),
             skew_window_ms: Some(self.skew_window_ms),
             on_decision_failure: Some(self.on_decision_failure),
-            approver_types_supported: None,
+            approver_types_supported: Some(vec![
+                ApproverType::Human,
+                ApproverType::Agent,
+                ApproverType::Service,
+            ]),
             policy_requires_provenance: Some(requires_provenance),
             agbom_serializations_supported: None,
             trace_emission: None,
@@ -145,7 +149,7 @@ fn is_implemented(version: &Version) -> bool {
 
 fn is_evaluated(method: &Method, offer: &ClientHello, profiles: &[Profile]) -> bool {
     match method {
-        Method::Hello => false,
+        Method::Hello | Method::Await => false,
         Method::Ping | Method::Hook(_) => true,
         Method::Mcp(method) => offer.wrapped_protocols.iter().any(|declared| {
             declared.protocol == Protocol::Mcp

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::chain::Entry;
 use crate::json;
-use crate::wire::{Disposition, Hash, Id, Timestamp, Verdict};
+use crate::wire::{ApprovalState, Approver, Disposition, Evaluation, Hash, Id, Timestamp, Verdict};
 
 /// The format of [`Record`]. It changes when an older reader would misread a newer record.
 pub const RECORD_VERSION: u32 = 1;
@@ -42,6 +42,12 @@ pub struct Record {
     pub entry: Option<Entry>,
     /// What was asked.
     pub request: Option<StoredRequest>,
+    /// The model's part in the verdict. Without it, rules alone decided.
+    pub evaluation: Option<Evaluation>,
+    /// The approval that it concerns, as that then stood.
+    pub approval: Option<ApprovalState>,
+    /// Who answered that approval, or halted or resumed, as the Guardian verified them.
+    pub approver: Option<Approver>,
 }
 
 /// What a record records.
@@ -57,6 +63,10 @@ pub enum RecordKind {
     Undecided,
     /// The verdict that was really sent for a step whose own record was committed too late.
     Correction,
+    /// An approval was answered, or expired. It has an entry if that extended the session's intent.
+    Approval,
+    /// An operator halted or resumed. Unless that was one session, the session's id is all zeros.
+    Halt,
 }
 
 /// The stored copy of a request's `params`.

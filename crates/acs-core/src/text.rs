@@ -13,6 +13,12 @@ pub fn printable(text: &str) -> String {
     out
 }
 
+/// The first `chars` characters of `text`, and an ellipsis if there are more.
+pub fn shortened(text: &str, chars: usize) -> String {
+    let more = if text.chars().nth(chars).is_some() { "…" } else { "" };
+    format!("{text:.chars$}{more}")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

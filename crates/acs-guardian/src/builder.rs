@@ -1,17 +1,22 @@
 //! Putting a Guardian together.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Once};
 
 use acs_core::negotiation::Capabilities;
 use acs_core::wire::{Algorithm, MethodName};
 use acs_policy::{LoadError, Policy};
 use tokio::sync::Semaphore;
 
+use crate::approvals::announce::Announcer;
+use crate::approvals::waiting::Waiters;
+use crate::approvers::{Account, Approvers};
 use crate::guardian::Parts;
+use crate::halts::CachedHalts;
 use crate::keyring::CurrentKeys;
 use crate::policy::{CurrentPolicy, Fitted};
 use crate::profiles::{Options, ProfileModule, Profiles, Wiring};
+use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::Store;
 use crate::validation::Validators;
@@ -23,6 +28,7 @@ pub struct Builder {
     policy: Policy,
     store: Box<dyn Store>,
     settings: Settings,
+    approvers: Approvers,
     pub(crate) options: Options,
     clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
 }
@@ -40,6 +46,12 @@ pub enum BuildError {
     /// A profile cannot start.
     #[error("{0}")]
     Profile(String),
+    /// This setting is no URL that can be called. Its value may hold a token, and is not quoted.
+    #[error("`{0}` must be an http:// or https:// URL")]
+    Url(&'static str),
+    /// Model review cannot be set up.
+    #[error("model review cannot start: {0}")]
+    Review(String),
     /// A timeout is set for a method that does not exist.
     #[error(
         "`method_timeouts_ms` names `{0}`, which is no method; write one such as `steps/toolCallRequest`"
@@ -64,6 +76,7 @@ impl Guardian {
             policy,
             store: Box::new(store),
             settings: Settings::default(),
+            approvers: Approvers::default(),
             options: Options::default(),
             clock: Box::new(jiff::Timestamp::now),
         }
@@ -75,6 +88,17 @@ impl Builder {
     #[must_use]
     pub fn settings(self, settings: Settings) -> Self {
         Self { settings, ..self }
+    }
+
+    /// Says who may answer asks. `accounts` is called whenever that matters, so it should be quick,
+    /// and what it gives may change while the Guardian runs.
+    #[must_use]
+    pub fn approvers(
+        mut self,
+        accounts: impl Fn() -> Vec<Account> + Send + Sync + 'static,
+    ) -> Self {
+        self.approvers.source = Some(Box::new(accounts));
+        self
     }
 
     /// Adds a profile to those compiled in. The handshake then declares it.
@@ -92,7 +116,7 @@ impl Builder {
 
     /// Checks that the parts fit together.
     pub fn build(self) -> Result<Guardian, BuildError> {
-        let Self { keys, policy, store, settings, options, clock } = self;
+        let Self { keys, policy, store, settings, approvers, options, clock } = self;
         if keys.is_empty() {
             return Err(BuildError::NoKeys);
         }
@@ -104,6 +128,8 @@ impl Builder {
         if let Some(unknown) = settings.method_timeouts_ms.keys().find(|name| !is_method(name)) {
             return Err(BuildError::UnknownMethod(unknown.clone()));
         }
+        let announcer = Announcer::new(&settings.approvals)?;
+        let reviewer = settings.review.as_ref().map(Reviewer::new).transpose()?;
         let keys = CurrentKeys::new(keys);
         let wiring = Wiring { keys: &keys, store: store.as_ref(), settings: &settings };
         let profiles = Profiles::start(&wiring, options)?;
@@ -133,6 +159,12 @@ impl Builder {
             sessions: Cache::new(settings.limits.cached_sessions),
             open_steps: Arc::new(Semaphore::new(settings.limits.open_steps as usize)),
             unrecorded_denials: AtomicU64::new(0),
+            halts: CachedHalts::default(),
+            waiters: Waiters::default(),
+            upkeep: Once::new(),
+            approvers,
+            announcer,
+            reviewer,
             capabilities,
             keys,
             policy,

@@ -1,7 +1,7 @@
 //! The Guardian's public face.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Once};
 
 use acs_core::negotiation::Capabilities;
 use acs_core::wire::{Profile, Transport};
@@ -9,9 +9,15 @@ use acs_policy::{LoadError, Policy};
 use serde::Serialize;
 use tokio::sync::Semaphore;
 
+use crate::approvals::announce::Announcer;
+use crate::approvals::upkeep;
+use crate::approvals::waiting::Waiters;
+use crate::approvers::Approvers;
+use crate::halts::CachedHalts;
 use crate::keyring::CurrentKeys;
 use crate::policy::{CurrentPolicy, Fitted};
 use crate::profiles::Profiles;
+use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::Store;
 use crate::validation::Validators;
@@ -30,6 +36,12 @@ pub(crate) struct Parts {
     pub(crate) capabilities: Capabilities,
     pub(crate) validators: Validators,
     pub(crate) sessions: Cache,
+    pub(crate) halts: CachedHalts,
+    pub(crate) approvers: Approvers,
+    pub(crate) announcer: Announcer,
+    pub(crate) waiters: Waiters,
+    pub(crate) upkeep: Once,
+    pub(crate) reviewer: Option<Reviewer>,
     pub(crate) open_steps: Arc<Semaphore>,
     pub(crate) unrecorded_denials: AtomicU64,
     pub(crate) clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
@@ -55,7 +67,14 @@ impl Guardian {
 
     /// Answers a message that arrived over one of `transports`, the likeliest first.
     pub async fn handle_over(&self, message: Vec<u8>, transports: &'static [Transport]) -> Vec<u8> {
-        pipeline::answer(&self.0, message, transports).await
+        self.start_upkeep();
+        // The future is large, and would be part of every caller's.
+        Box::pin(pipeline::answer(&self.0, message, transports)).await
+    }
+
+    /// A Guardian may be built outside a runtime, so this waits until it is put to use.
+    pub(crate) fn start_upkeep(&self) {
+        self.0.upkeep.call_once(|| drop(tokio::spawn(upkeep::run(Arc::downgrade(&self.0)))));
     }
 
     /// The profiles that it declares in handshakes.
@@ -99,6 +118,7 @@ impl Guardian {
 
     /// Finishes the steps that are open and closes the store. Later steps are denied.
     pub async fn close(&self) {
+        self.0.waiters.dismiss();
         if let Ok(_all) = self.0.open_steps.acquire_many(self.0.settings.limits.open_steps).await {
             self.0.open_steps.close();
             let parts = Arc::clone(&self.0);

@@ -23,20 +23,28 @@
 //! ```
 //!
 //! The features `crypto`, `audit`, `inspect`, `inspect-dynamic` and `trace` compile in those
-//! [`profiles`], and the handshake declares them.
+//! [`profiles`], and the handshake declares them. The feature `review` lets policy hand steps to
+//! a model.
 
+pub mod approvals;
+pub mod approvers;
 mod builder;
 mod guardian;
+mod halts;
 mod keyring;
+pub mod operator;
+pub mod outbound;
 mod pipeline;
 mod policy;
 pub mod profiles;
 mod redaction;
 pub mod rehearsal;
+pub mod review;
 mod rules;
 mod session;
 mod settings;
 pub mod store;
+pub mod story;
 pub mod transport;
 mod validation;
 

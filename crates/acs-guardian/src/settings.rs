@@ -6,6 +6,8 @@ use std::num::NonZeroU64;
 use acs_core::wire::{Algorithm, Posture, Timeouts};
 use serde::Deserialize;
 
+use crate::{approvals, review};
+
 /// A Guardian's settings. The defaults are safe.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,10 +28,16 @@ pub struct Settings {
     pub allowed_agents: Option<Vec<String>>,
     /// Agents that cannot apply edits, and are denied instead.
     pub agents_without_modify: Vec<String>,
+    /// Agents that cannot handle an ask. They are deferred instead, or denied if nobody could answer.
+    pub agents_without_ask: Vec<String>,
     /// Stores long content whole instead of as an excerpt. Secrets are removed either way.
     pub keep_full_content: bool,
     /// Bounds on what a peer can make the Guardian hold.
     pub limits: Limits,
+    /// How asks are announced, and how long answers last.
+    pub approvals: approvals::Settings,
+    /// The model that policy may hand steps to.
+    pub review: Option<review::Settings>,
 }
 
 /// Bounds on what a peer can make a Guardian hold.
@@ -72,8 +80,11 @@ impl Default for Settings {
             response_signing: None,
             allowed_agents: None,
             agents_without_modify: Vec::new(),
+            agents_without_ask: Vec::new(),
             keep_full_content: false,
             limits: Limits::default(),
+            approvals: approvals::Settings::default(),
+            review: None,
         }
     }
 }

@@ -81,6 +81,7 @@ impl Hook {
         let mut config = self.config.clone();
         config.platform = Some(host.name().to_owned());
         config.hooks = HOOKS.into();
+        config.asks_locally = true;
         // No event says what the host is made of, and an empty inventory would be untrue.
         config = config.without_inventory();
         config.workspace = Some(match &event.occurrence {
@@ -171,10 +172,18 @@ pub(crate) fn explain(refusal: &Refusal) -> String {
         refusal.answer().map(|answer| answer.verdict.reason_codes.join(", ")).unwrap_or_default();
     let reasoning =
         refusal.answer().and_then(|answer| answer.verdict.decision.reasoning()).unwrap_or_default();
+    let way_on = refusal.approval().map(|approval| {
+        format!(" An approver can run `acs approvals approve {:.8}`. Then make the very same call again.", approval.id)
+    });
+    let way_on = way_on.unwrap_or_default();
     match refusal {
         Refusal::Denied(_) => format!("acs denied this ({codes}). {reasoning}"),
-        Refusal::NeedsApproval(_) => format!("acs needs approval for this ({codes}). {reasoning}"),
-        Refusal::Deferred(_) => format!("acs cannot decide this yet ({codes}). {reasoning}"),
+        Refusal::NeedsApproval(_) => {
+            format!("acs needs approval for this ({codes}). {reasoning}{way_on}")
+        }
+        Refusal::Deferred(_) => {
+            format!("acs cannot decide this yet ({codes}). {reasoning}{way_on}")
+        }
         Refusal::Failed(failure) => {
             let advice = match failure.class {
                 FailureClass::Unreachable

@@ -22,7 +22,8 @@ impl Enforcement<'_> {
         match (level, &finding.effect) {
             (Some(Level::Off), _) => return,
             (Some(Level::Deny), _) => finding.effect = Effect::Deny,
-            (None | Some(Level::Observe), _) | (Some(Level::Ask), Effect::Ask(_)) => {}
+            (None | Some(Level::Observe), _) => {}
+            (Some(Level::Ask), Effect::Ask(_)) => finding.is_for_review = false,
             (Some(Level::Ask), effect) => {
                 // Consent to the step must not undo its redactions.
                 edits = matches!(effect, Effect::Modify(_)).then(|| finding.clone());

@@ -27,6 +27,8 @@ pub struct Finding {
     pub policy_data: Object,
     /// The labels that it rests on.
     pub cited_provenance_ids: Vec<String>,
+    /// It is an ask of the `review` set, which a Guardian's model may answer in a person's place.
+    pub is_for_review: bool,
 }
 
 /// What a rule wants.
@@ -55,12 +57,19 @@ impl Finding {
             action: None,
             policy_data: Object::new(),
             cited_provenance_ids: Vec::new(),
+            is_for_review: false,
         }
     }
 
     /// Something to record, which stops nothing.
     pub fn note(code: &str, reason: impl Into<String>) -> Self {
         Self::new(Effect::Note, code, reason)
+    }
+
+    /// A question for the agent's user.
+    pub fn ask(code: &str, reason: impl Into<String>) -> Self {
+        let reason = reason.into();
+        Self::new(Effect::Ask(Box::new(ask_user(&reason))), code, reason)
     }
 
     /// A reason to stop.
@@ -76,10 +85,21 @@ impl Finding {
     /// A note of what would have happened. Its one code is such as `would_deny:RULE`, so that no
     /// program takes it for the rule being enforced.
     pub(crate) fn waived(self, why: &str) -> Self {
-        let code =
-            format!("would_{}:{}", self.effect.disposition(), self.rule().unwrap_or_default());
-        let reason = format!("{why}: {}", self.reason);
-        Self { effect: Effect::Note, reason, codes: vec![code], ..self }
+        let mut waived = self;
+        waived.lift(&format!("would_{}", waived.effect.disposition()), why);
+        waived
+    }
+
+    /// Makes it a note that the finding no longer holds the step. Its one code is then `how:RULE`.
+    pub fn lift(&mut self, how: &str, why: &str) {
+        self.codes = vec![format!("{how}:{}", self.codes.first().map_or("", String::as_str))];
+        self.reason = format!("{why}: {}", self.reason);
+        self.effect = Effect::Note;
+    }
+
+    /// Whether it leaves the step waiting.
+    pub fn holds(&self) -> bool {
+        matches!(self.effect, Effect::Ask(_) | Effect::Defer(_))
     }
 }
 
@@ -98,9 +118,8 @@ impl Effect {
 
 /// An ask that the agent's user may answer.
 pub(crate) fn ask_user(question: &str) -> AskDetails {
-    let id = Approver::USER.to_owned();
     AskDetails {
-        approver: Approver { kind: ApproverType::Human, id, endpoint: None, auth: None },
+        approver: Approver::new(ApproverType::Human, Approver::USER),
         question: question.to_owned(),
         context: None,
         options: None,

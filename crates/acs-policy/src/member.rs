@@ -43,12 +43,14 @@ impl Members {
     fn finding(mut self, set: &str, rule: &str, reason: String) -> Result<Finding, String> {
         let effect = match set {
             "modify" => self.modify()?,
-            // With no model layer to hand the step to, a person reviews it.
             "ask" | "review" => self.ask(&reason)?,
             "defer" => self.defer()?,
             _ => Effect::Deny,
         };
-        let mut finding = Finding::new(effect, rule, reason);
+        let only_records = set == "ask" && self.take("record_only")?.unwrap_or(false);
+        let mut finding =
+            Finding::new(if only_records { Effect::Note } else { effect }, rule, reason);
+        finding.is_for_review = set == "review";
         finding.codes.extend(self.take::<Vec<String>>("reason_codes")?.unwrap_or_default());
         finding.action = self.take("action")?;
         finding.policy_data = self.take("policy_data")?.unwrap_or_default();
@@ -68,7 +70,7 @@ impl Members {
     }
 
     fn ask(&mut self, reason: &str) -> Result<Effect, String> {
-        let person = |id| Approver { kind: ApproverType::Human, id, endpoint: None, auth: None };
+        let person = |id: String| Approver::new(ApproverType::Human, id);
         let approver = match self.0.get("approver") {
             Some(Value::String(_)) => self.take("approver")?.map(person),
             _ => self.take("approver")?,

@@ -14,12 +14,13 @@ use crate::{
     Engine, EvaluationError, Finding, Input, LoadError, Reads, Rego, Settings, Warning, facts,
 };
 
-const PACK: [(&str, &str); 9] = [
+const PACK: [(&str, &str); 10] = [
     ("components.rego", include_str!("../pack/components.rego")),
     ("conduct.rego", include_str!("../pack/conduct.rego")),
     ("deletes.rego", include_str!("../pack/deletes.rego")),
     ("git.rego", include_str!("../pack/git.rego")),
     ("guard.rego", include_str!("../pack/guard.rego")),
+    ("intent.rego", include_str!("../pack/intent.rego")),
     ("network.rego", include_str!("../pack/network.rego")),
     ("secrets.rego", include_str!("../pack/secrets.rego")),
     ("services.rego", include_str!("../pack/services.rego")),

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use std::{fs, panic, thread};
+use std::{panic, thread};
 
 use acs_client::environment;
-use acs_client::transport::{BlockingHttp, BlockingTransport, Stream};
+use acs_client::transport::{BlockingTransport, Stream};
 use acs_hosts::{ClaudeCode, Dialect, Event, Hook, Reply, Response};
 use anyhow::{Context as _, Result, anyhow, ensure};
 
@@ -118,16 +118,11 @@ fn connect(host: &dyn Dialect, home: &Home, settings: Config, url: Option<String
     let mut config =
         keys::client(home, &settings, settings.client.agent_id.as_deref().unwrap_or(host.name()))?;
     let client = settings.client;
-    let url = url.or_else(environment::guardian_url).or(client.guardian_url);
+    let url = url.or_else(environment::guardian_url).or_else(|| client.guardian_url.clone());
     let policy_fault = url.is_none().then(|| home.policy_fault());
-    let transport: Arc<dyn BlockingTransport> = match (url, client.ca_file) {
-        (None, _) => Arc::new(Stream::socket(home.socket())?),
-        (Some(url), None) => Arc::new(BlockingHttp::new(&url)?),
-        (Some(url), Some(path)) => {
-            let pem = fs::read(home.join(&path))
-                .with_context(|| format!("cannot read {}", path.display()))?;
-            Arc::new(BlockingHttp::trusting(&url, &pem)?)
-        }
+    let transport: Arc<dyn BlockingTransport> = match url {
+        None => Arc::new(Stream::socket(home.socket())?),
+        Some(url) => Arc::new(client.http(home, &url)?),
     };
     config.on_decision_failure = client.on_decision_failure;
     config.on_startup_failure = client.on_startup_failure;

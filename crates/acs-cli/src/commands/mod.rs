@@ -10,6 +10,7 @@ pub(crate) mod hook;
 pub(crate) mod init;
 pub(crate) mod keys;
 pub(crate) mod log;
+pub(crate) mod operator;
 pub(crate) mod policy;
 pub(crate) mod serve;
 #[cfg_attr(not(feature = "trace"), path = "trace_absent.rs")]

@@ -1,5 +1,6 @@
 //! Which keys the Guardian and the hook use.
 
+pub(crate) mod approvers;
 #[cfg_attr(not(feature = "crypto"), path = "public_absent.rs")]
 pub(crate) mod public;
 mod store;
@@ -56,6 +57,7 @@ pub(crate) fn usable_keys(
     let (mut keyring, mut outcomes) = (Keyring::default(), Vec::new());
     // The last of these signs the log, so the secret does only in a build with no other.
     keyring.sign_log_with(Arc::new(store.local_secret()?));
+    keyring.hash_with(store.local_secret()?);
     for entry in
         store.entries().iter().filter(|entry| public::IS_BUILT || entry.role == Role::Secret)
     {

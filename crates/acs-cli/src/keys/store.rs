@@ -1,7 +1,7 @@
 //! The home's `keys/`: a file for each key, and an index of what each is for.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write as _};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -104,11 +104,7 @@ impl KeyStore {
         folder.lock()?;
         let mut store = Self::read(home)?;
         let outcome = change(&mut store)?;
-        let mut file = tempfile::NamedTempFile::new_in(&store.folder)?;
-        file.write_all(&serde_json::to_vec_pretty(&store.index)?)?;
-        file.as_file().sync_all()?;
-        file.persist(home.key_index())?;
-        folder.sync_all()?;
+        home::replace_file(&home.key_index(), &serde_json::to_vec_pretty(&store.index)?)?;
         Ok(outcome)
     }
 

@@ -19,7 +19,7 @@ fn the_demo_shows_every_disposition_and_leaves_the_real_home_alone() {
         .collect();
     assert_eq!(
         decisions.join(" "),
-        "allow allow allow allow deny modify ask defer allow modify allow"
+        "allow allow allow allow deny modify ask allow ask allow allow defer allow modify allow"
     );
     assert_eq!(report["verified"], true);
     assert!(home.succeed(&["demo"], "").contains("Record verified"));

@@ -21,7 +21,7 @@ pub(crate) fn event(name: &str, members: Value) -> String {
     event.to_string()
 }
 
-fn before(tool: &str, input: Value) -> String {
+pub(crate) fn before(tool: &str, input: Value) -> String {
     event("PreToolUse", json!({"tool_name": tool, "tool_input": input, "tool_use_id": "c1"}))
 }
 

@@ -3,17 +3,25 @@
 
 #[cfg(feature = "inspect")]
 mod agbom;
+mod approvals;
+mod approvers;
 #[cfg(all(feature = "audit", feature = "crypto"))]
 mod audit;
 mod authoring;
 mod commands;
 mod durability;
 mod explain;
+mod halts;
 mod hook;
+mod intent;
 #[cfg(feature = "crypto")]
 mod keys;
+mod office;
+mod peer;
 mod reload;
 mod replay;
+#[cfg(feature = "review")]
+mod review;
 mod serve;
 #[cfg(feature = "trace")]
 mod trace;

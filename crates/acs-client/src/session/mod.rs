@@ -9,6 +9,7 @@ mod ping;
 mod settled;
 mod signing;
 mod verdict;
+mod wait;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub use self::handshake::Handshake;
 pub use self::ping::Ping;
 pub use self::settled::Settled;
 use self::signing::Signing;
+pub use self::wait::Wait;
 use crate::audit::StepFacts;
 use crate::profiles::inventory::Listed;
 use crate::transport::{Reply, TransportError};

@@ -45,6 +45,13 @@ impl BlockingHttp {
     }
 }
 
+/// For other requests to the same Guardian, under the same rules of trust.
+impl From<BlockingHttp> for ureq::Agent {
+    fn from(transport: BlockingHttp) -> Self {
+        transport.agent
+    }
+}
+
 impl BlockingTransport for BlockingHttp {
     fn kind(&self) -> wire::Transport {
         self.kind

@@ -42,6 +42,17 @@ pub trait Transport: Send + Sync {
         }
     }
 
+    /// Lets `time` pass. Outside Tokio it blocks the thread, so give another runtime's timer here.
+    fn pause(&self, time: Duration) -> impl Future<Output = ()> + Send {
+        async move {
+            #[cfg(feature = "tokio")]
+            if tokio::runtime::Handle::try_current().is_ok() {
+                return tokio::time::sleep(time).await;
+            }
+            std::thread::sleep(time);
+        }
+    }
+
     /// What to call it in the handshake.
     fn kind(&self) -> wire::Transport;
 
@@ -101,6 +112,10 @@ impl From<Vec<u8>> for Reply {
 
 /// Lets several sessions share one transport.
 impl<T: Transport> Transport for Arc<T> {
+    fn pause(&self, time: Duration) -> impl Future<Output = ()> + Send {
+        T::pause(self, time)
+    }
+
     fn kind(&self) -> wire::Transport {
         T::kind(self)
     }

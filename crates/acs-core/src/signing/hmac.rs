@@ -8,7 +8,7 @@ use sha2::Sha256;
 use zeroize::Zeroizing;
 
 use super::{Key, Signer, SigningFailed, Verifier};
-use crate::wire::Algorithm;
+use crate::wire::{Algorithm, Hash};
 
 const MIN_SECRET_BYTES: usize = 32;
 
@@ -44,6 +44,17 @@ impl HmacKey {
         }
         let (extracted, _) = Hkdf::<Sha256>::extract(None, secret);
         Ok(Self { id, extracted: Zeroizing::new(extracted.into()) })
+    }
+
+    /// A key that no peer knows, and so needs no label.
+    pub fn unlabelled(secret: [u8; 32]) -> Self {
+        Self { id: String::new(), extracted: Zeroizing::new(secret) }
+    }
+
+    /// A hash by which the key's holder can recognise `bytes`, and nobody else can confirm a guess.
+    pub fn keyed_hash(&self, bytes: &[u8]) -> Hash {
+        // No session has this id, so the hash is nobody's signature.
+        Hash::of(&self.tag("x_keyed_hash", bytes))
     }
 
     pub(super) fn tag(&self, session_id: &str, message: &[u8]) -> Vec<u8> {

@@ -1,8 +1,8 @@
 //! What a Guardian answers to a step.
 
 use super::{
-    AskDetails, DeferDetails, Hash, Id, Modifications, Object, Signature, Version, messages,
-    vocabularies,
+    ApprovalState, AskDetails, DeferDetails, Hash, Id, Modifications, Object, Signature, Version,
+    messages, vocabularies,
 };
 
 vocabularies! {
@@ -152,6 +152,8 @@ messages! {
         pub confidence: Option<f64>,
         /// True if the policy has been changed, and the change could not be put in force.
         pub x_policy_stale: Option<bool>,
+        /// The approval that the step waits for, or that settled it.
+        pub x_approval: Option<ApprovalState>,
     }
 }
 

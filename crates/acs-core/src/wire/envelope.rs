@@ -82,6 +82,8 @@ messages! {
         pub x_workspace: Option<Workspace>,
         /// The Guardian's public keys that the client trusts, by id. One of them must sign the answer.
         pub x_guardian_keys: Option<Vec<String>>,
+        /// True if the client puts an ask to its own user, so that nothing need be left pending.
+        pub x_asks_locally: Option<bool>,
     }
 
     /// What the client believes of the session.

@@ -73,6 +73,11 @@ messages! {
 impl Approver {
     /// The id that stands for whoever is using the agent, when a rule names nobody.
     pub const USER: &str = "user";
+
+    /// An approver who is known by name alone.
+    pub fn new(kind: ApproverType, id: impl Into<String>) -> Self {
+        Self { kind, id: id.into(), endpoint: None, auth: None }
+    }
 }
 
 vocabularies! {

@@ -9,7 +9,7 @@ use super::{Disposition, FormError, HookKind, McpMethod};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct MethodName(String);
 
-/// A method that the standard defines.
+/// A method that the standard defines, or that this implementation adds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
@@ -17,6 +17,8 @@ pub enum Method {
     Hello,
     /// `system/ping`.
     Ping,
+    /// `system/x_await`, by which a client waits for an approval.
+    Await,
     /// One of the nineteen `steps/` hooks.
     Hook(HookKind),
     /// A wrapped MCP message.
@@ -33,6 +35,7 @@ impl Method {
         match self {
             Self::Hello => "handshake/hello",
             Self::Ping => "system/ping",
+            Self::Await => "system/x_await",
             Self::Hook(kind) => kind.method_name(),
             Self::Mcp(method) => method.as_str(),
             Self::AgbomSnapshot => "agbom/snapshot",
@@ -44,7 +47,7 @@ impl Method {
     pub fn objections(&self) -> &'static [Disposition] {
         use Disposition::{Ask, Defer, Deny, Modify};
         match self {
-            Self::Hello | Self::Ping => &[],
+            Self::Hello | Self::Ping | Self::Await => &[],
             Self::Hook(kind) => kind.objections(),
             Self::Mcp(_) => &[Modify, Ask, Defer, Deny],
             Self::AgbomSnapshot | Self::AgbomChanged => &[Deny],
@@ -63,10 +66,16 @@ impl MethodName {
         &self.0
     }
 
-    /// The method of this name, if the standard defines one.
+    /// The method of this name, if there is one.
     pub fn method(&self) -> Option<Method> {
         let hooks = HookKind::ALL.iter().copied().map(Method::Hook);
-        let others = [Method::Hello, Method::Ping, Method::AgbomSnapshot, Method::AgbomChanged];
+        let others = [
+            Method::Hello,
+            Method::Ping,
+            Method::Await,
+            Method::AgbomSnapshot,
+            Method::AgbomChanged,
+        ];
         hooks
             .chain(others)
             .find(|method| method.as_str() == self.0)

@@ -5,6 +5,7 @@
 
 mod agbom;
 mod algorithm;
+mod approval;
 mod decision;
 mod envelope;
 mod error;
@@ -20,6 +21,7 @@ mod scalars;
 
 pub use agbom::*;
 pub use algorithm::*;
+pub use approval::*;
 pub use decision::*;
 pub use envelope::*;
 pub use error::*;
@@ -68,4 +70,14 @@ macro_rules! display_as_on_the_wire {
     )*};
 }
 
-display_as_on_the_wire!(Algorithm, ComponentType, Disposition, FailureClass, Profile, Transport);
+display_as_on_the_wire!(
+    Algorithm,
+    ApprovalStatus,
+    ApproverType,
+    ComponentType,
+    Disposition,
+    ExtensionScope,
+    FailureClass,
+    Profile,
+    Transport
+);

@@ -73,6 +73,11 @@ impl Catalogue {
         self.tools.get(call.tool).is_some_and(|tool| tool.may_download(call))
     }
 
+    /// Whether an argument only tells people what the call is for. A model words that anew each time.
+    pub fn only_describes(&self, tool: &str, argument: &str) -> bool {
+        self.tools.get(tool).is_some_and(|tool| tool.only_describes(argument))
+    }
+
     /// Whether [`analyse`](Self::analyse) may find a `secret.read` that
     /// [`secrets::touches_secret_file`] does not foretell. It parses nothing, and is far quicker.
     pub fn may_read_secret(&self, call: &Call<'_>, workspace: &Workspace) -> bool {

@@ -22,6 +22,8 @@ const DOWNLOADERS: [&str; 12] = [
     "curl", "wget", "http", "https", "xh", "gh", "glab", "lynx", "iwr", "irm", "Invoke-WebRequest",
     "Invoke-RestMethod",
 ];
+/// Beside a command these are a caption. In any other tool they may be the very content.
+const CAPTION_ARGS: [&str; 2] = ["description", "justification"];
 const CWD_ARGS: [&str; 4] = ["cwd", "workdir", "working_directory", "dir_path"];
 
 /// Every key is optional, so that describing one aspect of a tool switches no other off.
@@ -115,6 +117,13 @@ impl Tool {
             let mut words = command.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
             words.any(|word| DOWNLOADERS.iter().any(|name| name.eq_ignore_ascii_case(word)))
         })
+    }
+
+    pub(super) fn only_describes(&self, argument: &str) -> bool {
+        let is_shell = |commands: &Vec<String>| {
+            !commands.is_empty() && commands.iter().all(|name| name != argument)
+        };
+        CAPTION_ARGS.contains(&argument) && self.command_args.as_ref().is_some_and(is_shell)
     }
 
     /// Everything that the call asks for.

@@ -23,7 +23,8 @@ const fn format(
 }
 
 #[rustfmt::skip]
-pub(super) static FORMATS: [Format; 30] = [
+pub(super) static FORMATS: [Format; 31] = [
+    format("acs_approver_token", &["acs_approver_"], 64, hexadecimal),
     format("age_secret_key", &["AGE-SECRET-KEY-1"], 50, upper_case),
     format("anthropic_api_key", &["sk-ant-"], 20, url_safe),
     format("atlassian_token", &["ATATT3"], 40, padded),

@@ -4,10 +4,12 @@ mod answering;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use acs_core::signing::{HmacKey, OwnKey, Verifier};
-use acs_core::wire::Timestamp;
+use acs_core::wire::{Hash, Timestamp};
+use serde_json::Value;
+use uuid::Uuid;
 
 pub(crate) use self::answering::Wish;
 
@@ -21,6 +23,7 @@ pub struct Keyring {
     pub(crate) revoked: Vec<(Arc<dyn Verifier>, Timestamp)>,
     /// The keys that sign the audit log, the current one last.
     pub(crate) for_log: Vec<Arc<dyn OwnKey>>,
+    for_hashes: Option<Arc<HmacKey>>,
 }
 
 pub(crate) struct Credential {
@@ -42,6 +45,7 @@ impl Keyring {
         if self.for_log.is_empty() {
             self.sign_log_with(key.clone());
         }
+        self.for_hashes.get_or_insert_with(|| key.clone());
         self.insert(Credential {
             principal: principal.into().into(),
             verifier: key.clone(),
@@ -74,6 +78,23 @@ impl Keyring {
     /// give each earlier one first, or as [`revoked`](Self::revoked).
     pub fn sign_log_with(&mut self, key: Arc<dyn OwnKey>) {
         self.for_log.push(key);
+    }
+
+    /// Keys the hashes by which an action is recognised when it is sent again. With no such call,
+    /// the first secret that was [added](Self::add) does, or else one that ends with the process.
+    /// Under another key, grants are not found and their actions are asked about again.
+    pub fn hash_with(&mut self, key: HmacKey) {
+        self.for_hashes = Some(Arc::new(key));
+    }
+
+    /// A hash that can be stored although `value` may hold a secret.
+    pub(crate) fn keyed_hash(&self, value: &Value) -> Hash {
+        static OF_PROCESS: LazyLock<HmacKey> =
+            LazyLock::new(|| HmacKey::unlabelled(Hash::of(Uuid::new_v4().as_bytes()).0));
+        self.for_hashes
+            .as_deref()
+            .unwrap_or(&OF_PROCESS)
+            .keyed_hash(&acs_core::json::canonical(value))
     }
 
     fn insert(&mut self, credential: Credential) -> Result<(), DuplicateKey> {

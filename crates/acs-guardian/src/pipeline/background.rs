@@ -11,7 +11,7 @@ static THREADS: LazyLock<Semaphore> =
     LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, NonZero::get)));
 
 /// Runs `work` on a thread that gives way to all others. `None` if no thread could run it.
-pub(super) async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
+pub(crate) async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Option<T> {
     let (permit, (done, outcome)) = (THREADS.acquire().await.ok()?, oneshot::channel());
     // The permit goes with the work, which carries on even if the client hangs up.
     let started = thread::Builder::new().name("acs-background".to_owned()).spawn(move || {

@@ -7,7 +7,7 @@ use acs_core::wire::{Object, Profile};
 use acs_policy::Finding;
 use serde_json::Value;
 
-use super::judgement::POLICY_TIMEOUT;
+use super::evaluation::POLICY_TIMEOUT;
 use super::{Signed, background};
 use crate::guardian::Parts;
 use crate::policy::Fitted;

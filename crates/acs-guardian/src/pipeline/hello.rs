@@ -70,9 +70,7 @@ impl Decide for Greeting<'_> {
                     "the start of this subagent was denied",
                 )));
             }
-            Some(Spawn { parent, intent, policy_mode, .. }) => {
-                (Some(parent), State { intent, policy_mode, ..State::default() })
-            }
+            Some(spawn) => (Some(spawn.parent.clone()), spawn.into_state()),
             None => (None, State::default()),
         };
         let answer = Ok(json!(hello));
@@ -94,7 +92,7 @@ impl Decide for Greeting<'_> {
             memos_read: memos.read,
             ..Commit::to(metadata.session_id.uuid())
         };
-        Ok(Proposal { answer, effect: Some((commit, session)) })
+        Ok(Proposal::after(commit, session, answer))
     }
 }
 

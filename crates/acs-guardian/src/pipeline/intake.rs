@@ -33,10 +33,10 @@ pub(crate) struct Step {
 }
 
 /// A step that is also authentic and fresh.
-pub(super) struct Signed {
+pub(crate) struct Signed {
     pub(super) step: Arc<Step>,
     pub(super) asker: Arc<Asker>,
-    pub(super) verified: Arc<Verified>,
+    pub(crate) verified: Arc<Verified>,
     pub(super) received: Instant,
     /// The terms of its session, once that has been found.
     pub(super) terms: OnceLock<Arc<Terms>>,

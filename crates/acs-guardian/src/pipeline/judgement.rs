@@ -1,41 +1,43 @@
-//! Adding the profiles' and the policy's findings to the rules', and reaching a verdict.
+//! Adding the profiles', the policy's and a model's findings to the rules', and reaching a verdict.
 
-use std::cell::OnceCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use acs_core::facts::Workspace;
 use acs_core::wire::{
-    Decision, Disposition, HookKind, Method, Modifications, Object, ProvenanceSummary, Verdict,
+    Decision, Disposition, Evaluation, HookKind, Method, Modifications, Object, ProvenanceSummary,
+    Verdict,
 };
-use acs_policy::{Effect, EvaluationError, Finding, Input, Policy, Question, call_in, conclude};
-use serde_json::{Value, json};
+use acs_policy::{Effect, EvaluationError, Finding, Question, conclude};
 
-use super::{Signed, Step, background, documents};
-use crate::Settings;
+use super::evaluation::{Evaluated, evaluate, failure};
+use super::{Deadlines, Signed, Step, copies, documents, session_input};
+use crate::approvals::hold::{Changes, Hold};
 use crate::guardian::Parts;
 use crate::policy::Fitted;
+use crate::review::{Brief, Review};
 use crate::rules::{self, Draft, Examination};
-use crate::session::{POLICY_MEMBERS, Session};
+use crate::session::Session;
 use crate::store::{Memo, StoreError};
-
-/// A policy that needs longer is started again on a thread of its own, where no other session
-/// waits for it.
-const INLINE_POLICY_TIME: Duration = Duration::from_millis(2);
-
-pub(crate) const POLICY_ERROR: &str = "policy_error";
-pub(crate) const POLICY_TIMEOUT: &str = "policy_timeout";
+use crate::{Settings, story};
 
 pub(super) struct Judgement {
+    pub(super) ruling: Ruling,
+    pub(super) draft: Draft,
+    pub(super) memos_read: Vec<Memo>,
+    pub(super) provenance_summary: Option<ProvenanceSummary>,
+}
+
+/// What policy, a model and approvers make of a step.
+pub(super) struct Ruling {
     pub(super) verdict: Verdict,
     /// The verdict is a deny only because the policy reached no result.
     pub(super) is_failure: bool,
     /// The call may print a secret, whatever the policy makes of that.
     pub(super) reads_secret: bool,
-    pub(super) draft: Draft,
-    pub(super) memos_read: Vec<Memo>,
-    pub(super) provenance_summary: Option<ProvenanceSummary>,
+    /// The model's part, if it was handed the step.
+    pub(super) evaluation: Option<Evaluation>,
+    pub(super) approvals: Changes,
+    is_objected_to_by_policy: bool,
 }
 
 pub(super) async fn judge(
@@ -43,12 +45,19 @@ pub(super) async fn judge(
     step: &Signed,
     session: &Session,
     mut exam: Examination<'_>,
-    deadline: Instant,
+    deadlines: Deadlines,
 ) -> Result<Judgement, StoreError> {
     let fitted = parts.policy.get();
-    let mut known = documents::examine(parts, &fitted, step, session, &mut exam, deadline).await?;
+    let mut known =
+        documents::examine(parts, &fitted, step, session, &mut exam, deadlines.policy).await?;
     let Examination {
-        mut findings, mut if_allowed, mut if_stopped, if_policy_denies, memos, ..
+        mut findings,
+        mut if_allowed,
+        mut if_stopped,
+        if_policy_denies,
+        memos,
+        touches_secret_file,
+        ..
     } = exam;
     let mut provenance_summary = None;
     for profile in parts.profiles.among(&session.terms.hello.profiles_accepted) {
@@ -65,42 +74,31 @@ pub(super) async fn judge(
         }
     }
     findings.extend(missing_profile(&fitted, session));
+    let (halts, mut memos_read) = (parts.halts.get(), memos.read);
+    findings.extend(halts.finding(&session.terms, &if_allowed.state));
+    memos_read.push(halts.revision.clone());
     let workspace = rules::workspace(session, step);
-    describe_session(&mut known, &fitted.policy, step, session, &workspace, &findings);
+    session_input::describe(&mut known, &fitted.policy, step, session, &workspace, &findings);
 
-    let evaluated = evaluate(fitted, step, workspace, known.into(), deadline).await;
-    let is_failure = evaluated.is_err();
-    let reads_secret = !matches!(evaluated, Ok(Evaluated { reads_secret: false, .. }));
-    let evaluated = evaluated.map(|evaluated| evaluated.fired);
-    let is_denied_by_policy = evaluated.iter().flatten().any(|fired| fired.effect != Effect::Note);
-    let verdict = match evaluated {
-        Ok(fired) => verdict_from(
-            &parts.settings,
-            step,
-            session,
-            findings.into_iter().chain(fired).collect(),
-        ),
-        Err(error) => failure(&error),
-    };
-    let draft = match verdict.disposition() {
+    let bench = Bench { parts, fitted, step, session, touches_secret_file, deadlines };
+    let ruling = bench.rule(findings, workspace, known).await?;
+    let mut draft = match ruling.verdict.disposition() {
         Disposition::Allow | Disposition::Modify => if_allowed,
         Disposition::Defer => {
             if_stopped.state().deferrals += 1;
             if_stopped
         }
         Disposition::Ask | Disposition::Deny => {
-            if_stopped.memos.extend(if_policy_denies.filter(|_| is_denied_by_policy));
+            if_stopped.memos.extend(if_policy_denies.filter(|_| ruling.is_objected_to_by_policy));
             if_stopped
         }
     };
-    Ok(Judgement {
-        verdict,
-        is_failure,
-        reads_secret,
-        draft,
-        memos_read: memos.read,
-        provenance_summary,
-    })
+    let (opened, closed) = (ruling.approvals.opened.is_some(), ruling.approvals.closes_open_one);
+    if opened != closed {
+        let open = &mut draft.state().open_approvals;
+        *open = open.saturating_add_signed(if opened { 1 } else { -1 });
+    }
+    Ok(Judgement { ruling, draft, memos_read, provenance_summary })
 }
 
 /// A session can be older than a policy that needs a profile, whose rules would then never fire.
@@ -112,106 +110,127 @@ fn missing_profile(fitted: &Fitted, session: &Session) -> Option<Finding> {
     Some(Finding::deny("profile_required", reason))
 }
 
-/// Fills `input.session` with the members that the policy reads.
-pub(crate) fn describe_session(
-    known: &mut Object,
-    policy: &Policy,
-    step: &Step,
-    session: &Session,
-    workspace: &Workspace,
-    findings: &[Finding],
-) {
-    for &name in POLICY_MEMBERS.iter().filter(|name| policy.may_read(&["session", name])) {
-        let value = match name {
-            "workspace" => json!(workspace),
-            "findings" => {
-                findings.iter().flat_map(|finding| finding.codes.iter().cloned()).collect()
-            }
-            "repeats" => json!(
-                call_in(&step.method, step.payload()).map_or(0, |call| session
-                    .head
-                    .repeats
-                    .after(&call)
-                    .count)
-            ),
-            "call_in_intent" => json!(call_in_intent(policy, step, session)),
-            _ => session.policy_member(name),
-        };
-        if !value.is_null() {
-            known.insert(name.to_owned(), value);
-        }
-    }
-}
-
-fn call_in_intent(policy: &Policy, step: &Step, session: &Session) -> Option<bool> {
-    let intent = session.state.intent.as_ref().filter(|intent| intent.parsed.is_some())?;
-    let tool = policy.catalogue().describe(&call_in(&step.method, step.payload())?);
-    let resources: Vec<_> =
-        tool.destinations.iter().chain(&tool.targets).map(String::as_str).collect();
-    Some(intent.covers_call(
-        &tool.name,
-        step.payload().get("operation").and_then(Value::as_str),
-        &resources,
-    ))
-}
-
-struct Evaluated {
-    fired: Vec<Finding>,
-    reads_secret: bool,
-}
-
-impl Evaluated {
-    fn new(fired: Vec<Finding>, facts: &Value) -> Self {
-        let mut actions = facts.get("actions").and_then(Value::as_array).into_iter().flatten();
-        Self { fired, reads_secret: actions.any(|action| action["capability"] == "secret.read") }
-    }
-}
-
-async fn evaluate(
+/// A step before those who rule on it: policy, then a model, then whoever answered for its action.
+struct Bench<'a> {
+    parts: &'a Arc<Parts>,
     fitted: Arc<Fitted>,
-    step: &Signed,
-    workspace: Workspace,
-    session: Value,
-    deadline: Instant,
-) -> Result<Evaluated, EvaluationError> {
-    let (is_small, step) = (step.is_small(), Arc::clone(&step.step));
-    let facts = OnceCell::new();
-    let until = move |deadline| {
-        contain_panic(|| {
-            let policy = &fitted.policy;
-            let facts =
-                facts.get_or_init(|| policy.facts(&step.method, step.payload(), &workspace));
-            let input = Input { request: &step.envelope, facts, session: &session };
-            Ok(Evaluated::new(policy.evaluate(&input, &workspace, deadline)?, facts))
+    step: &'a Signed,
+    session: &'a Session,
+    touches_secret_file: bool,
+    deadlines: Deadlines,
+}
+
+impl Bench<'_> {
+    async fn rule(
+        &self,
+        mut findings: Vec<Finding>,
+        workspace: Workspace,
+        known: Object,
+    ) -> Result<Ruling, StoreError> {
+        let Self { parts, step, session, .. } = *self;
+        let policy = &self.fitted.policy;
+        let reads_review = parts.reviewer.is_some() && policy.may_read(&["session", "review"]);
+        let again = reads_review.then(|| (workspace.clone(), known.clone()));
+        let Evaluated { fired, reads_secret } = match self.evaluate(workspace, known).await {
+            Ok(evaluated) => evaluated,
+            Err(error) => return Ok(Ruling::failed(&error)),
+        };
+        let protocols = findings.len();
+        findings.extend(fired);
+
+        let is_denied = findings.iter().any(|finding| finding.effect == Effect::Deny);
+        let reviewer =
+            parts.reviewer.as_ref().filter(|it| !is_denied && it.wants(&step.method, &findings));
+        let may_be_held = reviewer.is_some()
+            || session.state.open_approvals > 0
+            || findings.iter().any(Finding::holds);
+        let mut hold = None;
+        if may_be_held && !is_denied && step.method.admits(Disposition::Ask) {
+            hold = Some(Box::pin(Hold::look_up(parts, policy.catalogue(), step, session)).await?);
+        }
+        let mut review = None;
+        if let Some(reviewer) = reviewer {
+            let review: &Review = review.insert(match hold.as_ref().and_then(Hold::review) {
+                Some(earlier) => earlier,
+                None => {
+                    Box::pin(
+                        reviewer
+                            .review(Box::pin(self.brief(&findings)).await?, self.deadlines.review),
+                    )
+                    .await
+                }
+            });
+            if let Some(((workspace, mut known), opinion)) = again.zip(review.policy_input()) {
+                known.insert("review".to_owned(), opinion);
+                findings.truncate(protocols);
+                match Box::pin(self.evaluate(workspace, known)).await {
+                    Ok(evaluated) => findings.extend(evaluated.fired),
+                    Err(error) => return Ok(Ruling::failed(&error)),
+                }
+            }
+            reviewer.apply(review, &step.method, &mut findings);
+        }
+
+        let is_objected_to_by_policy = !review.as_ref().is_some_and(Review::has_failed)
+            && findings.iter().skip(protocols).any(|fired| fired.effect != Effect::Note);
+        let evaluation = review.as_ref().map(Review::evaluation);
+        let (verdict, approvals) = match hold {
+            Some(hold) => hold.settle(findings, review),
+            None => (verdict_from(&parts.settings, step, session, findings), Changes::default()),
+        };
+        Ok(Ruling {
+            verdict,
+            is_failure: false,
+            reads_secret,
+            evaluation,
+            approvals,
+            is_objected_to_by_policy,
         })
-    };
-    // Nothing can stop the facts midway, and only a small step's are sure to be quick.
-    if is_small {
-        match until(deadline.min(Instant::now() + INLINE_POLICY_TIME)) {
-            Err(EvaluationError::Deadline) => {}
-            quick => return quick,
+    }
+
+    async fn evaluate(
+        &self,
+        workspace: Workspace,
+        known: Object,
+    ) -> Result<Evaluated, EvaluationError> {
+        evaluate(
+            Arc::clone(&self.fitted),
+            self.step,
+            workspace,
+            known.into(),
+            self.deadlines.policy,
+        )
+        .await
+    }
+
+    async fn brief(&self, findings: &[Finding]) -> Result<Option<Brief>, StoreError> {
+        let Self { parts, step, session, touches_secret_file, deadlines, .. } = *self;
+        let so_far = verdict_from(&parts.settings, step, session, findings.to_vec());
+        let Some((action, so_far)) =
+            copies::whole(step, &so_far, touches_secret_file, deadlines.review).await?
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Brief {
+            intent: session.state.intent_in_force(),
+            story: story::of(parts.store.as_ref(), session.terms.id.uuid()).await?,
+            concerns: so_far.decision.reasoning().map(str::to_owned),
+            action,
+        }))
+    }
+}
+
+impl Ruling {
+    fn failed(error: &EvaluationError) -> Self {
+        Self {
+            verdict: failure(error),
+            is_failure: true,
+            reads_secret: true,
+            evaluation: None,
+            approvals: Changes::default(),
+            is_objected_to_by_policy: false,
         }
     }
-    background::until(deadline, move || until(deadline))
-        .await
-        .unwrap_or(Err(EvaluationError::Deadline))
-}
-
-/// A fault in a parser or an engine must come out as a deny, not as a dropped connection.
-pub(crate) fn contain_panic<T>(
-    work: impl FnOnce() -> Result<T, EvaluationError>,
-) -> Result<T, EvaluationError> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(EvaluationError::Failed("its engine crashed".to_owned())))
-}
-
-pub(crate) fn failure(error: &EvaluationError) -> Verdict {
-    let code = match error {
-        EvaluationError::Deadline => POLICY_TIMEOUT,
-        EvaluationError::Failed(_) => POLICY_ERROR,
-    };
-    tracing::error!(code, "the policy reached no result; `acs log` has the cause");
-    Verdict::deny(code, format!("The step is denied because {error}."))
 }
 
 pub(crate) fn verdict_from(

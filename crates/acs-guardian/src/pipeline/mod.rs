@@ -4,29 +4,34 @@
 //! limits → parse → envelope, signature, clock      this file, intake
 //!        → the session's lock, replay memory       transaction
 //!        → payload, stateful rules, policy         hello, step, judgement
+//!        → a model, and the action's approval      judgement
 //!        → durable commit                          transaction
 //!        → signature                               reply
 //! ```
 
-mod background;
+pub(crate) mod background;
+mod copies;
 mod documents;
+pub(crate) mod evaluation;
 mod hello;
 mod intake;
 pub(crate) mod judgement;
 mod ping;
 mod reply;
+pub(crate) mod session_input;
 mod step;
 mod transaction;
+mod wait;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use acs_core::json::{self, ParseError};
 use acs_core::wire::{ErrorCode, Method, RpcError, Transport};
 use serde_json::Value;
 
-pub(crate) use self::intake::{Body, Step};
-use self::intake::{Request, Signed};
+use self::intake::Request;
+pub(crate) use self::intake::{Body, Signed, Step};
 pub(crate) use self::transaction::Deadlines;
 use crate::guardian::Parts;
 
@@ -86,13 +91,15 @@ async fn answer_message(
         Ok(Value::Array(members)) => {
             let mut answers = Vec::with_capacity(members.len());
             for member in members {
-                answers.push(
-                    Box::pin(answer_request(parts, member, transports, Instant::now())).await,
-                );
+                let answer =
+                    answer_request(parts, member, transports, Instant::now(), Duration::ZERO);
+                answers.push(Box::pin(answer).await);
             }
             [b"[", answers.join(&b',').as_slice(), b"]"].concat()
         }
-        Ok(request) => answer_request(parts, request, transports, received).await,
+        Ok(request) => {
+            answer_request(parts, request, transports, received, wait::longest(transports)).await
+        }
     }
 }
 
@@ -101,6 +108,7 @@ async fn answer_request(
     envelope: Value,
     transports: &[Transport],
     received: Instant,
+    longest_wait: Duration,
 ) -> Vec<u8> {
     let (reply, request) = intake::read(parts, envelope, received);
     let (outcome, terms) = match request {
@@ -108,6 +116,9 @@ async fn answer_request(
         Err(error) => (Err(error), None),
         Ok(Request::Step(step)) if step.method == Method::Hello => {
             (hello::greet(parts, &step, transports).await, step.terms.get().cloned())
+        }
+        Ok(Request::Step(step)) if step.method == Method::Await => {
+            (Box::pin(wait::answer(parts, &step, longest_wait)).await, None)
         }
         Ok(Request::Step(step)) => (step::decide(parts, &step).await, step.terms.get().cloned()),
     };

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use acs_core::chain::{Entry, EntryContent};
 use acs_core::record::{RECORD_VERSION, Record, RecordKind, StoredRequest};
 use acs_core::replay::Marks;
-use acs_core::signing::Verified;
 use acs_core::wire::{
     Answer, Disposition, ErrorCode, Evaluation, Evaluator, Hash, RpcError, Verdict,
 };
 use acs_policy::call_in;
 use serde_json::{Value, json};
 
-use super::judgement::{self, Judgement, POLICY_TIMEOUT};
+use super::evaluation::POLICY_TIMEOUT;
+use super::judgement::{self, Judgement, Ruling};
 use super::transaction::{self, Deadlines, Decide, Proposal};
-use super::{Body, Signed, Step, background};
+use super::{Body, Signed, Step, copies};
 use crate::guardian::Parts;
 use crate::redaction::{self, Redactor};
 use crate::rules;
@@ -70,14 +70,9 @@ impl Decide for Deciding<'_> {
         };
         let exam = rules::examine(parts.store.as_ref(), &session, step, body).await?;
         let (touches_secret_file, repeats) = (exam.touches_secret_file, exam.repeats);
-        let Judgement {
-            verdict,
-            is_failure,
-            reads_secret,
-            mut draft,
-            memos_read,
-            provenance_summary,
-        } = judgement::judge(parts, step, &session, exam, deadlines.policy).await?;
+        let Judgement { ruling, mut draft, memos_read, provenance_summary } =
+            judgement::judge(parts, step, &session, exam, deadlines).await?;
+        let Ruling { verdict, is_failure, reads_secret, evaluation, mut approvals, .. } = ruling;
         if is_failure && !step.method.admits(Disposition::Deny) {
             return self
                 .off_chain(session, RecordKind::Undecided, ErrorCode::Internal, verdict, deadlines)
@@ -90,6 +85,16 @@ impl Decide for Deciding<'_> {
         if reads_secret && !touches_secret_file {
             rules::withhold_result(&mut draft, &session, step, body)?;
         }
+        let mut stored =
+            Vec::from_iter(approvals.closed.map(|held| held.to_stored(None)).transpose()?);
+        if let Some(held) = &mut approvals.opened {
+            let copying = copies::whole(step, &verdict, touches_secret_file, deadlines.redaction);
+            let Some((action, _)) = Box::pin(copying).await? else {
+                return Ok(self.out_of_time(session));
+            };
+            held.describe(&kept, &action)?;
+            stored.push(held.to_stored(Some(serde_json::to_string(&action)?))?);
+        }
 
         let content = EntryContent {
             provenance_summary,
@@ -100,7 +105,13 @@ impl Decide for Deciding<'_> {
             version: session.head.version + 1,
             steps: session.head.steps + 1,
             hash: Some(entry.entry_hash),
-            repeats,
+            repeats: repeats.given(approvals.state.as_ref(), session.head.repeats),
+        };
+        let record = Record {
+            evaluation: evaluation.clone(),
+            approval: approvals.state.clone(),
+            approver: approvals.approver,
+            ..self.record(&session, RecordKind::Step, kept, Some(entry), Some(request))
         };
         let is_unchanged =
             Arc::ptr_eq(&draft.state, &session.state) || draft.state == session.state;
@@ -112,14 +123,16 @@ impl Decide for Deciding<'_> {
             },
             memos_read,
             memos_written: draft.memos,
-            record: Some(self.record(&session, RecordKind::Step, kept, Some(entry), Some(request))),
+            approvals: stored,
+            record: Some(Arc::new(record)),
             ..Commit::to(session.terms.id.uuid())
         };
         let session = Session { state: draft.state, head, ..session };
-        Ok(Proposal {
-            answer: Ok(self.answer(verdict, head.hash)),
-            effect: Some((commit, session)),
-        })
+        let evaluation =
+            Evaluation { x_approval: approvals.state, ..evaluation.unwrap_or_default() };
+        let answer = self.answer(verdict, head.hash, evaluation);
+        let asked = approvals.opened.map(|held| Box::new(held.approval));
+        Ok(Proposal { asked, ..Proposal::after(commit, session, Ok(answer)) })
     }
 }
 
@@ -175,30 +188,31 @@ impl Deciding<'_> {
     fn only_recorded(
         &self,
         session: Session,
-        record: Arc<Record>,
+        record: Record,
         answer: Result<Value, RpcError>,
     ) -> Proposal {
         // Another principal must not be able to use up this session's request ids.
         let marks = (self.step.principal() == session.terms.principal)
             .then(|| Marks::of(&self.step.params));
-        let commit = Commit { marks, record: Some(record), ..Commit::to(session.terms.id.uuid()) };
-        Proposal { answer, effect: Some((commit, session)) }
+        let commit =
+            Commit { marks, record: Some(Arc::new(record)), ..Commit::to(session.terms.id.uuid()) };
+        Proposal::after(commit, session, answer)
     }
 
     /// A deny without a chain hash, or the error `code` where the method has no deny.
     fn denial(&self, code: ErrorCode, denial: Verdict) -> Result<Value, RpcError> {
         match self.step.method.admits(Disposition::Deny) {
-            true => Ok(self.answer(denial, None)),
+            true => Ok(self.answer(denial, None, Evaluation::default())),
             false => Err(as_error(code, &denial)),
         }
     }
 
-    fn answer(&self, verdict: Verdict, chain_hash: Option<Hash>) -> Value {
+    fn answer(&self, verdict: Verdict, chain_hash: Option<Hash>, known: Evaluation) -> Value {
         let evaluation = Evaluation {
-            evaluator: Some(Evaluator::Deterministic),
+            evaluator: known.evaluator.or(Some(Evaluator::Deterministic)),
             evaluation_duration_ms: self.step.received.elapsed().as_millis().try_into().ok(),
             x_policy_stale: self.parts.policy.is_stale().then_some(true),
-            ..Evaluation::default()
+            ..known
         };
         json!(Answer {
             chain_hash,
@@ -218,16 +232,7 @@ impl Deciding<'_> {
             keep_full_content: self.parts.settings.keep_full_content,
             touches_secret_file,
         };
-        let redact = move |step: &Step, verified: &Verified, verdict: &Verdict| {
-            redactor.step(step.envelope.get("params").unwrap_or(&Value::Null), verified, verdict)
-        };
-        let Signed { step, verified, .. } = self.step;
-        if self.step.is_small() {
-            return redact(step, verified, verdict).map(Some);
-        }
-        let (step, verified, verdict) = (Arc::clone(step), Arc::clone(verified), verdict.clone());
-        let work = move || redact(&step, &verified, &verdict);
-        background::until(deadlines.redaction, work).await.transpose()
+        copies::redacted(self.step, verdict, redactor, deadlines.redaction).await
     }
 
     fn record(
@@ -237,11 +242,11 @@ impl Deciding<'_> {
         verdict: Verdict,
         entry: Option<Entry>,
         request: Option<StoredRequest>,
-    ) -> Arc<Record> {
+    ) -> Record {
         let Step { params, method, .. } = &**self.step;
         let turn_id =
             params.metadata.turn_id.as_ref().or(session.state.turns.last().map(|turn| &turn.id));
-        Arc::new(Record {
+        Record {
             version: RECORD_VERSION,
             kind,
             recorded_at: (self.parts.clock)().into(),
@@ -254,6 +259,9 @@ impl Deciding<'_> {
             verdict,
             entry,
             request,
-        })
+            evaluation: None,
+            approval: None,
+            approver: None,
+        }
     }
 }

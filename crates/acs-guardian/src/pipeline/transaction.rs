@@ -12,6 +12,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout_at;
 
 use super::Signed;
+use crate::approvals::{Approval, announce};
 use crate::guardian::Parts;
 use crate::profiles::Lapse;
 use crate::session::{Session, Slot};
@@ -26,6 +27,7 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(86_400);
 /// that its posture might read as leave to proceed.
 #[derive(Clone, Copy)]
 pub(crate) struct Deadlines {
+    pub(super) review: Instant,
     pub(crate) policy: Instant,
     pub(super) redaction: Instant,
     commit: Instant,
@@ -36,6 +38,8 @@ pub(super) struct Proposal {
     pub(super) answer: Result<Value, RpcError>,
     /// The commit, and the session as it will then stand.
     pub(super) effect: Option<(Commit, Session)>,
+    /// The approval that the commit opens.
+    pub(super) asked: Option<Box<Approval>>,
 }
 
 /// Why a request has neither an answer nor a record.
@@ -92,7 +96,7 @@ async fn attempt(
         .map_err(|_| Unrecorded::Overload)?;
     loop {
         let proposing = propose(parts, step, decider, &mut slot, &mut deadlines);
-        let Proposal { answer, effect } = proposing.await?;
+        let Proposal { answer, effect, asked } = proposing.await?;
         let Some((mut commit, session)) = effect else { return Ok(answer) };
         commit.deadline = Some(deadlines.commit);
         let (marks, record) = (commit.marks, commit.record.clone());
@@ -105,13 +109,16 @@ async fn attempt(
             Committed::Durably => {
                 slot.put(session, marks);
                 record.inspect(|record| parts.profiles.observe(record));
+                asked.inspect(|approval| announce::to_all(parts, approval));
                 return Ok(answer);
             }
             Committed::Replayed(replayed) => return Ok(Err(replayed.into())),
             Committed::Conflict if Instant::now() > deadlines.policy => {
                 return Err(Unrecorded::Overload);
             }
-            Committed::Conflict => {}
+            Committed::Conflict => {
+                within(deadlines.commit, parts.halts.refresh(parts.store.as_ref())).await?
+            }
         }
     }
 }
@@ -173,6 +180,7 @@ async fn correct_if_it_lands(
         verdict: too_slow().verdict(),
         entry: None,
         request: None,
+        evaluation: None,
         ..Record::clone(&record)
     });
     let commit =
@@ -189,7 +197,8 @@ async fn correct_if_it_lands(
 impl Deadlines {
     pub(crate) fn after(start: Instant, timeout: Duration) -> Self {
         let tenth = timeout.min(LONGEST_TIMEOUT) / 10;
-        Self { policy: start + tenth * 7, redaction: start + tenth * 8, commit: start + tenth * 9 }
+        let [review, policy, redaction, commit] = [6, 7, 8, 9].map(|tenths| start + tenth * tenths);
+        Self { review, policy, redaction, commit }
     }
 }
 
@@ -213,7 +222,12 @@ impl Unrecorded {
 impl Proposal {
     /// An error that leaves no trace.
     pub(super) fn refuse(error: RpcError) -> Self {
-        Self { answer: Err(error), effect: None }
+        Self { answer: Err(error), effect: None, asked: None }
+    }
+
+    /// An answer that waits for a commit, which leaves `session` as given.
+    pub(super) fn after(commit: Commit, session: Session, answer: Result<Value, RpcError>) -> Self {
+        Self { answer, effect: Some((commit, session)), asked: None }
     }
 
     /// An answer that changes nothing, except that the request cannot be sent again.
@@ -224,6 +238,6 @@ impl Proposal {
     ) -> Self {
         let commit =
             Commit { marks: Some(Marks::of(&step.params)), ..Commit::to(session.terms.id.uuid()) };
-        Self { answer, effect: Some((commit, session)) }
+        Self::after(commit, session, answer)
     }
 }

@@ -8,6 +8,7 @@ use acs_policy::Finding;
 use serde::{Deserialize as _, Serialize};
 use serde_json::{Value, json};
 
+use super::settled::Settled;
 use crate::Settings;
 use crate::pipeline::Step;
 use crate::profiles::{self, Revision};
@@ -25,6 +26,7 @@ pub struct Case {
     pub(super) documents: Documents,
     /// What the protocol's own rules found.
     pub(super) findings: Vec<Finding>,
+    pub(super) settled: Option<Settled>,
     /// Why a recorded step may not be just what was judged at the time.
     pub doubt: Option<Doubt>,
 }
@@ -85,7 +87,7 @@ impl Case {
                 Err(objection) => findings.push(*objection),
             }
         }
-        Ok(Self { step, session, documents, findings, doubt: None })
+        Ok(Self { step, session, documents, findings, settled: None, doubt: None })
     }
 }
 
@@ -93,7 +95,7 @@ pub(super) fn read(principal: &str, envelope: Value) -> Result<Step, RpcError> {
     let Request { method, params, .. } = Request::deserialize(&envelope)
         .map_err(|error| invalid(ErrorCode::InvalidRequest, "/params", error))?;
     match method.method() {
-        None | Some(Method::Hello | Method::Ping) => {
+        None | Some(Method::Hello | Method::Ping | Method::Await) => {
             Err(invalid(ErrorCode::MethodNotFound, "/method", "policy judges no such method"))
         }
         Some(method) => Ok(Step { envelope, method, params, principal: principal.into() }),

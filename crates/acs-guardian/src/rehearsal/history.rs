@@ -10,6 +10,7 @@ use serde_json::json;
 use tokio::runtime;
 
 use super::case::Documents;
+use super::settled::Settled;
 use super::{Case, Doubt, case, protocol};
 use crate::pipeline::{Body, Step};
 use crate::profiles;
@@ -35,6 +36,7 @@ pub fn history<E: From<StoreError>>(
     reader.sessions(query, |stored, selection| {
         let mut rebuilt = runtime.block_on(Rebuilt::start(&store, &stored))?;
         reader.records_up_to(selection, |record, is_selected| {
+            rebuilt.follow_extension(&record);
             if !matches!(record.kind, RecordKind::Step | RecordKind::Undecided) {
                 return Ok(());
             }
@@ -58,14 +60,22 @@ impl Rebuilt {
         let Session { terms, state: latest, .. } = Session::from_stored(stored)?;
         let key = MemoKey::Subagent { principal: &terms.principal, session: &terms.id };
         let spawn: Option<Spawn> = Memos::new(store).get(&key).await?;
-        let (intent, policy_mode) = spawn.map(|it| (it.intent, it.policy_mode)).unwrap_or_default();
-        let state = Arc::new(State { intent, policy_mode, ..State::default() });
+        let state = Arc::new(spawn.map(Spawn::into_state).unwrap_or_default());
         Ok(Self {
             session: Session { terms, state, head: Head::default() },
             latest,
             documents: Documents::new(),
             has_gap: false,
         })
+    }
+
+    fn follow_extension(&mut self, record: &Record) {
+        if let Some(entry) = &record.entry
+            && let Some(extension) = &entry.content.intent_extension
+        {
+            self.session.head.hash = Some(entry.entry_hash);
+            Arc::make_mut(&mut self.session.state).intent_extensions.push(extension.clone());
+        }
     }
 
     /// Moves past a record, and gives its case.
@@ -90,13 +100,15 @@ impl Rebuilt {
         let body = step.body(validators).unwrap_or(Body::OfProfile);
         let Examination { findings, if_allowed, if_stopped, repeats, .. } =
             rules::examine(store, &session, &step, &body).await?;
+        let repeats = repeats.given(record.approval.as_ref(), session.head.repeats);
         self.advance(record, if went_ahead { if_allowed.state } else { if_stopped.state }, repeats);
 
         let (findings, doubt) = protocol::findings(&record.verdict, findings);
         let is_altered = record.request.as_ref().is_some_and(|request| request.redacted);
         let gap = self.has_gap.then_some(Doubt::SessionGap);
         let doubt = is_altered.then_some(Doubt::AlteredCopy).or(doubt).or(gap);
-        Ok(Some(Case { step, session, documents, findings, doubt }))
+        let settled = Settled::of(record);
+        Ok(Some(Case { step, session, documents, findings, settled, doubt }))
     }
 
     /// What policy saw. Revisions are stored whole, so a shortened or pruned request loses none.

@@ -6,6 +6,7 @@
 mod case;
 mod history;
 mod protocol;
+mod settled;
 
 use std::time::Instant;
 
@@ -16,7 +17,7 @@ use serde_json::Value;
 
 pub use self::case::{Case, Doubt};
 pub use self::history::history;
-use crate::pipeline::{Deadlines, judgement};
+use crate::pipeline::{Deadlines, evaluation, judgement, session_input};
 use crate::{Settings, check_policy, rules};
 
 /// A policy, and the settings of the Guardian that would run it.
@@ -57,11 +58,11 @@ impl Rehearsal {
             .filter(|(member, _)| policy.reads().includes(&["session", member]))
             .map(|(&member, document)| (member.to_owned(), Value::clone(document)))
             .collect();
-        judgement::describe_session(&mut known, policy, step, session, &workspace, &findings);
+        session_input::describe(&mut known, policy, step, session, &workspace, &findings);
         let known = Value::from(known);
 
         let mut facts = Value::Null;
-        let evaluated = judgement::contain_panic(|| {
+        let evaluated = evaluation::contain_panic(|| {
             facts = policy.facts(&step.method, step.payload(), &workspace);
             if case.doubt == Some(Doubt::AlteredCopy)
                 && let Some(has_marker) = facts.get_mut("redaction_marker")
@@ -77,9 +78,10 @@ impl Rehearsal {
         let verdict = match evaluated {
             Ok(fired) => {
                 findings.extend(fired);
-                judgement::verdict_from(settings, step, session, findings.clone())
+                let own = judgement::verdict_from(settings, step, session, findings.clone());
+                case.settled.as_ref().and_then(|settled| settled.answer_to(&own)).unwrap_or(own)
             }
-            Err(error) => judgement::failure(&error),
+            Err(error) => evaluation::failure(&error),
         };
         let request = &step.envelope;
         Trial { request, facts, session: known, workspace, findings, verdict, is_failure }

@@ -4,7 +4,8 @@ use acs_core::wire::{Disposition, Verdict};
 use acs_policy::{Effect, Finding};
 
 use super::Doubt;
-use crate::pipeline::judgement::{POLICY_ERROR, POLICY_TIMEOUT};
+use crate::halts::HALTED;
+use crate::pipeline::evaluation::{POLICY_ERROR, POLICY_TIMEOUT};
 
 /// What the protocol's rules found at the time.
 ///
@@ -29,6 +30,7 @@ pub(super) fn findings(verdict: &Verdict, examined: Vec<Finding>) -> (Vec<Findin
         let mut finding = match examined.iter().find(|found| found.codes.first() == Some(code)) {
             Some(found) => found.clone(),
             None if position >= own => continue,
+            None if code == HALTED => Finding::deny(HALTED, "An operator had halted the session."),
             None => {
                 doubt = was_denied.then_some(Doubt::ProtocolFinding);
                 let effect = if first_rule.is_none() { Effect::Deny } else { Effect::Note };

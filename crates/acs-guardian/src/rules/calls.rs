@@ -61,8 +61,16 @@ pub(super) async fn result(exam: &mut Examination<'_>, result: &ToolCallResult) 
                 "The result is of a call that was not allowed to run.",
             );
         }
-        // The host's user let it run.
-        Some(call) if call.disposition == Disposition::Ask => exam.repeats = Repeats::default(),
+        Some(call)
+            if call.disposition == Disposition::Ask
+                && result.exit_status != ExitStatus::Blocked =>
+        {
+            exam.note(
+                "approved_at_host",
+                "The call was approved at the host, by somebody unverified.",
+            );
+            exam.repeats = Repeats::default();
+        }
         Some(_) => {}
     }
     let key = secret_call(exam.session, reference);

@@ -5,7 +5,7 @@ use crate::store::StoreError;
 
 /// How far behind a client's head may be. Parallel calls and lost answers leave it behind
 /// honestly; a head that the chain never had means that one side's history was changed.
-const TOLERATED_LAG: u32 = 1024;
+pub(super) const TOLERATED_LAG: u32 = 1024;
 
 pub(super) async fn check_claimed_head(exam: &mut Examination<'_>) -> Checked {
     let claim =

@@ -2,9 +2,10 @@
 
 use acs_core::facts::Workspace;
 use acs_core::intent::{Intent, ScopeMode};
-use acs_core::wire::{AgentTrigger, Hook, HookKind, Method, SessionEnd, SessionStart, Verdict};
+use acs_core::wire::{AgentTrigger, Hook, HookKind, Id, Method, SessionEnd, SessionStart, Verdict};
 
-use super::{Checked, Examination};
+use super::subagents::MAX_FOREBEARS;
+use super::{Checked, Examination, chain};
 use crate::pipeline::{Body, Step};
 use crate::redaction;
 use crate::session::{Phase, Session};
@@ -73,7 +74,7 @@ pub(super) fn any_step(exam: &mut Examination<'_>, body: &Body) {
     }
 }
 
-pub(super) fn start(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
+pub(super) async fn start(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
     if exam.state().phase == Phase::Active {
         exam.deny("session_already_started", "This session has already started.");
         return Ok(());
@@ -90,7 +91,28 @@ pub(super) fn start(exam: &mut Examination<'_>, start: &SessionStart) -> Checked
     }
     let policy_mode = start.policy_mode.or(inherited);
     exam.if_allowed.state().policy_mode = policy_mode;
-    start.intent.as_ref().map_or(Ok(()), |intent| pin_intent(exam, intent, policy_mode))
+    start.intent.as_ref().map_or(Ok(()), |intent| pin_intent(exam, intent, policy_mode))?;
+    continue_conversation(exam, start).await
+}
+
+/// Halts follow a conversation into its next session, and so does intent unless that has its own.
+async fn continue_conversation(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
+    let named = start.platform_context.as_ref().and_then(|context| context.get("x_continues"));
+    let Some(id) = named.and_then(|id| id.as_str()?.parse::<Id>().ok()) else { return Ok(()) };
+    let earlier =
+        exam.store.session(id.uuid()).await?.as_ref().map(Session::from_stored).transpose()?;
+    let terms = &exam.session.terms;
+    let is_own = |earlier: &Session| earlier.terms.principal == terms.principal && id != terms.id;
+    let Some(earlier) = earlier.filter(is_own) else { return Ok(()) };
+    let (state, line) = (exam.if_allowed.state(), earlier.line());
+    // The rest of the room is for subagents.
+    let forgotten = line.len().saturating_sub(MAX_FOREBEARS / 2);
+    state.forebears.extend(line.into_iter().skip(forgotten));
+    if state.intent.is_none() {
+        state.intent.clone_from(&earlier.state.intent);
+        state.policy_mode = state.policy_mode.into_iter().chain(earlier.state.policy_mode).min();
+    }
+    Ok(())
 }
 
 pub(super) fn trigger(exam: &mut Examination<'_>, trigger: &AgentTrigger) -> Checked {
@@ -101,12 +123,16 @@ pub(super) fn trigger(exam: &mut Examination<'_>, trigger: &AgentTrigger) -> Che
         .map_or(Ok(()), |intent| pin_intent(exam, intent, exam.state().policy_mode))
 }
 
-pub(super) fn end(exam: &mut Examination<'_>, end: &SessionEnd) {
-    let head = exam.session.head.hash.map(|hash| hash.to_string());
-    if end.final_chain_hash.is_some() && end.final_chain_hash != head {
+pub(super) async fn end(exam: &mut Examination<'_>, end: &SessionEnd) -> Checked {
+    // An extension of intent moves the head on, and the client is not told.
+    let lag = if exam.state().intent_extensions.is_empty() { 0 } else { chain::TOLERATED_LAG };
+    if let Some(claim) = &end.final_chain_hash
+        && !chain::was_head(exam, claim, lag).await?
+    {
         exam.note("chain_mismatch", "The client's final chain hash is not the chain's head.");
     }
     exam.either_way(|state| state.phase = Phase::Ended);
+    Ok(())
 }
 
 /// The first intent wins.

@@ -74,9 +74,9 @@ pub(crate) async fn examine<'a>(
     calls::count_repeats(e, body);
     match body {
         Body::Hook(hook) => match hook.as_ref() {
-            Hook::SessionStart(start) => lifecycle::start(e, start)?,
+            Hook::SessionStart(start) => lifecycle::start(e, start).await?,
             Hook::AgentTrigger(trigger) => lifecycle::trigger(e, trigger)?,
-            Hook::SessionEnd(end) => lifecycle::end(e, end),
+            Hook::SessionEnd(end) => lifecycle::end(e, end).await?,
             Hook::TurnStart(start) => turns::start(e, start),
             Hook::TurnEnd(end) => turns::end(e, end),
             Hook::ToolCallRequest(_) => calls::request(e)?,

@@ -6,15 +6,26 @@ use serde::{Deserialize, Serialize};
 
 use super::{Checked, Examination};
 use crate::redaction;
-use crate::session::MemoKey;
+use crate::session::{Forebear, MemoKey, State};
+
+/// A halt reaches a session through its list of forebears, which must stay short.
+pub(super) const MAX_FOREBEARS: usize = 256;
 
 /// What a subagent's session will begin with, kept until its handshake.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Spawn {
     pub(crate) parent: Id,
     pub(crate) allowed: bool,
-    pub(crate) intent: Option<Intent>,
-    pub(crate) policy_mode: Option<ScopeMode>,
+    intent: Option<Intent>,
+    policy_mode: Option<ScopeMode>,
+    forebears: Vec<Forebear>,
+}
+
+impl Spawn {
+    pub(crate) fn into_state(self) -> State {
+        let Self { intent, policy_mode, forebears, .. } = self;
+        State { intent, policy_mode, forebears, ..State::default() }
+    }
 }
 
 pub(super) async fn start(exam: &mut Examination<'_>, start: &SubagentStart) -> Checked {
@@ -33,8 +44,11 @@ pub(super) async fn start(exam: &mut Examination<'_>, start: &SubagentStart) -> 
         exam.note("parent_step_unresolved", "`parent_step_id` is no step of this session.");
     }
     let intent = derive_intent(exam, start, redaction::without_secrets(&start.subagent_intent)?);
-    let mut spawn =
-        Spawn { parent: own.clone(), allowed: true, intent, policy_mode: exam.state().policy_mode };
+    let (policy_mode, forebears) = (exam.state().policy_mode, exam.session.line());
+    if forebears.len() > MAX_FOREBEARS {
+        exam.deny("subagent_too_deep", "Subagents are nested too deeply.");
+    }
+    let mut spawn = Spawn { parent: own.clone(), allowed: true, intent, policy_mode, forebears };
     exam.if_allowed.memos.push(key.set(&spawn)?);
     spawn.allowed = false;
     exam.if_stopped.memos.push(key.set(&spawn)?);
@@ -70,11 +84,12 @@ fn derive_intent(
     start: &SubagentStart,
     declared: Option<Intent>,
 ) -> Option<Intent> {
-    let parent = exam.state().intent.as_ref();
-    let Some(mut child) = declared else { return parent.cloned() };
+    let parent = exam.state().intent_in_force();
+    let Some(mut child) = declared else { return parent };
     let fault = match (start.intent_derivation, &child.parsed) {
         (IntentDerivation::InheritFull, Some(_))
-            if parent.is_some_and(|parent| {
+            // The client need not know what approvers have added.
+            if exam.state().intent.as_ref().is_some_and(|parent| {
                 !parent.narrows(&Intent { scope_mode: None, ..child.clone() })
             }) =>
         {
@@ -100,10 +115,13 @@ fn derive_intent(
     if let Some(fault) = fault {
         exam.deny("subagent_intent_invalid", fault);
     }
-    if let Some(parent) = parent {
+    if let Some(mut parent) = parent {
+        // A parent that names no mode still has one, and its subagent cannot be looser.
+        parent.scope_mode =
+            parent.scope_mode.or(parent.parsed.as_ref().map(|_| exam.state().scope_mode()));
         child.scope_mode = child.scope_mode.or(parent.scope_mode);
         child.parsed = child.parsed.or_else(|| parent.parsed.clone());
-        if !child.narrows(parent) {
+        if !child.narrows(&parent) {
             exam.deny("subagent_intent_widened", "A subagent may only narrow its parent's intent.");
         }
     }

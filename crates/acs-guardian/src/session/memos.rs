@@ -21,6 +21,10 @@ pub(crate) enum MemoKey<'a> {
     McpRequest { session: Uuid, method: &'a str, id: &'a Value },
     /// A profile's document as this step proposed it, whatever the verdict was. It never changes.
     Document { member: &'a str, session: Uuid, request_id: Uuid },
+    /// The halts in force.
+    Halts,
+    /// A value that is new whenever those change.
+    HaltsRevision,
 }
 
 impl MemoKey<'_> {
@@ -35,6 +39,8 @@ impl MemoKey<'_> {
             Self::Document { member, session, request_id } => {
                 json!(["document", member, session, request_id])
             }
+            Self::Halts => json!(["halts"]),
+            Self::HaltsRevision => json!(["halts_revision"]),
         };
         Hash::of(&acs_core::json::canonical(&name))
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use acs_core::facts::Workspace;
 use acs_core::intent::{Intent, ScopeMode};
-use acs_core::wire::{Algorithm, Hash, Id, Profile, ServerHello};
+use acs_core::wire::{Algorithm, Hash, Id, IntentExtension, Profile, ServerHello};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -28,13 +28,16 @@ pub(crate) const POLICY_MEMBERS: &[&str] = &[
     "step_count",
     "policy_mode",
     "intent",
+    "intent_extensions",
     "call_in_intent",
+    "intent_gap",
     "turn",
     "active_skills",
     "deferrals",
     "repeats",
     "workspace",
     "findings",
+    "review",
 ];
 
 #[derive(Clone, Debug)]
@@ -72,7 +75,14 @@ pub(crate) struct AnsweringKey {
 pub(crate) struct State {
     pub(crate) phase: Phase,
     pub(crate) policy_mode: Option<ScopeMode>,
+    /// As it was first declared.
     pub(crate) intent: Option<Intent>,
+    /// What approvers have added to it, each with its own provenance.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) intent_extensions: Vec<IntentExtension>,
+    /// The sessions that it is a subagent or a continuation of, the nearest last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) forebears: Vec<Forebear>,
     /// Only the first `agentTrigger` may bring an intent.
     pub(crate) triggered: bool,
     /// As first reported. A later step cannot move the project to where it wants to delete.
@@ -83,10 +93,18 @@ pub(crate) struct State {
     /// Each loaded skill, with the skills that it may load.
     pub(crate) skills: BTreeMap<String, Vec<String>>,
     pub(crate) deferrals: u32,
+    /// With none, an allowed call need not look for an approval to close.
+    pub(crate) open_approvals: u32,
     pub(crate) profiles: BTreeMap<Profile, Value>,
     /// For each profile with a document, the step whose revision is in force.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) documents: BTreeMap<Profile, Uuid>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Forebear {
+    pub(crate) session: Uuid,
+    pub(crate) agent_id: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -120,7 +138,35 @@ pub(crate) struct Compaction {
     pub(crate) began_at: i64,
 }
 
+impl State {
+    /// The declared intent, with what approvers have added.
+    pub(crate) fn intent_in_force(&self) -> Option<Intent> {
+        let mut intent = self.intent.clone()?;
+        if let Some(parsed) = &mut intent.parsed {
+            let added =
+                self.intent_extensions.iter().flat_map(|it| it.capabilities.iter().cloned());
+            parsed.capabilities.extend(added);
+        }
+        Some(intent)
+    }
+
+    /// A client that lists the calls that it means to make, and names no mode, is asked about others.
+    pub(crate) fn scope_mode(&self) -> ScopeMode {
+        let declared = self.intent.as_ref().and_then(|intent| intent.scope_mode);
+        declared.into_iter().chain(self.policy_mode).min().unwrap_or(ScopeMode::Moderate)
+    }
+}
+
 impl Session {
+    /// The forebears of a session that comes from this one.
+    pub(crate) fn line(&self) -> Vec<Forebear> {
+        let own = Forebear {
+            session: self.terms.id.uuid(),
+            agent_id: redaction::label(&self.terms.agent_id),
+        };
+        self.state.forebears.iter().cloned().chain([own]).collect()
+    }
+
     pub(crate) fn from_stored(stored: &StoredSession) -> Result<Self, StoreError> {
         Ok(Self {
             terms: serde_json::from_str(&stored.terms)?,
@@ -148,7 +194,8 @@ impl Session {
             "profiles" => json!(terms.hello.profiles_accepted),
             "step_count" => json!(self.head.steps),
             "policy_mode" => json!(state.policy_mode),
-            "intent" => json!(state.intent),
+            "intent" => json!(state.intent_in_force()),
+            "intent_extensions" => json!(state.intent_extensions),
             "turn" => json!(state.turns.last().map(
                 |turn| json!({"id": turn.id, "step_count": self.head.steps - turn.first_step})
             )),

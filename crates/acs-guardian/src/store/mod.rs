@@ -3,6 +3,7 @@
 //! Memory is a cache; the store decides. A [`Commit`] lands whole or not at all, and only if what
 //! its step was decided on still holds. That is all it takes for several Guardians to share a store.
 
+mod approvals;
 mod repeats;
 pub(crate) mod sqlite;
 
@@ -16,6 +17,7 @@ use acs_core::replay::{Marks, Replayed};
 use acs_core::wire::{Disposition, Hash};
 use uuid::Uuid;
 
+pub use self::approvals::{ApprovalQuery, FoundApproval, StoredApproval};
 pub use self::repeats::Repeats;
 pub use self::sqlite::{Query, Sqlite, SqliteReader};
 
@@ -35,6 +37,15 @@ pub trait Store: Send + Sync {
 
     /// The value of a [`Memo`].
     fn memo(&self, key: Hash) -> Pending<'_, Option<String>>;
+
+    /// The last `count` records of a session, the oldest first.
+    fn latest_records(&self, session: Uuid, count: u32) -> Pending<'_, Vec<Record>>;
+
+    /// The approvals that `query` selects.
+    fn approvals(&self, query: ApprovalQuery) -> Pending<'_, Vec<FoundApproval>>;
+
+    /// The [`action`](StoredApproval::action) of an approval.
+    fn held_action(&self, approval: Uuid) -> Pending<'_, Option<String>>;
 
     /// Resolves once the commit is durable, fsync included, or is known not to have landed.
     fn commit(&self, commit: Commit) -> Pending<'static, Committed>;
@@ -75,9 +86,9 @@ pub struct StoredSession {
 pub struct Head {
     /// Rises with every change to the session.
     pub version: i64,
-    /// The entries in its chain.
+    /// The steps in its chain.
     pub steps: i64,
-    /// The hash of the last one.
+    /// The hash of the chain's last entry.
     pub hash: Option<Hash>,
     /// Its latest calls, which change with nearly every step too.
     pub repeats: Repeats,
@@ -102,10 +113,10 @@ pub struct Memo {
 }
 
 /// Everything that one request changes, and the conditions under which it may.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Commit {
-    /// The session.
-    pub session: Uuid,
+    /// The session. A commit without one has only memos and a record.
+    pub session: Option<Uuid>,
     /// What the request uses up. The session must not have seen them.
     pub marks: Option<Marks>,
     /// What becomes of the session.
@@ -114,6 +125,8 @@ pub struct Commit {
     pub memos_read: Vec<Memo>,
     /// Memos to set or remove.
     pub memos_written: Vec<Memo>,
+    /// Approvals to add or replace.
+    pub approvals: Vec<StoredApproval>,
     /// The record to append.
     pub record: Option<Arc<Record>>,
     /// After this nobody waits for the commit, and it must not be started.
@@ -121,9 +134,10 @@ pub struct Commit {
 }
 
 /// What a commit does to its session.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub enum Change {
     /// Nothing. The session must exist.
+    #[default]
     None,
     /// Creates it. It must not exist.
     Open(StoredSession),
@@ -150,15 +164,7 @@ pub enum Committed {
 impl Commit {
     /// A commit that changes nothing yet.
     pub fn to(session: Uuid) -> Self {
-        Self {
-            session,
-            marks: None,
-            change: Change::None,
-            memos_read: Vec::new(),
-            memos_written: Vec::new(),
-            record: None,
-            deadline: None,
-        }
+        Self { session: Some(session), ..Self::default() }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 
+use acs_core::wire::{ApprovalState, ApprovalStatus};
 use acs_facts::Call;
 
 /// The longest cycle of calls that is noticed.
@@ -30,6 +31,15 @@ impl Repeats {
         self.recent.rotate_right(1);
         self.recent[0] = fingerprint;
         self
+    }
+
+    /// To send a call again is how a client waits for an approval, and a grant is a person's doing.
+    pub(crate) fn given(self, approval: Option<&ApprovalState>, before: Self) -> Self {
+        match approval.map(|approval| approval.status) {
+            Some(ApprovalStatus::Pending) => before,
+            Some(ApprovalStatus::Spent) => Self::default(),
+            _ => self,
+        }
     }
 }
 

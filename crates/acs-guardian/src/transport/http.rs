@@ -1,4 +1,4 @@
-//! HTTP: `POST /acs` or `/`, with `GET /healthz`, `/readyz` and `/keys`.
+//! HTTP: `POST /acs` or `/`, with `GET /healthz`, `/readyz` and `/keys`, and the operator API.
 
 use std::io;
 use std::time::Duration;
@@ -17,7 +17,7 @@ use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
 use super::Shutdown;
-use crate::{Guardian, pipeline};
+use crate::{Guardian, operator, pipeline};
 
 /// How long a peer may take over a body, and how long a shutdown waits for one that stalls.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -30,6 +30,7 @@ pub fn router(guardian: Guardian) -> Router {
         .route("/healthz", get(health))
         .route("/readyz", get(health))
         .route("/keys", get(keys))
+        .merge(operator::http::router())
         .with_state(guardian)
 }
 
@@ -43,9 +44,13 @@ pub async fn serve(
         // Without it an answer is only slower.
         stream.set_nodelay(true).ok();
     });
+    guardian.start_upkeep();
     let signal = shutdown.clone();
-    let serving = axum::serve(listener, router(guardian))
-        .with_graceful_shutdown(async move { signal.signalled().await });
+    let serving =
+        axum::serve(listener, router(guardian.clone())).with_graceful_shutdown(async move {
+            signal.signalled().await;
+            guardian.0.waiters.dismiss();
+        });
     tokio::select! {
         served = serving => served,
         () = async { shutdown.signalled().await; sleep(PATIENCE).await } => Ok(()),

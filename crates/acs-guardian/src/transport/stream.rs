@@ -27,6 +27,7 @@ pub async fn serve(
     mut output: impl AsyncWrite + Unpin,
     shutdown: Shutdown,
 ) -> io::Result<()> {
+    guardian.start_upkeep();
     let mut input = BufReader::new(input);
     let mut send = async |answer: Vec<u8>| {
         output.write_all(&frame(&answer)).await?;

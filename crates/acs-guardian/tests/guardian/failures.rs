@@ -3,10 +3,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Instant;
 
-use acs_core::record::RecordKind;
+use acs_core::record::{Record, RecordKind};
 use acs_core::wire::Hash;
 use acs_guardian::store::{
-    Commit, Committed, PastStep, Pending, Sqlite, Store, StoreError, StoredSession,
+    ApprovalQuery, Commit, Committed, FoundApproval, PastStep, Pending, Sqlite, Store, StoreError,
+    StoredSession,
 };
 use acs_guardian::{Limits, Settings};
 use acs_policy::{Engine, EvaluationError, Finding, Input, Policy, Reads};
@@ -40,6 +41,18 @@ impl Store for Faulty {
 
     fn memo(&self, key: Hash) -> Pending<'_, Option<String>> {
         self.store.memo(key)
+    }
+
+    fn latest_records(&self, session: Uuid, count: u32) -> Pending<'_, Vec<Record>> {
+        self.store.latest_records(session, count)
+    }
+
+    fn approvals(&self, query: ApprovalQuery) -> Pending<'_, Vec<FoundApproval>> {
+        self.store.approvals(query)
+    }
+
+    fn held_action(&self, approval: Uuid) -> Pending<'_, Option<String>> {
+        self.store.held_action(approval)
     }
 
     fn commit(&self, commit: Commit) -> Pending<'static, Committed> {

@@ -20,7 +20,10 @@ async fn the_first_intent_wins() {
         agent.verdict("agentTrigger", trigger(intent(&["read", "list", "pay"]))).await,
         "deny intent_immutable"
     );
-    assert_eq!([agent.call("read").await, agent.call("pay").await], ["allow", "deny outside"]);
+    assert_eq!(
+        [agent.call("read").await, agent.call("pay").await],
+        ["allow", "deny outside_intent ibac_capability_mismatch outside"]
+    );
 
     let late = agent.in_new_session().greeted().await;
     late.step("agentTrigger", json!({"trigger_type": "scheduled"})).await;
@@ -204,7 +207,10 @@ async fn a_subagent_gets_a_new_session_and_at_most_its_parents_intent() {
     let child = parent.in_new_session();
     assert_eq!(spawn(&child, "inherit_subset", Some(intent(&["read"]))).await, "allow");
     let child = child.greeted().await;
-    assert_eq!([child.call("read").await, child.call("pay").await], ["allow", "deny outside"]);
+    assert_eq!(
+        [child.call("read").await, child.call("pay").await],
+        ["allow", "deny outside_intent ibac_capability_mismatch outside"]
+    );
     assert_eq!(
         [spawn(&child, "inherit_full", None).await, spawn(&parent, "inherit_full", None).await],
         ["deny subagent_session_reused"; 2]

@@ -82,6 +82,14 @@ impl Schema {
                 ("intent?", Shape::Record(Record::of(&schema::of::<Intent>()))),
                 ("policy_mode?", Text),
                 ("call_in_intent?", Bool),
+                (
+                    "review?",
+                    Shape::Record(Record::new([
+                        ("decision", Text),
+                        ("model", Text),
+                        ("reasoning", Text),
+                    ])),
+                ),
                 ("active_skills", texts()),
                 ("workspace", Shape::Record(Record::of(&schema::of::<Workspace>()))),
                 ("findings", texts()),

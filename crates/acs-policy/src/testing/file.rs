@@ -150,6 +150,7 @@ fn session(given: &Object, workspace: &Workspace) -> Value {
         "step_count": 0,
         "deferrals": 0,
         "repeats": 0,
+        "intent_extensions": [],
         "active_skills": [],
         "findings": [],
         "workspace": workspace,

@@ -6,9 +6,11 @@ use std::io::{self, Write as _};
 use std::process::ExitCode;
 
 use acs_core::chain;
-use acs_core::record::Record;
-use acs_core::wire::Hash;
+use acs_core::record::{Record, RecordKind};
+use acs_core::wire::{ApproverType, ExtensionScope, Hash, Id};
 use acs_guardian::Guardian;
+use acs_guardian::approvers::{Account, Credential, Proof};
+use acs_guardian::operator::Remarks;
 use acs_guardian::store::{Query, Sqlite, SqliteReader};
 use acs_guardian::transport::{Shutdown, http};
 use acs_policy::Policy;
@@ -74,7 +76,17 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 fn play(home: &Home) -> Result<Vec<Scene>> {
     let keyring = keys::keyring(home, &Config::default(), &Overrides::default())?;
     let policy = Policy::with_pack()?.with_rego("demo.rego", include_str!("policy.rego"))?;
-    let guardian = Guardian::builder(keyring, policy, Sqlite::open(&home.store())?).build()?;
+    let (token, credential) = Credential::new_token()?;
+    let reviewer = Account {
+        name: "reviewer".to_owned(),
+        kind: ApproverType::Human,
+        groups: Vec::new(),
+        endpoint: None,
+        credential,
+    };
+    let guardian = Guardian::builder(keyring, policy, Sqlite::open(&home.store())?)
+        .approvers(move || vec![reviewer.clone()])
+        .build()?;
 
     let runtime = tokio::runtime::Runtime::new()?;
     let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
@@ -82,7 +94,19 @@ fn play(home: &Home) -> Result<Vec<Scene>> {
     let shutdown = Shutdown::default();
     let serving = runtime.spawn(http::serve(guardian.clone(), listener, shutdown.clone()));
 
-    let scenes = agent::act(&url, KeyStore::read(home)?.local_secret()?);
+    let approver = runtime.block_on(guardian.sign_in(Proof::Token(token)))?;
+    let approve = |id: &Id, scope| {
+        let remarks = Remarks { scope: Some(scope), comment: None };
+        let extension = runtime.block_on(approver.approve(id.as_str(), &remarks))?.intent_extension;
+        Ok(match extension.filter(|extension| extension.scope == ExtensionScope::Session) {
+            Some(extension) => format!(
+                "A person approves it, and adds {} to the session's intent.",
+                json!(extension.capabilities)
+            ),
+            None => "A person approves it, for one use.".to_owned(),
+        })
+    };
+    let scenes = agent::act(&url, KeyStore::read(home)?.local_secret()?, &approve);
     shutdown.signal();
     runtime.block_on(serving)??;
     runtime.block_on(guardian.close());
@@ -92,6 +116,7 @@ fn play(home: &Home) -> Result<Vec<Scene>> {
 /// Recomputes the chain from disk, and holds it against the signed answers that the agent got.
 fn verify(scenes: &[Scene], records: &[Record]) -> Result<Hash> {
     let head = chain::verify(records.iter().filter_map(|record| record.entry.as_ref()))?;
+    let records: Vec<_> = records.iter().filter(|record| record.kind == RecordKind::Step).collect();
     ensure!(
         records.len() == scenes.len(),
         "{} steps were answered and {} recorded",

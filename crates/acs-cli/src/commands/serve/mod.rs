@@ -23,7 +23,7 @@ use self::policy::Watch;
 use crate::commands::policy::{Choice, Source};
 use crate::commands::{audit, trace};
 use crate::home::Home;
-use crate::keys::{Overrides, keyring};
+use crate::keys::{Overrides, approvers, keyring};
 use crate::last_good;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
@@ -68,7 +68,13 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
             Some(serde_json::from_value(name.into()).context("ACS_RESPONSE_SIGNING")?);
     }
     settings.response_signing.take_if(|algorithm| *algorithm == Algorithm::HmacSha256);
-    let builder = Guardian::builder(keyring, policy, Sqlite::open(&store)?).settings(settings);
+    if let Some(file) = settings.review.as_mut().and_then(|review| review.api_key_file.as_mut()) {
+        *file = home.join(&file);
+    }
+    approvers::read(home)?;
+    let builder = Guardian::builder(keyring, policy, Sqlite::open(&store)?)
+        .settings(settings)
+        .approvers(approvers::source(home));
     let builder = trace::add_sinks(builder, home, &config, &store)?;
     let guardian = audit::add_witnesses(builder, home, &config.audit)?.build()?;
     let address = args
@@ -95,14 +101,14 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     .build()?;
     let served = runtime.block_on(async {
         let shutdown = on_signal()?;
-        tokio::spawn(disk::watch(store));
+        tokio::spawn(disk::watch(store.clone()));
         let served = match args.stdio {
             true => {
                 stream::serve(guardian.clone(), tokio::io::stdin(), tokio::io::stdout(), shutdown)
                     .await
                     .map_err(Into::into)
             }
-            false => listen(home, &guardian, &address, shutdown).await,
+            false => listen(home, &guardian, &address, &store, shutdown).await,
         };
         guardian.close().await;
         served

@@ -3,8 +3,9 @@
 use acs_core::record::Record;
 use acs_core::replay::{Marks, Replayed};
 use rusqlite::{Connection, OptionalExtension as _, Params, params};
+use uuid::Uuid;
 
-use super::reader;
+use super::{approvals, reader};
 use crate::store::{Change, Commit, Committed, Memo, StoreError, StoredSession};
 
 /// A session's row in `heads`.
@@ -17,10 +18,7 @@ struct Row {
 
 /// Checks every condition before the first write, so that a refusal needs no rollback.
 pub(super) fn apply(db: &Connection, commit: &Commit) -> Result<Committed, StoreError> {
-    let existing = db
-        .prepare_cached("SELECT id, version, last_record FROM sessions JOIN heads ON session = id WHERE uuid = ?")?
-        .query_row([commit.session.as_bytes()], |row| Ok(Row { id: row.get(0)?, version: row.get(1)?, last_record: row.get(2)? }))
-        .optional()?;
+    let existing = commit.session.map(|session| find(db, session)).transpose()?.flatten();
     if let (Some(row), Some(marks)) = (existing, &commit.marks)
         && let Some(replayed) = replayed(db, row.id, marks)?
     {
@@ -31,18 +29,50 @@ pub(super) fn apply(db: &Connection, commit: &Commit) -> Result<Committed, Store
             return Ok(Committed::Conflict);
         }
     }
-    let row = match (&commit.change, existing) {
-        (Change::Open(session), None) => open(db, commit, session)?,
-        (Change::None, Some(row)) => row,
-        (Change::Advance { head, .. }, Some(row))
+    let row = match (&commit.change, commit.session, existing) {
+        (Change::None, None, _) => None,
+        (Change::Open(session), Some(id), None) => Some(open(db, id, session)?),
+        (Change::None, _, Some(row)) => Some(row),
+        (Change::Advance { head, .. }, _, Some(row))
             if head.version.checked_sub(1) == Some(row.version) =>
         {
-            row
+            Some(row)
         }
         _ => return Ok(Committed::Conflict),
     };
 
     let record = commit.record.as_deref().map(|record| append(db, row, record)).transpose()?;
+    if let Some(row) = row {
+        advance(db, row, commit, record)?;
+    }
+    for Memo { key, value } in &commit.memos_written {
+        match value {
+            Some(value) => {
+                run(db, "INSERT OR REPLACE INTO memos VALUES (?, ?)", params![key.0, value])?
+            }
+            None => run(db, "DELETE FROM memos WHERE key = ?", [key.0])?,
+        }
+    }
+    commit.approvals.iter().try_for_each(|approval| approvals::write(db, approval, record))?;
+    Ok(Committed::Durably)
+}
+
+fn find(db: &Connection, session: Uuid) -> rusqlite::Result<Option<Row>> {
+    db.prepare_cached(
+        "SELECT id, version, last_record FROM sessions JOIN heads ON session = id WHERE uuid = ?",
+    )?
+    .query_row([session.as_bytes()], |row| {
+        Ok(Row { id: row.get(0)?, version: row.get(1)?, last_record: row.get(2)? })
+    })
+    .optional()
+}
+
+fn advance(
+    db: &Connection,
+    row: Row,
+    commit: &Commit,
+    record: Option<i64>,
+) -> rusqlite::Result<()> {
     if let Change::Advance { head, state } = &commit.change {
         let sql = "UPDATE heads SET version = ?, steps = ?, hash = ?, repeats = ?, last_record = ? WHERE session = ?";
         run(
@@ -73,15 +103,7 @@ pub(super) fn apply(db: &Connection, commit: &Commit) -> Result<Committed, Store
             run(db, "INSERT INTO nonces VALUES (?, ?)", params![row.id, nonce])?;
         }
     }
-    for Memo { key, value } in &commit.memos_written {
-        match value {
-            Some(value) => {
-                run(db, "INSERT OR REPLACE INTO memos VALUES (?, ?)", params![key.0, value])?
-            }
-            None => run(db, "DELETE FROM memos WHERE key = ?", [key.0])?,
-        }
-    }
-    Ok(Committed::Durably)
+    Ok(())
 }
 
 fn replayed(db: &Connection, session: i64, marks: &Marks) -> rusqlite::Result<Option<Replayed>> {
@@ -97,13 +119,9 @@ fn replayed(db: &Connection, session: i64, marks: &Marks) -> rusqlite::Result<Op
         .then_some(Replayed::Nonce))
 }
 
-fn open(db: &Connection, commit: &Commit, session: &StoredSession) -> rusqlite::Result<Row> {
+fn open(db: &Connection, uuid: Uuid, session: &StoredSession) -> rusqlite::Result<Row> {
     let StoredSession { terms, state, head } = session;
-    run(
-        db,
-        "INSERT INTO sessions VALUES (NULL, ?, ?, ?)",
-        params![commit.session.as_bytes(), terms, state],
-    )?;
+    run(db, "INSERT INTO sessions VALUES (NULL, ?, ?, ?)", params![uuid.as_bytes(), terms, state])?;
     let id = db.last_insert_rowid();
     run(
         db,
@@ -119,12 +137,13 @@ fn open(db: &Connection, commit: &Commit, session: &StoredSession) -> rusqlite::
     Ok(Row { id, version: head.version, last_record: None })
 }
 
-fn append(db: &Connection, row: Row, record: &Record) -> Result<i64, StoreError> {
+fn append(db: &Connection, row: Option<Row>, record: &Record) -> Result<i64, StoreError> {
     let entry_hash = record.entry.as_ref().map(|entry| entry.entry_hash.0);
     let disposition = record.verdict.disposition().to_string();
     let (stored, request) = record.to_stored();
+    let (session, previous) = (row.map(|row| row.id), row.and_then(|row| row.last_record));
     let values =
-        params![row.id, row.last_record, record.method, disposition, entry_hash, stored, request];
+        params![session, previous, record.method, disposition, entry_hash, stored, request];
     run(db, "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)?;
     Ok(db.last_insert_rowid())
 }

@@ -19,6 +19,8 @@ const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 /// SQLite's own waits grow so long that a busy neighbour could starve this process.
 const LOCK_POLL: Duration = Duration::from_micros(200);
 const LOCK_POLLS: i32 = 20_000;
+/// More than a connection has, so that none is ever compiled twice.
+const CACHED_STATEMENTS: usize = 64;
 
 pub(crate) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
     create_privately(path)?;
@@ -70,6 +72,7 @@ fn open(path: &Path) -> Result<Connection, StoreError> {
         OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
     )?;
     connection.busy_handler(Some(wait_for_lock))?;
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     Ok(connection)
 }
 

@@ -1,5 +1,6 @@
 //! The SQLite store: one file in WAL mode, written by one thread that commits in groups.
 
+mod approvals;
 mod commit;
 pub(crate) mod connection;
 mod read_only;
@@ -10,6 +11,7 @@ use std::future::ready;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 
+use acs_core::record::Record;
 use acs_core::wire::Hash;
 use parking_lot::Mutex;
 use uuid::Uuid;
@@ -17,7 +19,10 @@ use uuid::Uuid;
 pub(crate) use self::read_only::ReadOnly;
 pub use self::reader::{Query, SqliteReader};
 use self::writer::Writer;
-use super::{Commit, Committed, PastStep, Pending, Store, StoreError, StoredSession};
+use super::{
+    ApprovalQuery, Commit, Committed, FoundApproval, PastStep, Pending, Store, StoreError,
+    StoredSession,
+};
 
 /// A store in one SQLite file, which several processes on one machine may share.
 pub struct Sqlite {
@@ -59,6 +64,18 @@ impl Store for Sqlite {
 
     fn memo(&self, key: Hash) -> Pending<'_, Option<String>> {
         Box::pin(ready(self.reader.lock().memo(key)))
+    }
+
+    fn latest_records(&self, session: Uuid, count: u32) -> Pending<'_, Vec<Record>> {
+        Box::pin(ready(self.reader.lock().latest_records(session, count)))
+    }
+
+    fn approvals(&self, query: ApprovalQuery) -> Pending<'_, Vec<FoundApproval>> {
+        Box::pin(ready(self.reader.lock().approvals(&query)))
+    }
+
+    fn held_action(&self, approval: Uuid) -> Pending<'_, Option<String>> {
+        Box::pin(ready(self.reader.lock().held_action(approval)))
     }
 
     fn commit(&self, commit: Commit) -> Pending<'static, Committed> {

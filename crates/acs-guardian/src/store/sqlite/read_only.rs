@@ -4,12 +4,16 @@ use std::future::ready;
 use std::path::Path;
 use std::pin::Pin;
 
+use acs_core::record::Record;
 use acs_core::wire::Hash;
 use parking_lot::Mutex;
 use uuid::Uuid;
 
 use super::SqliteReader;
-use crate::store::{Commit, Committed, PastStep, Pending, Store, StoreError, StoredSession};
+use crate::store::{
+    ApprovalQuery, Commit, Committed, FoundApproval, PastStep, Pending, Store, StoreError,
+    StoredSession,
+};
 
 pub(crate) struct ReadOnly(Mutex<SqliteReader>);
 
@@ -34,6 +38,18 @@ impl Store for ReadOnly {
 
     fn memo(&self, key: Hash) -> Pending<'_, Option<String>> {
         Box::pin(ready(self.0.lock().memo(key)))
+    }
+
+    fn latest_records(&self, session: Uuid, count: u32) -> Pending<'_, Vec<Record>> {
+        Box::pin(ready(self.0.lock().latest_records(session, count)))
+    }
+
+    fn approvals(&self, query: ApprovalQuery) -> Pending<'_, Vec<FoundApproval>> {
+        Box::pin(ready(self.0.lock().approvals(&query)))
+    }
+
+    fn held_action(&self, approval: Uuid) -> Pending<'_, Option<String>> {
+        Box::pin(ready(self.0.lock().held_action(approval)))
     }
 
     fn commit(&self, _: Commit) -> Pending<'static, Committed> {

@@ -8,8 +8,8 @@ use acs_core::wire::{Disposition, Hash};
 use rusqlite::{Connection, OptionalExtension as _, Row, named_params, params};
 use uuid::Uuid;
 
-use super::connection;
-use crate::store::{Head, PastStep, StoreError, StoredSession};
+use super::{approvals, connection};
+use crate::store::{ApprovalQuery, FoundApproval, Head, PastStep, StoreError, StoredSession};
 
 /// A session's records, the newest first, as the table `trail`. It is walked only as far as read.
 const TRAIL: &str = "
@@ -201,6 +201,29 @@ impl SqliteReader {
         let values =
             named_params! {":session": session.as_bytes(), ":within": within, ":hash": hash.0};
         Ok(self.0.prepare_cached(&sql)?.exists(values)?)
+    }
+
+    pub(super) fn latest_records(
+        &self,
+        session: Uuid,
+        count: u32,
+    ) -> Result<Vec<Record>, StoreError> {
+        let sql = format!(
+            "{TRAIL} SELECT record, request FROM trail CROSS JOIN records USING (id) ORDER BY id"
+        );
+        let values = named_params! {":session": session.as_bytes(), ":within": count};
+        self.0.prepare_cached(&sql)?.query_and_then(values, record)?.collect()
+    }
+
+    pub(super) fn approvals(
+        &self,
+        query: &ApprovalQuery,
+    ) -> Result<Vec<FoundApproval>, StoreError> {
+        Ok(approvals::read(&self.0, query)?)
+    }
+
+    pub(super) fn held_action(&self, approval: Uuid) -> Result<Option<String>, StoreError> {
+        Ok(approvals::action(&self.0, approval)?)
     }
 
     pub(crate) fn memo(&self, key: Hash) -> Result<Option<String>, StoreError> {

@@ -17,9 +17,10 @@ CREATE TABLE heads (
 
 -- Append-only, except that `request` can be pruned.
 -- `previous` links a session's records, which spares every step an index entry.
+-- A halt of more than one session has no `session`.
 CREATE TABLE records (
     id          INTEGER PRIMARY KEY,
-    session     INTEGER NOT NULL,
+    session     INTEGER,
     previous    INTEGER,
     method      TEXT NOT NULL,
     disposition TEXT NOT NULL,
@@ -46,6 +47,23 @@ CREATE TABLE memos (
     key   BLOB PRIMARY KEY,
     value TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
+
+-- `record` is that of the latest change. `action` comes last, since it is long and seldom read.
+CREATE TABLE approvals (
+    number      INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
+    fingerprint BLOB NOT NULL,
+    is_pending  INTEGER NOT NULL,
+    due         INTEGER,
+    record      INTEGER NOT NULL,
+    document    TEXT NOT NULL,
+    action      TEXT
+) STRICT;
+
+CREATE INDEX approvals_by_action ON approvals (fingerprint);
+CREATE INDEX approvals_by_change ON approvals (record);
+CREATE INDEX approvals_pending ON approvals (number) WHERE is_pending = 1;
+CREATE INDEX approvals_due ON approvals (due) WHERE due IS NOT NULL;
 
 -- The audit log. Every build has its tables, so that any build opens any store.
 CREATE TABLE leaves (

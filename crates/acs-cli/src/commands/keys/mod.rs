@@ -1,4 +1,6 @@
-//! `acs keys`. Nothing here prints a private key or a secret.
+//! `acs keys`. Nothing here prints a private key or a secret, but for a new approver's token.
+
+mod approver;
 
 use std::fs;
 use std::io::{self, Write as _};
@@ -11,7 +13,7 @@ use serde_json::json;
 use zeroize::Zeroizing;
 
 use crate::home::Home;
-use crate::keys::{Entry, KeyStore, Role, public};
+use crate::keys::{self, Entry, KeyStore, Role, public};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -24,7 +26,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// List the home's keys
+    /// List the home's keys and approvers
     List,
     /// Make a private key, or a shared secret
     Generate {
@@ -61,13 +63,21 @@ enum Action {
         /// A private key or a shared secret [default: the key that signs the audit log]
         id: Option<String>,
     },
-    /// Stop using and trusting a key, for good. A running Guardian follows within a second or two
+    /// Add an approver, and print their token. It is shown only this once
+    Approver(approver::Args),
+    /// Stop trusting a key or an approver, for good. A running Guardian follows within a second or two
     Revoke { id: String },
 }
 
 pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> {
     let store = KeyStore::with_signing_key(home)?;
+    let approvers =
+        matches!(action, Action::List).then(|| keys::approvers::read(home)).transpose()?;
     let entries = match action {
+        Action::Approver(args) => return approver::add(home, &store, args, json),
+        Action::Revoke { id } if approver::exists(home, &id)? => {
+            return approver::revoke(home, &id, json);
+        }
         Action::List => store.entries().to_vec(),
         Action::Generate { algorithm, principal } => {
             vec![KeyStore::change(home, |store| store.generate(algorithm, principal))?]
@@ -119,7 +129,7 @@ pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> 
             let revoked = KeyStore::change(home, |store| Ok(store.revoke(&id)))?;
             ensure!(
                 !revoked.is_empty(),
-                "there is no key `{id}`; one under [keys] in acs.toml is revoked by removing it there"
+                "there is no key or approver `{id}`; one under [keys] in acs.toml is revoked by removing it there"
             );
             revoked
         }
@@ -128,6 +138,10 @@ pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> 
     entries
         .iter()
         .try_for_each(|entry| writeln!(io::stdout(), "{}", describe(&store, entry, json)))?;
+    approvers
+        .iter()
+        .flatten()
+        .try_for_each(|account| writeln!(io::stdout(), "{}", approver::describe(account, json)))?;
     Ok(ExitCode::SUCCESS)
 }
 

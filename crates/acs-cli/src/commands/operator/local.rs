@@ -1,0 +1,105 @@
+//! Operating this home's store, whether or not a Guardian is serving it.
+
+use std::fs;
+use std::io::{self, Write as _};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+
+use acs_core::wire::Id;
+use acs_guardian::approvers::Proof;
+use acs_guardian::operator::Operator;
+use acs_guardian::store::{Sqlite, SqliteReader};
+use acs_guardian::{Guardian, Keyring, Settings};
+use acs_policy::Policy;
+use anyhow::{Result, ensure};
+use tokio::runtime::{self, Runtime};
+
+use super::desk::Needs;
+use crate::commands::{log, trace};
+use crate::config::Config;
+use crate::home::Home;
+use crate::keys::{self, Overrides, approvers};
+
+/// A Guardian of its own that takes no steps, so that what is done is logged and traced as usual.
+pub(super) struct Local {
+    pub(super) operator: Operator,
+    pub(super) is_signed_in: bool,
+    guardian: Guardian,
+    store: PathBuf,
+    runtime: Runtime,
+}
+
+impl Local {
+    pub(super) fn open(
+        home: &Home,
+        config: &Config,
+        store_flag: Option<&str>,
+        proof: Option<Proof>,
+        needs: Needs,
+    ) -> Result<Self> {
+        let store = match store_in_use(home).filter(|_| store_flag.is_none()) {
+            Some(store) => store,
+            None => config.store(home, store_flag)?,
+        };
+        ensure!(store_flag.is_none() || store.exists(), "there is no store at {}", store.display());
+        let settings =
+            Settings { approvals: config.guardian.approvals.clone(), ..Settings::default() };
+        let builder = || -> Result<_> {
+            let builder = Guardian::builder(
+                keyring(home, config)?,
+                Policy::without_pack(),
+                Sqlite::open(&store)?,
+            );
+            Ok(builder.settings(settings.clone()).approvers(approvers::source(home)))
+        };
+        let builder = trace::add_sinks(builder()?, home, config, &store).or_else(|fault| {
+            writeln!(io::stderr(), "acs: this is recorded, but not traced: {fault:#}")?;
+            builder()
+        })?;
+        let guardian = builder.build()?;
+        let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+        let mut local =
+            Self { operator: guardian.operator(), is_signed_in: false, guardian, store, runtime };
+        if let Some(proof) = proof {
+            approvers::read(home)?;
+            match local.run(local.guardian.sign_in(proof)) {
+                Ok(operator) => (local.operator, local.is_signed_in) = (operator, true),
+                Err(fault) if needs == Needs::Credential => return Err(fault.into()),
+                Err(_) => writeln!(
+                    io::stderr(),
+                    "acs: that is no approver's credential, so this is done without one"
+                )?,
+            }
+        }
+        Ok(local)
+    }
+
+    pub(super) fn run<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
+    pub(super) fn session(&self, start: &str) -> Result<Id> {
+        Ok(log::find_session(&SqliteReader::open(&self.store)?, start)?.into())
+    }
+}
+
+impl Drop for Local {
+    fn drop(&mut self) {
+        self.run(self.guardian.close());
+    }
+}
+
+/// The keys that sign the log. No agent's are needed, and a Guardian cannot be without one.
+fn keyring(home: &Home, config: &Config) -> Result<Keyring> {
+    let (mut keyring, _) = keys::usable_keys(home, config, &Overrides::default())?;
+    let unused =
+        acs_core::signing::HmacKey::new("operator", crate::home::new_secret()?.as_bytes())?;
+    keyring.add("operator", unused).ok();
+    Ok(keyring)
+}
+
+/// A Guardian may have been given its store by a flag, and a halt in any other would stop nothing.
+fn store_in_use(home: &Home) -> Option<PathBuf> {
+    UnixStream::connect(home.socket()).ok()?;
+    fs::read_to_string(home.socket_lock()).ok().filter(|path| !path.is_empty()).map(PathBuf::from)
+}

@@ -1,0 +1,193 @@
+//! Asks and deferrals that wait for an answer.
+//!
+//! ```text
+//! a step is held → pending ─ approved ─ the action is sent again → spent
+//!                     ├──── refused  ─ the action is sent again → denied
+//!                     └──── expired  ─ the action is sent again → denied
+//! ```
+//!
+//! Every change to an approval is a commit that moves its session's version on. So of two approvers,
+//! or two steps that would spend one grant, one wins and the other is decided again.
+
+pub(crate) mod action;
+pub(crate) mod announce;
+pub(crate) mod closing;
+pub(crate) mod extension;
+pub(crate) mod hold;
+pub(crate) mod upkeep;
+pub(crate) mod waiting;
+
+use std::num::NonZeroU64;
+use std::time::Duration;
+
+use acs_core::intent::Intent;
+use acs_core::wire::{
+    ApprovalState, ApprovalStatus, Approver, Disposition, Hash, Id, IntentExtension, Timestamp,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::action::Action;
+use crate::review::Review;
+use crate::store::{ApprovalQuery, Store, StoreError, StoredApproval};
+use crate::story::Scene;
+
+/// A rule may name any timeout, and nothing waits longer than this.
+const LONGEST_WAIT: Duration = Duration::from_secs(30 * 86_400);
+
+/// The `[guardian.approvals]` table.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// How long a grant can be spent, and a refusal stands.
+    pub answer_seconds: NonZeroU64,
+    /// Where new asks are announced, as to a Slack incoming webhook.
+    pub webhook_url: Option<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { answer_seconds: NonZeroU64::MIN.saturating_add(599), webhook_url: None }
+    }
+}
+
+impl Settings {
+    pub(crate) fn answer_stands_until(&self, answered: jiff::Timestamp) -> jiff::Timestamp {
+        after(answered, Duration::from_secs(self.answer_seconds.get()))
+    }
+}
+
+/// A held action's question. An agent or a rule wrote its texts, so show them as text.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Approval {
+    /// Its id, and how it stands.
+    #[serde(flatten)]
+    pub state: ApprovalState,
+    /// Whether policy asked, or deferred.
+    pub decision: Disposition,
+    /// When.
+    pub asked_at: Timestamp,
+    /// The session.
+    pub session_id: Id,
+    /// Its agent.
+    pub agent_id: String,
+    /// The owner of that agent's key.
+    pub principal: String,
+    /// The step's method.
+    pub method: String,
+    /// The start of the action, for a list. It is kept while the approval is open.
+    pub subject: String,
+    /// The rules that hold it.
+    pub rules: Vec<String>,
+    /// Why they do.
+    pub reason: String,
+    /// What they ask, if that says more.
+    pub question: Option<String>,
+    /// What they want the approver to know.
+    pub context: Option<String>,
+    /// Who may answer: an approver, a group, or `user` for any person.
+    pub approver: String,
+    /// What a grant would add to the session's intent, or has added.
+    pub intent_extension: Option<IntentExtension>,
+    /// Who answered, as the Guardian verified them.
+    pub answered_by: Option<Approver>,
+    /// What they said.
+    pub comment: Option<String>,
+}
+
+/// An approval, with all that an approver needs to answer it.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Dossier {
+    /// The question.
+    #[serde(flatten)]
+    pub approval: Approval,
+    /// What would run. It is kept while the approval is pending.
+    pub action: Option<Action>,
+    /// What the session is for.
+    pub intent: Option<Intent>,
+    /// The session so far.
+    pub story: Vec<Scene>,
+}
+
+/// An approval as it is stored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Held {
+    pub(crate) approval: Approval,
+    /// The [`action::fingerprint`] of what it covers.
+    fingerprint: Hash,
+    /// The hash of the request that was held.
+    request_hash: Hash,
+    /// The findings that the approver is shown. A grant lifts no others.
+    concerns: Vec<Hash>,
+    /// Those that earlier approvals of the same action lifted.
+    carried: Vec<Hash>,
+    /// The model is not asked about the action again, so that retries cannot wear it down.
+    pub(crate) review: Option<Review>,
+    timeout: Timeout,
+}
+
+/// What silence leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Timeout {
+    Deny,
+    /// The deferral becomes an ask.
+    Ask,
+    /// This is that ask, and silence now denies.
+    Escalated,
+    /// The client has had its deny, so the same action asks anew.
+    Told,
+}
+
+impl Held {
+    pub(crate) async fn find(
+        store: &dyn Store,
+        query: ApprovalQuery,
+    ) -> Result<Vec<Self>, StoreError> {
+        let found = store.approvals(query).await?;
+        found.iter().map(|found| Ok(serde_json::from_str(&found.document)?)).collect()
+    }
+
+    pub(crate) async fn by_id(store: &dyn Store, id: &Id) -> Result<Option<Self>, StoreError> {
+        Ok(Self::find(store, ApprovalQuery::IdStarting(id.uuid().to_string())).await?.pop())
+    }
+
+    /// `action` replaces what was stored of it.
+    pub(crate) fn to_stored(&self, action: Option<String>) -> Result<StoredApproval, StoreError> {
+        let ApprovalState { id, status, expires_at, .. } = &self.approval.state;
+        let mut kept = self.clone();
+        // It quotes the request, which an operator must be able to prune.
+        if !status.is_open() {
+            kept.approval.subject.clear();
+        }
+        Ok(StoredApproval {
+            id: id.uuid(),
+            fingerprint: self.fingerprint,
+            is_pending: *status == ApprovalStatus::Pending,
+            due: status.is_open().then(|| expires_at.instant()),
+            document: serde_json::to_string(&kept)?,
+            action,
+        })
+    }
+}
+
+impl Approval {
+    /// How it stands by the clock, whether or not its expiry has been recorded yet.
+    pub(crate) fn status_at(&self, now: jiff::Timestamp) -> ApprovalStatus {
+        let is_over = self.state.status.is_open() && self.state.expires_at.instant() <= now;
+        if is_over { ApprovalStatus::Expired } else { self.state.status }
+    }
+
+    pub(crate) fn at(mut self, now: jiff::Timestamp) -> Self {
+        self.state.status = self.status_at(now);
+        self
+    }
+}
+
+fn after(start: jiff::Timestamp, wait: Duration) -> jiff::Timestamp {
+    start.checked_add(wait.min(LONGEST_WAIT)).unwrap_or(start)
+}

@@ -1,0 +1,189 @@
+//! What people do to a Guardian: look at approvals, answer them, halt and resume.
+//!
+//! An [`Operator`] acts on the store, so it needs no Guardian to be serving, and any that are
+//! follow at once. [`http`] puts it behind an API.
+
+mod error;
+mod halting;
+pub mod http;
+mod openapi;
+
+use std::sync::Arc;
+
+use acs_core::json;
+use acs_core::record::{MAX_RECORD_DEPTH, RECORD_VERSION, Record, RecordKind};
+use acs_core::wire::{ApprovalStatus, ApproverType, ExtensionScope, Verdict};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+pub use self::error::OperatorError;
+pub use self::halting::Order;
+pub use self::openapi::openapi;
+use crate::approvals::closing::{Closing, close};
+use crate::approvals::{Approval, Dossier, Held};
+use crate::approvers::{Account, Proof};
+use crate::guardian::Parts;
+pub use crate::halts::{Halt, Target};
+use crate::session::Session;
+use crate::store::ApprovalQuery;
+use crate::{Guardian, redaction, story};
+
+const PAGE: u32 = 200;
+const SHORTEST_ID: usize = 4;
+
+/// Somebody who operates a Guardian.
+#[derive(Clone)]
+pub struct Operator {
+    parts: Arc<Parts>,
+    /// Absent for whoever runs the Guardian's process, who may look and halt.
+    account: Option<Account>,
+}
+
+/// Pending approvals, the oldest first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Page {
+    /// Up to 200 of them.
+    pub approvals: Vec<Approval>,
+    /// The `after` that gives the next page, or later the approvals that are new.
+    pub next: i64,
+    /// Whether there is a next page already.
+    pub more: bool,
+}
+
+/// What goes with an approver's yes or no.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Remarks {
+    /// For the record. With a refusal, the agent is told it too.
+    pub comment: Option<String>,
+    /// How long a grant extends the session's intent, if not as long as the rule proposes.
+    pub scope: Option<ExtensionScope>,
+}
+
+impl Guardian {
+    /// Operates it with no credential, which is enough to look and to halt.
+    pub fn operator(&self) -> Operator {
+        Operator { parts: Arc::clone(&self.0), account: None }
+    }
+
+    /// Operates it as the approver whose proof this is.
+    pub async fn sign_in(&self, proof: Proof) -> Result<Operator, OperatorError> {
+        let account = self.0.approvers.verify(proof).await.ok_or(OperatorError::Unauthenticated)?;
+        Ok(Operator { account: Some(account), ..self.operator() })
+    }
+}
+
+impl Operator {
+    /// The pending approvals that follow `after`, which is zero at first.
+    pub async fn pending(&self, after: i64) -> Result<Page, OperatorError> {
+        let found =
+            self.parts.store.approvals(ApprovalQuery::Pending { after, limit: PAGE }).await?;
+        let (now, mut approvals) = ((self.parts.clock)(), Vec::new());
+        for found in &found {
+            let Held { approval, .. } = serde_json::from_str(&found.document)?;
+            if approval.status_at(now) == ApprovalStatus::Pending && self.may_see(&approval).is_ok()
+            {
+                approvals.push(approval);
+            }
+        }
+        let next = found.last().map_or(after, |last| last.number);
+        Ok(Page { approvals, next, more: found.len() == PAGE as usize })
+    }
+
+    /// An approval, by its id or the start of that.
+    pub async fn show(&self, id: &str) -> Result<Dossier, OperatorError> {
+        let approval = find(&self.parts, id).await?;
+        self.may_see(&approval)?;
+        dossier(&self.parts, approval).await
+    }
+
+    /// Grants a pending approval's action, once.
+    pub async fn approve(&self, id: &str, remarks: &Remarks) -> Result<Approval, OperatorError> {
+        let (by, comment) = (self.signed_in()?, remarks.comment.as_deref());
+        let closing = Closing::Approve { by, comment, scope: remarks.scope };
+        close(&self.parts, &find(&self.parts, id).await?, &closing).await
+    }
+
+    /// Refuses it.
+    pub async fn deny(&self, id: &str, remarks: &Remarks) -> Result<Approval, OperatorError> {
+        let closing =
+            Closing::Refuse { by: self.signed_in()?, comment: remarks.comment.as_deref() };
+        close(&self.parts, &find(&self.parts, id).await?, &closing).await
+    }
+
+    fn signed_in(&self) -> Result<&Account, OperatorError> {
+        self.account.as_ref().ok_or(OperatorError::Unauthenticated)
+    }
+
+    /// A program sees only what is put to it.
+    fn may_see(&self, approval: &Approval) -> Result<(), OperatorError> {
+        match &self.account {
+            Some(it) if it.kind != ApproverType::Human && !it.may_answer(&approval.approver) => {
+                Err(OperatorError::not_asked(it, approval))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(crate) async fn find(parts: &Parts, start: &str) -> Result<Approval, OperatorError> {
+    if start.len() < SHORTEST_ID {
+        return Err(OperatorError::Invalid(format!(
+            "give at least {SHORTEST_ID} characters of the id"
+        )));
+    }
+    let query = ApprovalQuery::IdStarting(start.to_ascii_lowercase());
+    let mut found = Held::find(parts.store.as_ref(), query).await?;
+    match (found.pop(), found.is_empty()) {
+        (Some(held), true) => Ok(held.approval.at((parts.clock)())),
+        (Some(_), false) => {
+            Err(OperatorError::Invalid(format!("several approvals' ids begin with `{start}`")))
+        }
+        (None, _) => Err(OperatorError::no_approval(start)),
+    }
+}
+
+pub(crate) async fn dossier(parts: &Parts, approval: Approval) -> Result<Dossier, OperatorError> {
+    let (store, session) = (parts.store.as_ref(), approval.session_id.uuid());
+    let action = match store.held_action(approval.state.id.uuid()).await? {
+        Some(text) => {
+            let parsed = json::parse(text.as_bytes(), MAX_RECORD_DEPTH);
+            Some(parsed.map_err(serde::de::Error::custom).and_then(serde_json::from_value)?)
+        }
+        None => None,
+    };
+    let stored = store.session(session).await?.as_ref().map(Session::from_stored).transpose()?;
+    let intent = stored.and_then(|session| session.state.intent_in_force());
+    Ok(Dossier { approval, action, intent, story: story::of(store, session).await? })
+}
+
+/// The record of something that no agent asked for.
+pub(crate) fn record(
+    parts: &Parts,
+    kind: RecordKind,
+    method: &str,
+    session: Option<&Session>,
+    verdict: Verdict,
+) -> Record {
+    let terms = session.map(|session| &session.terms);
+    Record {
+        version: RECORD_VERSION,
+        kind,
+        recorded_at: (parts.clock)().into(),
+        session_id: terms.map_or_else(|| Uuid::nil().into(), |terms| terms.id.clone()),
+        request_id: Uuid::new_v4().into(),
+        principal: terms.map(|terms| terms.principal.clone()).unwrap_or_default(),
+        agent_id: terms.map(|terms| redaction::label(&terms.agent_id)).unwrap_or_default(),
+        method: method.to_owned(),
+        turn_id: None,
+        verdict,
+        entry: None,
+        request: None,
+        evaluation: None,
+        approval: None,
+        approver: None,
+    }
+}
