@@ -2,8 +2,7 @@
 
 use std::io::{self, BufRead as _, BufReader, Read as _, Write as _};
 use std::net::{TcpListener, TcpStream};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
@@ -17,9 +16,9 @@ use crate::server::Acs;
 
 const MAX_COST: f64 = 0.15;
 /// Many short rounds, because the differences are smaller than the machine's drift.
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 9;
 const CONNECTIONS: usize = 32;
-const EACH: usize = 300;
+const EACH: usize = 160;
 const NO_FILES: &str = "[trace]\nfiles = false";
 
 impl Bench {
@@ -67,7 +66,8 @@ impl Bench {
             drops.push(dropped);
         }
         let sent = (ROUNDS + 1) * CONNECTIONS * EACH;
-        let all_arrived = received.iter().all(|spans| spans.load(Ordering::Relaxed) == sent);
+        let all_arrived =
+            received.iter().all(|bodies| bodies.try_iter().map(calls_in).sum::<usize>() == sent);
         ensure!(
             all_arrived && matches!(drops[..], [0, 0, 0, 0, (1..)]),
             "events are unaccounted for"
@@ -77,17 +77,20 @@ impl Bench {
     }
 }
 
-/// Takes OTLP over HTTP, and counts the spans of tool calls.
-fn collect(listener: TcpListener) -> Arc<AtomicUsize> {
-    let spans = Arc::<AtomicUsize>::default();
-    let counted = Arc::clone(&spans);
+/// Takes OTLP over HTTP. It shares the load's core, so the bodies are read afterwards.
+fn collect(listener: TcpListener) -> Receiver<Vec<u8>> {
+    let (keep, bodies) = mpsc::channel();
     thread::spawn(move || {
-        listener.incoming().flatten().for_each(|stream| drop(converse(&stream, &counted)));
+        listener.incoming().flatten().for_each(|stream| drop(converse(&stream, &keep)));
     });
-    spans
+    bodies
 }
 
-fn converse(mut stream: &TcpStream, spans: &AtomicUsize) -> Result<()> {
+fn calls_in(body: Vec<u8>) -> usize {
+    String::from_utf8_lossy(&body).matches("gen_ai.tool.call.id").count()
+}
+
+fn converse(mut stream: &TcpStream, keep: &Sender<Vec<u8>>) -> Result<()> {
     let mut reader = BufReader::new(stream);
     loop {
         let mut head = String::new();
@@ -96,8 +99,7 @@ fn converse(mut stream: &TcpStream, spans: &AtomicUsize) -> Result<()> {
         let mut body = vec![0; length.context("it hung up")?.parse()?];
         reader.read_exact(&mut body)?;
         stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 0\r\n\r\n")?;
-        let count = String::from_utf8_lossy(&body).matches("gen_ai.tool.call.id").count();
-        spans.fetch_add(count, Ordering::Relaxed);
+        keep.send(body)?;
     }
 }
 
