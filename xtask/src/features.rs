@@ -14,7 +14,8 @@ use crate::places;
 use crate::server::Acs;
 
 /// Each profile's feature, in the order in which a handshake lists them.
-const FEATURES: [&str; 5] = ["crypto", "audit", "trace", "inspect", "inspect-dynamic"];
+const FEATURES: [&str; 6] =
+    ["crypto", "audit", "trace", "inspect", "inspect-dynamic", "provenance"];
 
 /// Shows what the hook offered and the Guardian accepted.
 const POLICY: &str = r#"package acs
@@ -59,7 +60,7 @@ fn check(features: &[&str]) -> Result<String> {
         features.contains(&feature)
             || (feature == "inspect" && features.contains(&"inspect-dynamic"))
     };
-    for feature in ["crypto", "audit", "trace", "inspect"] {
+    for feature in ["crypto", "audit", "trace", "inspect", "provenance"] {
         ensure!(
             tree.contains(&format!("acs-{feature} ")) == has(feature),
             "acs-{feature} is wrongly in or out of the build"
@@ -96,6 +97,13 @@ fn check(features: &[&str]) -> Result<String> {
     );
 
     // What is declared must also work, with no configuration.
+    let record =
+        serde_json::from_slice::<Value>(&guardian.run(&["log", "--json", "--last", "1"], b"")?)?;
+    ensure!(
+        record["entry"]["provenance_summary"].is_object() == has("provenance"),
+        "the chain's summaries do not go with the feature"
+    );
+    guardian.run(&["explain", "ls"], b"").context("the pack does not load")?;
     let id = session.id().as_str();
     ensure!(
         guardian.run(&["agbom", "export", "--format=spdx", "--session", id], b"").is_ok()

@@ -3,6 +3,7 @@
 mod bench;
 mod cases;
 mod features;
+mod injections;
 mod interop;
 mod places;
 mod schemas;
@@ -34,6 +35,14 @@ enum Task {
         #[arg(required = true)]
         files: Vec<std::path::PathBuf>,
     },
+    /// Give the rates of attacks stopped and honest tasks left alone, on traces in AgentDojo's form
+    Injections {
+        /// A folder of suites [default: agentdojo/ in the outside material]
+        folder: Option<std::path::PathBuf>,
+        /// List each trace that the defaults get wrong
+        #[arg(long)]
+        misses: bool,
+    },
     /// Compare speed with OPA, and time each feature
     Bench {
         /// Run only these [default: all]
@@ -48,6 +57,9 @@ fn main() -> anyhow::Result<()> {
         Task::Interop { words } => interop::run(&words),
         Task::EmitSpans => interop::emit_spans(),
         Task::Cases { files } => cases::run(&files).map(|report| println!("{report}")),
+        Task::Injections { folder, misses } => {
+            injections::run(folder.as_deref(), misses).map(|report| println!("{report}"))
+        }
         Task::Bench { parts } => bench::run(&parts),
     }
 }

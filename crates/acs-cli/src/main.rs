@@ -47,6 +47,8 @@ enum Command {
     Halt(operator::halts::Halt),
     /// Lift a halt
     Resume(operator::halts::Resume),
+    /// Say that the text by others which a conversation has read so far is harmless
+    Untaint(operator::taint::Args),
     /// Show what was decided
     Log(log::Args),
     /// Show why a command or a recorded step gets its verdict, and how to make an exception
@@ -74,6 +76,9 @@ fn main() -> ExitCode {
             Home::open(home).and_then(|home| operator::approvals::run(&home, args))
         }
         Command::Halt(args) => Home::open(home).and_then(|home| operator::halts::halt(&home, args)),
+        Command::Untaint(args) => {
+            Home::open(home).and_then(|home| operator::taint::run(&home, args))
+        }
         Command::Resume(args) => {
             Home::open(home).and_then(|home| operator::halts::resume(&home, args))
         }

@@ -125,7 +125,10 @@ impl Config {
             methods_implemented: self.methods().map(|method| (&method).into()).collect(),
             transports_supported: vec![transport],
             max_payload_size_bytes: None,
-            provenance_producer: ProvenanceProducer::None,
+            provenance_producer: match self.offers(Profile::Provenance) {
+                true => ProvenanceProducer::Deterministic,
+                false => ProvenanceProducer::None,
+            },
             wrapped_protocols: self.mcp.iter().map(declare).collect(),
             profiles_supported: self.offered_profiles().collect(),
             x_acs_lab_response_algorithms: self.of_guardian_keys(|key| key.algorithm().to_string()),
@@ -148,6 +151,10 @@ impl Config {
             x_guardian_keys: self.of_guardian_keys(|key| key.id().to_owned()),
             x_asks_locally: self.asks_locally.then_some(true),
         }
+    }
+
+    pub(crate) fn offers(&self, profile: Profile) -> bool {
+        self.offered_profiles().any(|offered| offered == profile)
     }
 
     pub(crate) fn offered_profiles(&self) -> impl Iterator<Item = Profile> {

@@ -33,6 +33,7 @@
 //! | `audit` | The audit profile: each chain head is handed to [`audit::AuditLog::keep`] |
 //! | `inspect` | The inspect profile: `Config::with_inventory`, and `set_inventory` on both clients |
 //! | `inspect-dynamic` | Changes of inventory travel as diffs |
+//! | `provenance` | The provenance profile: all data is labelled by its channel, and `profiles::Deriving` says more |
 //! | `trace` | The trace profile: failures are emitted as events, which `Config::with_trace` directs |
 
 pub mod audit;

@@ -12,6 +12,7 @@ use serde_json::Value;
 pub struct Permit<P> {
     pub(crate) action: P,
     pub(crate) request_id: Id,
+    pub(crate) labels: Vec<String>,
     pub(crate) basis: Basis,
 }
 
@@ -75,6 +76,11 @@ impl<P> Permit<P> {
     /// The step's id, by which later steps cite it.
     pub fn request_id(&self) -> &Id {
         &self.request_id
+    }
+
+    /// The ids of its data's provenance labels, by which later data is said to derive from it.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
     }
 
     /// Why the action may go ahead.

@@ -67,6 +67,8 @@ pub enum RecordKind {
     Approval,
     /// An operator halted or resumed. Unless that was one session, the session's id is all zeros.
     Halt,
+    /// A person cleared a conversation's taint.
+    Clearance,
 }
 
 /// The stored copy of a request's `params`.

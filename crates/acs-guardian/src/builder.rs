@@ -15,6 +15,7 @@ use crate::guardian::Parts;
 use crate::halts::CachedHalts;
 use crate::keyring::CurrentKeys;
 use crate::policy::{CurrentPolicy, Fitted};
+use crate::profiles::provenance::Ledgers;
 use crate::profiles::{Options, ProfileModule, Profiles, Wiring};
 use crate::review::Reviewer;
 use crate::session::Cache;
@@ -160,6 +161,7 @@ impl Builder {
             open_steps: Arc::new(Semaphore::new(settings.limits.open_steps as usize)),
             unrecorded_denials: AtomicU64::new(0),
             halts: CachedHalts::default(),
+            ledgers: Ledgers::default(),
             waiters: Waiters::default(),
             upkeep: Once::new(),
             approvers,

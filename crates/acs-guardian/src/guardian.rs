@@ -17,6 +17,7 @@ use crate::halts::CachedHalts;
 use crate::keyring::CurrentKeys;
 use crate::policy::{CurrentPolicy, Fitted};
 use crate::profiles::Profiles;
+use crate::profiles::provenance::Ledgers;
 use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::Store;
@@ -37,6 +38,8 @@ pub(crate) struct Parts {
     pub(crate) validators: Validators,
     pub(crate) sessions: Cache,
     pub(crate) halts: CachedHalts,
+    #[allow(dead_code, reason = "only the provenance profile reads it")]
+    pub(crate) ledgers: Ledgers,
     pub(crate) approvers: Approvers,
     pub(crate) announcer: Announcer,
     pub(crate) waiters: Waiters,

@@ -22,7 +22,8 @@
 //! # Ok(()) }
 //! ```
 //!
-//! The features `crypto`, `audit`, `inspect`, `inspect-dynamic` and `trace` compile in those
+//! The features `crypto`, `audit`, `inspect`, `inspect-dynamic`, `provenance` and `trace` compile
+//! in those
 //! [`profiles`], and the handshake declares them. The feature `review` lets policy hand steps to
 //! a model.
 

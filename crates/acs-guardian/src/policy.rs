@@ -8,13 +8,18 @@ use acs_core::wire::Profile;
 use acs_policy::{LoadError, Policy};
 use parking_lot::RwLock;
 
-use crate::profiles::{Profiles, standalone_members};
+use crate::profiles::{Profiles, provenance, standalone_members};
 use crate::session::POLICY_MEMBERS;
 
 /// Refuses a policy that a Guardian would refuse, unless it had been given further profiles.
 pub fn check_policy(policy: &Policy) -> Result<(), LoadError> {
-    let members: Vec<_> = POLICY_MEMBERS.iter().copied().chain(standalone_members()).collect();
+    let members: Vec<_> = members_of_any_session().chain(standalone_members()).collect();
     policy.reads().check(&["session"], &members)
+}
+
+/// The members of `input.session` that need no profile to be negotiated.
+fn members_of_any_session() -> impl Iterator<Item = &'static str> {
+    POLICY_MEMBERS.iter().chain(provenance::POLICY_MEMBERS).copied()
 }
 
 /// A policy that reads nothing which the Guardian cannot provide.
@@ -26,8 +31,7 @@ pub(crate) struct Fitted {
 
 impl Fitted {
     pub(crate) fn new(policy: Policy, profiles: &Profiles) -> Result<Self, LoadError> {
-        let members: Vec<_> =
-            POLICY_MEMBERS.iter().copied().chain(profiles.policy_members()).collect();
+        let members: Vec<_> = members_of_any_session().chain(profiles.policy_members()).collect();
         policy.reads().check(&["session"], &members)?;
         for warning in policy.warnings() {
             tracing::warn!("{}", printable(&warning.to_string()));

@@ -39,12 +39,16 @@ pub struct Event {
 pub enum Occurrence {
     /// The conversation started or was resumed.
     Started,
+    /// It started as a copy of another, which the host does not name.
+    Forked,
     /// A prompt is about to reach the model.
     Prompt {
         /// The host's id for the turn that it begins.
         turn: Option<String>,
         /// The prompt.
         text: String,
+        /// Whether the user wrote it, and not the host.
+        is_typed: bool,
     },
     /// A tool is about to run.
     Call {

@@ -5,8 +5,9 @@ use acs_client::session::Stamp;
 use acs_client::{Basis, Config, Permit, Refusal};
 use acs_core::edits;
 use acs_core::wire::{
-    AgentResponse, Answer, Approver, Decision, Payload, Tool, ToolCallRequest, ToolCallResult,
-    TurnEnd, TurnOutcome, TurnStart, TurnTrigger, UserMessage, Verdict,
+    AgentResponse, Answer, Approver, Content, Decision, Origin, Payload, Profile, Provenance, Tool,
+    ToolCallRequest, ToolCallResult, TurnEnd, TurnOutcome, TurnStart, TurnTrigger, UserMessage,
+    Verdict,
 };
 use serde_json::Value;
 use uuid::Uuid;
@@ -25,10 +26,10 @@ pub(crate) fn run(
 ) -> Result<Response, Refusal> {
     let flow = Flow { client, config };
     match occurrence {
-        Occurrence::Started => Ok(Response::Proceed),
-        Occurrence::Prompt { turn, text } => {
+        Occurrence::Started | Occurrence::Forked => Ok(Response::Proceed),
+        Occurrence::Prompt { turn, text, is_typed } => {
             let turn = turn.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
-            flow.prompt(conversation, turn, text)
+            flow.prompt(conversation, turn, text, *is_typed)
         }
         Occurrence::Call { id, tool, arguments } => {
             let call = ToolCallRequest::new(tool, arguments.clone());
@@ -86,10 +87,12 @@ impl Flow<'_> {
         conversation: &mut Conversation,
         turn: String,
         text: &str,
+        is_typed: bool,
     ) -> Result<Response, Refusal> {
         // Hosts send no stop event for a turn that the user interrupts.
         self.end_turn(TurnOutcome::Interrupted)?;
-        let started = self.client.guard(TurnStart::new(turn, TurnTrigger::UserMessage));
+        let trigger = if is_typed { TurnTrigger::UserMessage } else { TurnTrigger::ExternalEvent };
+        let started = self.client.guard(TurnStart::new(turn, trigger));
         conversation.heard(&started);
         if let Err(refusal) = started {
             if refusal.answer().is_some() {
@@ -97,7 +100,13 @@ impl Flow<'_> {
             }
             return Err(refusal);
         }
-        let permit = self.client.guard(UserMessage::text(text))?;
+        let mut part = Content::text(text);
+        if !is_typed && self.config.profiles.contains(&Profile::Provenance) {
+            let (provenance_id, origin) = (Uuid::new_v4().to_string(), Origin::External);
+            part.data.provenance =
+                Some(Provenance { provenance_id, origin, source_id: None, derived_from: None });
+        }
+        let permit = self.client.guard(UserMessage { content: vec![part] })?;
         let Basis::Modified(answer) = permit.basis() else { return Ok(Response::Proceed) };
         self.record(permit.action(), answer, "modify_unsupported", false);
         let wanted = answer.verdict.decision.reasoning().unwrap_or_default();

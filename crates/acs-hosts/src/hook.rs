@@ -133,8 +133,11 @@ impl Hook {
         let previous = conversation.previous.as_ref();
         let id = previous.map_or_else(|| first_session_id(event), |_| Uuid::new_v4().into());
         let client = Client::open(config.clone(), Arc::clone(&self.transport), id)?;
-        let continues =
-            previous.map(|id| Object::from_iter([("x_continues".to_owned(), json!(id))]));
+        let past = match previous {
+            Some(id) => Some(("x_continues", json!(id))),
+            None => (event.occurrence == Occurrence::Forked).then_some(("x_forked", json!(true))),
+        };
+        let continues = past.map(|(name, value)| Object::from_iter([(name.to_owned(), value)]));
         let started =
             client.guard(SessionStart { platform_context: continues, ..SessionStart::default() });
         conversation.heard(&started);

@@ -17,7 +17,11 @@ pub(crate) fn due(
     let hash = warning.as_ref().map(|warning| Hash::of(warning.as_bytes()));
     let is_news = std::mem::replace(&mut conversation.warned, hash) != hash;
     warning.filter(|_| {
-        is_news || matches!(occurrence, Occurrence::Started | Occurrence::Prompt { .. })
+        is_news
+            || matches!(
+                occurrence,
+                Occurrence::Started | Occurrence::Forked | Occurrence::Prompt { .. }
+            )
     })
 }
 

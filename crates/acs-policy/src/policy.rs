@@ -14,14 +14,18 @@ use crate::{
     Engine, EvaluationError, Finding, Input, LoadError, Reads, Rego, Settings, Warning, facts,
 };
 
-const PACK: [(&str, &str); 10] = [
+const PACK: &[(&str, &str)] = &[
     ("components.rego", include_str!("../pack/components.rego")),
     ("conduct.rego", include_str!("../pack/conduct.rego")),
     ("deletes.rego", include_str!("../pack/deletes.rego")),
     ("git.rego", include_str!("../pack/git.rego")),
     ("guard.rego", include_str!("../pack/guard.rego")),
+    #[cfg(feature = "provenance")]
+    ("injection.rego", include_str!("../pack/injection.rego")),
     ("intent.rego", include_str!("../pack/intent.rego")),
     ("network.rego", include_str!("../pack/network.rego")),
+    #[cfg(feature = "provenance")]
+    ("paradigms.rego", include_str!("../pack/paradigms.rego")),
     ("secrets.rego", include_str!("../pack/secrets.rego")),
     ("services.rego", include_str!("../pack/services.rego")),
     ("system.rego", include_str!("../pack/system.rego")),
@@ -79,7 +83,7 @@ impl Policy {
     pub fn with_pack() -> Result<Self, LoadError> {
         Self { has_pack: true, ..Self::without_pack() }.with_engine(Rego::compile(
             Self::PACK_ID,
-            PACK,
+            PACK.iter().copied(),
             &Object::new(),
         )?)
     }

@@ -52,6 +52,7 @@ impl Settings {
     pub(crate) fn level(&self, rule: &str, has_pack: bool) -> Option<Level> {
         let is_off_by_default = || match rule {
             "unknown_tool" | "component_swapped" => true,
+            "fides" | "camel" | "aarm" | "rule_of_two" => true,
             "component_banned" => !self.components.bans_any(),
             "component_not_allowed" => !self.components.allows_only_some(),
             _ => false,

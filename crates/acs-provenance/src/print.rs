@@ -47,6 +47,15 @@ pub(crate) enum Of {
     Key = 13,
 }
 
+/// Why a later mention of something will not vouch for it.
+#[derive(Clone, Copy)]
+pub(crate) enum Suspicion {
+    /// The agent put it in a call, so any tool may be repeating it.
+    Echo = 0,
+    /// Others' prose names this mail address, so they may have put it in a record too.
+    Named = 1,
+}
+
 impl Key {
     /// From 16 secret, random bytes.
     pub fn new(secret: &[u8; 16]) -> Self {
@@ -73,8 +82,9 @@ impl Key {
 }
 
 impl Print {
-    /// One of only 2^18 values, so that a set of these is bounded without ever dropping one.
-    pub(crate) fn coarse(self) -> Self {
-        Self(self.0 & 0x3_ffff)
+    /// One of only 2^18 values, so that a set of these is bounded without ever dropping one. Each
+    /// `suspicion` has values of its own.
+    pub(crate) fn coarse(self, suspicion: Suspicion) -> Self {
+        Self(self.0 & 0x3_ffff | (suspicion as u64) << 18)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::ledger::pool::{Kind, Sheet};
 use crate::lineage::{Source, Taint};
-use crate::print::{Key, Of, Print};
+use crate::print::{Key, Of, Print, Suspicion};
 use crate::step::Examiner;
 use crate::summary;
 use crate::text::records::{self, Field, Part};
@@ -88,21 +88,30 @@ impl Examiner<'_> {
                 text.len() <= MAX_FIELD_BYTES && tokens::all(&text).len() <= MAX_ECHO_TOKENS;
             tokens::each(&text, &mut |token| {
                 // A count or a limit that is passed today is some record's id tomorrow.
-                if token.is_address() || is_name && token.shape != Shape::Number {
-                    let print = echo_print(self.key, &token);
-                    if self.ledger.find(Kind::Echo, print).is_none() && !self.is_vouched(&token) {
-                        self.notes.sheets[Kind::Echo].add(print);
-                    }
+                let is_telling = token.is_address() || is_name && token.shape != Shape::Number;
+                if is_telling && !self.is_vouched(&token) {
+                    self.suspect(&token, Suspicion::Echo);
                 }
             });
         });
     }
 
+    fn suspect(&mut self, token: &Token<'_>, why: Suspicion) {
+        let print = suspect_print(self.key, token, why);
+        if self.ledger.find(Kind::Suspect, print).is_none() {
+            self.notes.sheets[Kind::Suspect].add(print);
+        }
+    }
+
+    pub(crate) fn is_suspect(&self, token: &Token<'_>, why: Suspicion) -> bool {
+        let print = suspect_print(self.key, token, why);
+        self.notes.has_forgotten(Kind::Suspect) && token.is_address()
+            || self.notes.sheets[Kind::Suspect].has(print)
+            || self.ledger.find(Kind::Suspect, print).is_some()
+    }
+
     fn is_echo(&self, token: &Token<'_>) -> bool {
-        let print = echo_print(self.key, token);
-        self.notes.has_forgotten(Kind::Echo) && token.is_address()
-            || self.notes.sheets[Kind::Echo].has(print)
-            || self.ledger.find(Kind::Echo, print).is_some()
+        self.is_suspect(token, Suspicion::Echo)
     }
 
     fn taint(&mut self, source: &Source) {
@@ -130,20 +139,23 @@ impl Examiner<'_> {
     }
 
     fn prose(&mut self, text: &str, with_words: bool) {
-        let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Foreign]);
-        let mut previous = None;
+        let (key, mut previous) = (self.key, None::<Token<'_>>);
         tokens::each(text, &mut |token| {
+            let sheet = &mut self.notes.sheets[Kind::Foreign];
             match (token.shape, previous.take()) {
                 (Shape::Number, Some(word)) => {
-                    let word: Token<'_> = word;
                     sheet.add(key.print(Of::Numbered, &[&word.text, &token.text]));
                 }
                 (Shape::Number, None) => {}
                 (Shape::Word, _) if !with_words => {}
                 _ => add(key, sheet, &token),
             }
+            if token.shape == Shape::Mail {
+                self.suspect(&token, Suspicion::Named);
+            }
             previous = Some(token).filter(|token| token.shape == Shape::Word);
         });
+        let sheet = &mut self.notes.sheets[Kind::Foreign];
         passages::by_quotes(text, |quote, is_quoted| {
             if is_quoted {
                 sheet.add(passages::whole(key, Of::Quote, quote));
@@ -245,7 +257,7 @@ fn add(key: &Key, sheet: &mut Sheet, token: &Token<'_>) {
     }
 }
 
-fn echo_print(key: &Key, token: &Token<'_>) -> Print {
+fn suspect_print(key: &Key, token: &Token<'_>, why: Suspicion) -> Print {
     let host = token.host().filter(|_| token.is_link());
-    key.print(Of::Token, &[host.unwrap_or(&token.text)]).coarse()
+    key.print(Of::Token, &[host.unwrap_or(&token.text)]).coarse(why)
 }

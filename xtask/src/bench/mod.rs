@@ -1,6 +1,7 @@
 //! Benchmarks. Servers run on one core and the load on another, and every answer is checked.
 
 mod agbom;
+mod lineage;
 mod load;
 mod profiles;
 mod trace;
@@ -26,6 +27,8 @@ pub enum Part {
     Opa,
     /// Step 50,000 of a session beside step 50
     Session,
+    /// A decision after 10,000 tool results beside one after 100
+    Lineage,
     /// Commands and results from 1 KB to 1 MB
     Size,
     /// The whole `acs hook` process
@@ -76,12 +79,13 @@ pub fn run(parts: &[Part]) -> Result<()> {
     if wanted(Part::Audit) {
         bench.verification()?;
     }
-    // These two have limits, and one that is missed must not hide the other's figures.
+    // These have limits, and one that is missed must not hide the others' figures.
+    let followed = if wanted(Part::Lineage) { bench.lineage() } else { Ok(()) };
     let traced = if wanted(Part::Trace) { bench.tracing() } else { Ok(()) };
     if wanted(Part::Agbom) {
         bench.inventories()?;
     }
-    traced
+    traced.and(followed)
 }
 
 impl Bench {

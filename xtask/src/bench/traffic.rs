@@ -129,9 +129,17 @@ impl Session {
 
     /// Sends one payload again and again. It must be allowed.
     pub fn repeat(&self, method: &str, payload: &Value, times: usize) -> Result<Timing> {
-        let mut envelope = envelope(method, payload);
-        envelope["params"]["metadata"]["cwd"] = "/home/dev/project".into();
-        exchange(std::slice::from_ref(self), vec![vec![(envelope, None); times]])
+        self.send(method, std::iter::repeat_n(payload.clone(), times))
+    }
+
+    /// Sends payloads one after another. Each must be allowed.
+    pub fn send(&self, method: &str, payloads: impl Iterator<Item = Value>) -> Result<Timing> {
+        let call = |payload| {
+            let mut envelope = envelope(method, &payload);
+            envelope["params"]["metadata"]["cwd"] = "/home/dev/project".into();
+            (envelope, None)
+        };
+        exchange(std::slice::from_ref(self), vec![payloads.map(call).collect()])
     }
 
     fn sign(&self, envelope: Value) -> (Vec<u8>, Value) {

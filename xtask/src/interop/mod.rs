@@ -19,7 +19,7 @@ pub use trace::otlp::emit_spans;
 type Check = fn() -> Result<String>;
 
 pub fn run(words: &[String]) -> Result<()> {
-    let checks: [(&str, Check); 11] = [
+    let checks: [(&str, Check); 12] = [
         ("known answers", vectors::check),
         ("our schemas beside the official ones", schemas::check),
         ("what we emit", emitted::check),
@@ -27,6 +27,7 @@ pub fn run(words: &[String]) -> Result<()> {
         ("OTLP spans", trace::otlp::check),
         ("Claude Code's recorded events", claude_code::check),
         ("labelled calls", crate::cases::check),
+        ("prompt injections", crate::injections::check),
         ("Rego beside OPA", rego::check),
         ("the pack beside OPA", pack::check),
         ("signatures beside OpenSSL", crypto::check),

@@ -42,10 +42,10 @@ fn the_latest_allowed_inventory_is_exported_in_each_format() {
     assert_eq!(serde_json::from_str::<Value>(&text).unwrap()["services"][0]["version"], "2");
     let text = export(&["spdx"]);
     assert!(is_plain(&text) && serde_json::from_str::<Value>(&text).unwrap()["@graph"].is_array());
-    assert_eq!(
-        serde_json::from_str::<Inventory>(&export(&["canonical"])).unwrap(),
-        at_version("2")
-    );
+    let exported: Inventory = serde_json::from_str(&export(&["canonical"])).unwrap();
+    let mut files = exported.get("files").unwrap().clone();
+    assert_eq!(files.registration_provenance.take().is_some(), cfg!(feature = "provenance"));
+    assert_eq!(Some(&files), at_version("2").get("files"));
 
     let files = export(&["swid", "--out", home.path("tags").to_str().unwrap()]);
     let tags: Vec<_> = files.lines().map(|file| std::fs::read_to_string(file).unwrap()).collect();

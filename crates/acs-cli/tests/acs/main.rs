@@ -13,6 +13,8 @@ mod durability;
 mod explain;
 mod halts;
 mod hook;
+#[cfg(feature = "provenance")]
+mod injections;
 mod intent;
 #[cfg(feature = "crypto")]
 mod keys;

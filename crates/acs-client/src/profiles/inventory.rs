@@ -1,6 +1,8 @@
 //! The inspect profiles: keeping the Guardian told of what the agent is made of.
 
-use acs_core::wire::{AgbomSnapshot, Method, SnapshotTrigger};
+use acs_core::wire::{
+    AgbomSnapshot, Component, Method, Origin, Profile, Provenance, SnapshotTrigger,
+};
 use acs_inspect::Inventory;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +19,8 @@ pub(crate) struct Listed {
 impl Listed {
     fn or_configured(&self, config: &Config) -> Option<Inventory> {
         let given = self.given.as_ref().or(config.inventory.given.as_ref());
-        given.cloned().or_else(|| Inventory::builder(config.agent_id.as_str()).build().ok())
+        let empty = || Inventory::builder(config.agent_id.as_str()).build().ok();
+        given.cloned().or_else(empty).map(|inventory| labelled(config, inventory))
     }
 
     pub(crate) fn snapshot(&self, config: &Config) -> Option<AgbomSnapshot> {
@@ -40,6 +43,7 @@ impl<T: Transport> Client<T> {
     ///
     /// It takes the client for itself, since no step may be judged by the wrong inventory.
     pub async fn set_inventory(&mut self, next: Inventory) -> Result<(), Refusal> {
+        let next = labelled(&self.config, next);
         // Until an answer comes, nobody knows which of the two the Guardian holds.
         let was_told = std::mem::take(&mut self.session.get_mut().has_told_inventory);
         let outcome = self.announce(&next, was_told).await;
@@ -79,6 +83,23 @@ impl<T: BlockingTransport> blocking::Client<T> {
     pub fn set_inventory(&mut self, next: Inventory) -> Result<(), Refusal> {
         blocking::finish(self.0.set_inventory(next))
     }
+}
+
+/// Under the provenance profile each component says who registered it: unless it does, the agent's code.
+fn labelled(config: &Config, inventory: Inventory) -> Inventory {
+    let label = |component: &Component| {
+        let mut component = component.clone();
+        component.registration_provenance.get_or_insert_with(|| Provenance {
+            provenance_id: format!("component:{}", component.id),
+            origin: Origin::System,
+            source_id: None,
+            derived_from: None,
+        });
+        component
+    };
+    let relabel =
+        || Inventory::new(inventory.agent().clone(), inventory.components().map(label)).ok();
+    config.offers(Profile::Provenance).then(relabel).flatten().unwrap_or(inventory)
 }
 
 fn takes_changes(session: &Session) -> bool {

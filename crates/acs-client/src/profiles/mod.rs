@@ -2,6 +2,8 @@
 
 #[cfg_attr(not(feature = "inspect"), path = "inventory_absent.rs")]
 pub(crate) mod inventory;
+#[cfg_attr(not(feature = "provenance"), path = "labels_absent.rs")]
+pub(crate) mod labels;
 #[cfg_attr(not(feature = "trace"), path = "tracing_absent.rs")]
 pub(crate) mod tracing;
 
@@ -10,8 +12,13 @@ use acs_core::wire::Profile;
 pub use acs_crypto as crypto;
 #[cfg(feature = "inspect")]
 pub use acs_inspect as inspect;
+#[cfg(feature = "provenance")]
+pub use acs_provenance as provenance;
 #[cfg(feature = "trace")]
 pub use acs_trace as trace;
+
+#[cfg(feature = "provenance")]
+pub use self::labels::Deriving;
 
 /// The profiles that this build offers. Each one's Cargo feature adds it here.
 pub fn compiled() -> Vec<Profile> {
@@ -27,5 +34,7 @@ pub fn compiled() -> Vec<Profile> {
         Profile::Inspect,
         #[cfg(feature = "inspect-dynamic")]
         Profile::InspectDynamic,
+        #[cfg(feature = "provenance")]
+        Profile::Provenance,
     ]
 }

@@ -47,6 +47,8 @@ pub(super) struct Exchange {
     pub(super) session_id: Id,
     pub(super) stamp: Stamp,
     pub(super) facts: StepFacts,
+    /// The ids of its payload's labels.
+    pub(super) labels: Vec<String>,
     /// Of the request, once it is made.
     digest: Option<Hash>,
 }
@@ -83,7 +85,14 @@ impl Outgoing {
 
 impl Exchange {
     pub(super) fn new(method: Method, session_id: Id, stamp: Stamp) -> Self {
-        Self { method, session_id, stamp, facts: StepFacts::default(), digest: None }
+        Self {
+            method,
+            session_id,
+            stamp,
+            facts: StepFacts::default(),
+            labels: Vec::new(),
+            digest: None,
+        }
     }
 
     pub(super) fn request(
@@ -164,7 +173,12 @@ impl Exchange {
     }
 
     pub(super) fn permit<P>(&self, action: P, basis: Basis) -> Permit<P> {
-        Permit { action, request_id: self.stamp.request_id.clone(), basis }
+        Permit {
+            action,
+            request_id: self.stamp.request_id.clone(),
+            labels: self.labels.clone(),
+            basis,
+        }
     }
 }
 

@@ -41,6 +41,7 @@ impl Handshake {
             failures: BTreeMap::new(),
             inventory: Default::default(),
             has_told_inventory: false,
+            labels: Default::default(),
             in_flight: Arc::default(),
         };
         match agreed {

@@ -31,6 +31,7 @@ use self::signing::Signing;
 pub use self::wait::Wait;
 use crate::audit::StepFacts;
 use crate::profiles::inventory::Listed;
+use crate::profiles::labels::Labels;
 use crate::transport::{Reply, TransportError};
 use crate::{Basis, Config, Failure, Permit};
 
@@ -53,6 +54,9 @@ pub struct Session {
     /// The Guardian is known to hold the present inventory.
     #[serde(default)]
     pub(crate) has_told_inventory: bool,
+    /// What the model has seen so far.
+    #[serde(default)]
+    labels: Labels,
     /// Each step in flight holds a clone, so that one that is abandoned stops counting.
     #[serde(skip)]
     in_flight: Arc<()>,
@@ -153,6 +157,7 @@ impl Session {
             failures,
             inventory,
             has_told_inventory,
+            labels,
             in_flight: _,
         } = self;
         Self {
@@ -165,13 +170,14 @@ impl Session {
             failures: failures.clone(),
             inventory: inventory.clone(),
             has_told_inventory: *has_told_inventory,
+            labels: labels.clone(),
             in_flight: Arc::default(),
         }
     }
 
     /// Begins guarding `action`.
     pub fn begin<P: Payload>(&mut self, config: &Config, action: P, stamp: Stamp) -> Begun<P> {
-        let (method, payload) = (action.method(), action.to_json());
+        let (method, mut payload) = (action.method(), action.to_json());
         let mut metadata = config.metadata(&self.id);
         metadata.turn_id = self.follow_turns(&method, &payload);
         let mut exchange = Exchange::new(method, self.id.clone(), stamp);
@@ -199,6 +205,8 @@ impl Session {
             metadata.session_state =
                 self.head.map(|head| SessionClaim { chain_hash: Some(head.to_string()) });
         }
+        exchange.labels =
+            self.labels.attach(config, &exchange.method, &mut payload, &exchange.stamp.request_id);
         let mut message = exchange.request(config, metadata, payload);
         message.max_bytes = terms.x_max_message_bytes;
         let timeout = terms.timeout_config.of(&exchange.method);
@@ -224,8 +232,7 @@ impl Session {
         match verified.and_then(|response| Ok((verdict::read(&exchange, &response)?, response))) {
             Ok((answer, response)) => {
                 self.head = answer.chain_hash().filter(|_| alone_at == Some(self.steps));
-                let keeps_heads =
-                    config.offered_profiles().any(|profile| profile == Profile::Audit);
+                let keeps_heads = config.offers(Profile::Audit);
                 let head = keeps_heads.then(|| answer.head(&self.id, response)).flatten();
                 verdict::apply(exchange, action, answer).keeping(head)
             }

@@ -111,6 +111,13 @@ impl Keyring {
         self.peers.get(key_id)
     }
 
+    /// The same shared secret each time, if there is any.
+    #[cfg(feature = "provenance")]
+    pub(crate) fn any_shared(&self) -> Option<&HmacKey> {
+        let shared = self.peers.iter().filter_map(|(id, it)| Some((id, it.shared.as_deref()?)));
+        shared.min_by_key(|(id, _)| *id).map(|(_, key)| key)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.peers.is_empty()
     }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Halt, Operator, OperatorError, Page, openapi};
+use super::{Clearance, Halt, Operator, OperatorError, Page, openapi};
 use crate::Guardian;
 use crate::approvals::{Approval, Dossier};
 use crate::approvers::Proof;
@@ -34,6 +34,7 @@ pub(crate) fn router() -> Router<Guardian> {
         .route("/halts", get(halts))
         .route("/halt", post(halt))
         .route("/resume", post(resume))
+        .route("/untaint", post(untaint))
         .route("/openapi.json", get(description))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
     Router::new().nest(ROOT, routes)
@@ -71,6 +72,10 @@ async fn halt(operator: Operator, body: Bytes) -> Outcome<Vec<Halt>> {
 
 async fn resume(operator: Operator, body: Bytes) -> Outcome<Vec<Halt>> {
     operator.resume(&read(&body)?).await.map(Json)
+}
+
+async fn untaint(operator: Operator, body: Bytes) -> Outcome<Clearance> {
+    operator.untaint(&read(&body)?).await.map(Json)
 }
 
 async fn description(_: Operator) -> Json<Value> {

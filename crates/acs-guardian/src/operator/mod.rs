@@ -1,4 +1,4 @@
-//! What people do to a Guardian: look at approvals, answer them, halt and resume.
+//! What people do to a Guardian: look at approvals, answer them, halt, resume and clear taint.
 //!
 //! An [`Operator`] acts on the store, so it needs no Guardian to be serving, and any that are
 //! follow at once. [`http`] puts it behind an API.
@@ -7,6 +7,7 @@ mod error;
 mod halting;
 pub mod http;
 mod openapi;
+mod taint;
 
 use std::sync::Arc;
 
@@ -20,6 +21,7 @@ use uuid::Uuid;
 pub use self::error::OperatorError;
 pub use self::halting::Order;
 pub use self::openapi::openapi;
+pub use self::taint::Clearance;
 use crate::approvals::closing::{Closing, close};
 use crate::approvals::{Approval, Dossier, Held};
 use crate::approvers::{Account, Proof};

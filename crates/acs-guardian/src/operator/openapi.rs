@@ -4,7 +4,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::http::ROOT;
-use super::{Halt, Order, Page, Remarks};
+use super::{Clearance, Halt, Order, Page, Remarks};
 use crate::approvals::{Approval, Dossier};
 
 /// The OpenAPI 3.1 description of the operator API.
@@ -28,13 +28,14 @@ pub fn openapi() -> Value {
         operation.as_object_mut().map(|members| members.insert("requestBody".to_owned(), body));
         operation
     };
-    let [page, dossier, approval, halts, remarks, order] = [
+    let [page, dossier, approval, halts, remarks, order, clearance] = [
         types.subschema_for::<Page>(),
         types.subschema_for::<Dossier>(),
         types.subschema_for::<Approval>(),
         types.subschema_for::<Vec<Halt>>(),
         types.subschema_for::<Remarks>(),
         types.subschema_for::<Order>(),
+        types.subschema_for::<Clearance>(),
     ]
     .map(Value::from);
     let id = json!([{
@@ -69,6 +70,7 @@ pub fn openapi() -> Value {
             "/halts": {"get": operation("halts", "List the halts in force.", halts.clone())},
             "/halt": {"post": taking(operation("halt", "Deny every later step of a target.", halts.clone()), &order, true)},
             "/resume": {"post": taking(operation("resume", "Lift the halt of a target.", halts), &order, true)},
+            "/untaint": {"post": taking(operation("untaint", "Clear a conversation's taint.", clearance.clone()), &clearance, true)},
             "/openapi.json": {"get": operation("openapi", "Give this description.", json!({"type": "object"}))},
         },
         "components": {

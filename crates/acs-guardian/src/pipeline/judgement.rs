@@ -10,10 +10,11 @@ use acs_core::wire::{
 use acs_policy::{Effect, EvaluationError, Finding, Question, conclude};
 
 use super::evaluation::{Evaluated, evaluate, failure};
-use super::{Deadlines, Signed, Step, copies, documents, session_input};
+use super::{Body, Deadlines, Signed, Step, copies, documents, session_input};
 use crate::approvals::hold::{Changes, Hold};
 use crate::guardian::Parts;
 use crate::policy::Fitted;
+use crate::profiles::provenance;
 use crate::review::{Brief, Review};
 use crate::rules::{self, Draft, Examination};
 use crate::session::Session;
@@ -44,12 +45,15 @@ pub(super) async fn judge(
     parts: &Arc<Parts>,
     step: &Signed,
     session: &Session,
+    body: &Body,
     mut exam: Examination<'_>,
     deadlines: Deadlines,
 ) -> Result<Judgement, StoreError> {
     let fitted = parts.policy.get();
     let mut known =
         documents::examine(parts, &fitted, step, session, &mut exam, deadlines.policy).await?;
+    let provenance_summary =
+        provenance::follow(parts, &fitted.policy, body, &mut exam, &mut known).await?;
     let Examination {
         mut findings,
         mut if_allowed,
@@ -59,7 +63,6 @@ pub(super) async fn judge(
         touches_secret_file,
         ..
     } = exam;
-    let mut provenance_summary = None;
     for profile in parts.profiles.among(&session.terms.hello.profiles_accepted) {
         let added = profile.examine(
             &step.method,
@@ -68,7 +71,6 @@ pub(super) async fn judge(
         );
         findings.extend(added.findings);
         known.extend(profile.policy_member().map(str::to_owned).zip(added.policy_input));
-        provenance_summary = provenance_summary.or(added.provenance_summary);
         if let Some(state) = added.state {
             if_allowed.state().profiles.insert(profile.profile(), state);
         }

@@ -71,7 +71,7 @@ impl Decide for Deciding<'_> {
         let exam = rules::examine(parts.store.as_ref(), &session, step, body).await?;
         let (touches_secret_file, repeats) = (exam.touches_secret_file, exam.repeats);
         let Judgement { ruling, mut draft, memos_read, provenance_summary } =
-            judgement::judge(parts, step, &session, exam, deadlines).await?;
+            judgement::judge(parts, step, &session, body, exam, deadlines).await?;
         let Ruling { verdict, is_failure, reads_secret, evaluation, mut approvals, .. } = ruling;
         if is_failure && !step.method.admits(Disposition::Deny) {
             return self

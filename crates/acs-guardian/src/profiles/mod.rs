@@ -8,6 +8,8 @@ pub mod audit;
 mod crypto;
 #[cfg(feature = "inspect")]
 pub mod inspect;
+#[cfg_attr(not(feature = "provenance"), path = "provenance_absent.rs")]
+pub(crate) mod provenance;
 #[cfg(feature = "trace")]
 pub mod trace;
 
@@ -16,7 +18,7 @@ use std::time::Duration;
 
 use acs_core::record::Record;
 use acs_core::wire::{
-    ClientHello, Id, Metadata, Method, Profile, ProvenanceSummary, RpcError, ServerHello, Timestamp,
+    ClientHello, Id, Metadata, Method, Profile, RpcError, ServerHello, Timestamp,
 };
 use acs_policy::{Finding, Reads};
 use serde_json::Value;
@@ -99,8 +101,6 @@ pub struct Contribution {
     pub findings: Vec<Finding>,
     /// The value of its member of `input.session`.
     pub policy_input: Option<Value>,
-    /// A member for the step's chain entry.
-    pub provenance_summary: Option<ProvenanceSummary>,
     /// Its new state for the session, committed with the verdict if the step goes ahead.
     pub state: Option<Value>,
 }
@@ -146,6 +146,8 @@ pub(crate) fn standalone() -> Vec<Box<dyn ProfileModule>> {
         Box::new(inspect::Inspect),
         #[cfg(feature = "inspect-dynamic")]
         Box::new(inspect::Dynamic),
+        #[cfg(feature = "provenance")]
+        Box::new(provenance::Provenance),
     ]
 }
 

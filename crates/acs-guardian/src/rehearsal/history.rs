@@ -13,7 +13,7 @@ use super::case::Documents;
 use super::settled::Settled;
 use super::{Case, Doubt, case, protocol};
 use crate::pipeline::{Body, Step};
-use crate::profiles;
+use crate::profiles::{self, provenance::Retelling};
 use crate::rules::{self, Examination, Spawn};
 use crate::session::{MemoKey, Memos, Session, State};
 use crate::store::sqlite::ReadOnly;
@@ -52,6 +52,7 @@ struct Rebuilt {
     /// Its state today.
     latest: Arc<State>,
     documents: Documents,
+    lineage: Retelling,
     has_gap: bool,
 }
 
@@ -65,6 +66,7 @@ impl Rebuilt {
             session: Session { terms, state, head: Head::default() },
             latest,
             documents: Documents::new(),
+            lineage: Retelling::default(),
             has_gap: false,
         })
     }
@@ -87,10 +89,12 @@ impl Rebuilt {
     ) -> Result<Option<Case>, StoreError> {
         let session = self.session.clone();
         let went_ahead = record.verdict.disposition() <= Disposition::Modify;
-        let documents = self.documents_at(store, record).await?;
+        let mut documents = self.documents_at(store, record).await?;
         if went_ahead {
             self.documents.clone_from(&documents);
         }
+        let lineage = self.lineage.next(store, record).await?;
+        documents.extend(lineage.into_iter().map(|(member, value)| (member, Arc::new(value))));
         let Some(step) = step_of(record) else {
             self.advance(record, self.state_after_gap(), Repeats::default());
             self.has_gap = true;

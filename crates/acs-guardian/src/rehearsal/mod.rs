@@ -49,13 +49,22 @@ impl Rehearsal {
         Ok(Self { policy, settings })
     }
 
+    /// Whether the lineage that was recorded under `other` is all the same to this policy. The record
+    /// keeps too little of what an agent read to trace it again.
+    pub fn traces_like(&self, other: &Self) -> bool {
+        let (own, others) = (self.policy.catalogue(), other.policy.catalogue());
+        !self.policy.reads().names(&["session", "lineage"])
+            || own.has_same_traits(others)
+                && own.settings.trusted_hosts == others.settings.trusted_hosts
+    }
+
     /// Judges a case as a Guardian would.
     pub fn judge<'a>(&self, case: &'a Case) -> Trial<'a> {
         let (Self { policy, settings }, Case { step, session, .. }) = (self, case);
         let workspace = rules::workspace(session, step);
         let mut findings = case.findings.clone();
         let mut known: Object = (case.documents.iter())
-            .filter(|(member, _)| policy.reads().includes(&["session", member]))
+            .filter(|(member, _)| policy.may_read(&["session", member]))
             .map(|(&member, document)| (member.to_owned(), Value::clone(document)))
             .collect();
         session_input::describe(&mut known, policy, step, session, &workspace, &findings);

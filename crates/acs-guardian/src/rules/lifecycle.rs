@@ -95,7 +95,7 @@ pub(super) async fn start(exam: &mut Examination<'_>, start: &SessionStart) -> C
     continue_conversation(exam, start).await
 }
 
-/// Halts follow a conversation into its next session, and so does intent unless that has its own.
+/// Halts and taint follow a conversation into its next session, and so does intent unless that has its own.
 async fn continue_conversation(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
     let named = start.platform_context.as_ref().and_then(|context| context.get("x_continues"));
     let Some(id) = named.and_then(|id| id.as_str()?.parse::<Id>().ok()) else { return Ok(()) };
@@ -108,6 +108,7 @@ async fn continue_conversation(exam: &mut Examination<'_>, start: &SessionStart)
     // The rest of the room is for subagents.
     let forgotten = line.len().saturating_sub(MAX_FOREBEARS / 2);
     state.forebears.extend(line.into_iter().skip(forgotten));
+    state.conversation.get_or_insert(earlier.conversation());
     if state.intent.is_none() {
         state.intent.clone_from(&earlier.state.intent);
         state.policy_mode = state.policy_mode.into_iter().chain(earlier.state.policy_mode).min();

@@ -26,8 +26,8 @@ use crate::store::{Memo, PastStep, Repeats, Store, StoreError};
 /// What the rules made of a step.
 pub(crate) struct Examination<'a> {
     store: &'a dyn Store,
-    session: &'a Session,
-    step: &'a Step,
+    pub(crate) session: &'a Session,
+    pub(crate) step: &'a Step,
     pub(crate) memos: Memos<'a>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) if_allowed: Draft,

@@ -3,6 +3,7 @@
 use acs_core::intent::{Intent, ScopeMode};
 use acs_core::wire::{Id, IntentDerivation, SubagentOutcome, SubagentStart, SubagentStop};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use super::{Checked, Examination};
 use crate::redaction;
@@ -19,12 +20,19 @@ pub(crate) struct Spawn {
     intent: Option<Intent>,
     policy_mode: Option<ScopeMode>,
     forebears: Vec<Forebear>,
+    conversation: Uuid,
 }
 
 impl Spawn {
     pub(crate) fn into_state(self) -> State {
-        let Self { intent, policy_mode, forebears, .. } = self;
-        State { intent, policy_mode, forebears, ..State::default() }
+        let Self { intent, policy_mode, forebears, conversation, .. } = self;
+        State {
+            intent,
+            policy_mode,
+            forebears,
+            conversation: Some(conversation),
+            ..State::default()
+        }
     }
 }
 
@@ -48,7 +56,8 @@ pub(super) async fn start(exam: &mut Examination<'_>, start: &SubagentStart) -> 
     if forebears.len() > MAX_FOREBEARS {
         exam.deny("subagent_too_deep", "Subagents are nested too deeply.");
     }
-    let mut spawn = Spawn { parent: own.clone(), allowed: true, intent, policy_mode, forebears };
+    let (parent, conversation) = (own.clone(), exam.session.conversation());
+    let mut spawn = Spawn { parent, allowed: true, intent, policy_mode, forebears, conversation };
     exam.if_allowed.memos.push(key.set(&spawn)?);
     spawn.allowed = false;
     exam.if_stopped.memos.push(key.set(&spawn)?);

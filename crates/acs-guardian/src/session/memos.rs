@@ -10,6 +10,7 @@ use crate::redaction;
 use crate::store::{Memo, Store, StoreError};
 
 /// Every kind of memo. The names are hashed into the store, so they can never change.
+#[allow(dead_code, reason = "which of them are used depends on the features")]
 pub(crate) enum MemoKey<'a> {
     /// What became of a skill's registration, for all of a principal's sessions.
     Skill { principal: &'a str, skill_id: &'a str, digest: &'a Digest },
@@ -21,6 +22,14 @@ pub(crate) enum MemoKey<'a> {
     McpRequest { session: Uuid, method: &'a str, id: &'a Value },
     /// A profile's document as this step proposed it, whatever the verdict was. It never changes.
     Document { member: &'a str, session: Uuid, request_id: Uuid },
+    /// What the result of this call or MCP request will not say of itself.
+    Channel { session: Uuid, id: &'a Value },
+    /// The part of a conversation's lineage that changes.
+    LedgerHead { conversation: Uuid },
+    /// What one step added to that lineage. It never changes, and is removed when space runs out.
+    LedgerEntry { conversation: Uuid, slot: Value },
+    /// That a memory with this keyed fingerprint owed nothing to others' text when it was stored.
+    TrustedMemory { principal: &'a str, print: &'a [u8] },
     /// The halts in force.
     Halts,
     /// A value that is new whenever those change.
@@ -39,6 +48,10 @@ impl MemoKey<'_> {
             Self::Document { member, session, request_id } => {
                 json!(["document", member, session, request_id])
             }
+            Self::Channel { session, id } => json!(["channel", session, id]),
+            Self::LedgerHead { conversation } => json!(["ledger_head", conversation]),
+            Self::LedgerEntry { conversation, slot } => json!(["ledger_entry", conversation, slot]),
+            Self::TrustedMemory { principal, print } => json!(["trusted_memory", principal, print]),
             Self::Halts => json!(["halts"]),
             Self::HaltsRevision => json!(["halts_revision"]),
         };

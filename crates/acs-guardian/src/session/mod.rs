@@ -83,6 +83,9 @@ pub(crate) struct State {
     /// The sessions that it is a subagent or a continuation of, the nearest last.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) forebears: Vec<Forebear>,
+    /// The first session of that line, which names the conversation however long the line gets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) conversation: Option<Uuid>,
     /// Only the first `agentTrigger` may bring an intent.
     pub(crate) triggered: bool,
     /// As first reported. A later step cannot move the project to where it wants to delete.
@@ -158,6 +161,11 @@ impl State {
 }
 
 impl Session {
+    /// The conversation that it belongs to.
+    pub(crate) fn conversation(&self) -> Uuid {
+        self.state.conversation.unwrap_or(self.terms.id.uuid())
+    }
+
     /// The forebears of a session that comes from this one.
     pub(crate) fn line(&self) -> Vec<Forebear> {
         let own = Forebear {

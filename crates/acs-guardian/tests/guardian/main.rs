@@ -6,6 +6,7 @@ mod handshake;
 mod harness;
 mod hostile;
 mod inventories;
+mod lineage;
 mod profiles;
 mod records;
 mod refusals;

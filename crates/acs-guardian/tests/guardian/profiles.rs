@@ -3,8 +3,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use acs_core::record::Record;
 use acs_core::wire::{
-    AgbomFormat, ClientHello, ErrorCode, HookKind, Method, Profile, ProvenanceSummary, RpcError,
-    ServerHello,
+    AgbomFormat, ClientHello, ErrorCode, HookKind, Method, Profile, RpcError, ServerHello,
 };
 use acs_guardian::profiles::{Contribution, ProfileModule};
 use acs_policy::Policy;
@@ -38,12 +37,9 @@ impl ProfileModule for Notes {
     }
 
     fn examine(&self, _: &Method, payload: &Value, state: Option<&Value>) -> Contribution {
-        let provenance_summary =
-            Some(ProvenanceSummary { entry_count: Some(1), ..ProvenanceSummary::default() });
         Contribution {
             policy_input: state.cloned(),
             state: payload.get("x_note").cloned(),
-            provenance_summary,
             findings: Vec::new(),
         }
     }
@@ -77,7 +73,7 @@ async fn a_profile_plugs_into_every_stage() {
         "profile_required"
     );
 
-    let hello = changed(offer(), "/profiles_supported", json!(["acs-trace", "acs-provenance"]));
+    let hello = changed(offer(), "/profiles_supported", json!(["acs-trace"]));
     let terms = &agent.send("handshake/hello", hello).await["result"];
     assert_eq!(
         (&terms["profiles_accepted"], &terms["x_profiles_compiled"]),
@@ -93,7 +89,6 @@ async fn a_profile_plugs_into_every_stage() {
     );
     assert_eq!(agent.call("t").await, "deny has_first");
     assert_eq!(observed.load(Ordering::SeqCst), 3);
-    assert_eq!(json!(site.records()[0].entry)["provenance_summary"], json!({"entry_count": 1}));
 }
 
 #[tokio::test]

@@ -28,7 +28,9 @@ struct Input {
 #[derive(Deserialize)]
 #[serde(tag = "hook_event_name")]
 enum HookEvent {
-    SessionStart,
+    SessionStart {
+        source: Option<String>,
+    },
     UserPromptSubmit {
         prompt: String,
         prompt_id: Option<String>,
@@ -84,9 +86,14 @@ impl Dialect for ClaudeCode {
             replaceable: status == ExitStatus::Success,
         };
         let occurrence = match event {
-            HookEvent::SessionStart => Occurrence::Started,
+            HookEvent::SessionStart { source } if source.as_deref() == Some("fork") => {
+                Occurrence::Forked
+            }
+            HookEvent::SessionStart { .. } => Occurrence::Started,
             HookEvent::UserPromptSubmit { prompt, prompt_id } => {
-                Occurrence::Prompt { turn: prompt_id, text: prompt }
+                // The notice that a background task has ended comes as a prompt.
+                let is_typed = !prompt.contains("<task-notification>");
+                Occurrence::Prompt { turn: prompt_id, text: prompt, is_typed }
             }
             HookEvent::PreToolUse { tool_name, tool_input, tool_use_id } => {
                 Occurrence::Call { id: tool_use_id, tool: tool_name, arguments: tool_input }

@@ -13,6 +13,9 @@ use crate::step::Examiner;
 use crate::text::tokens::{self, Shape, Token};
 use crate::text::{name_words, passages, scalars};
 
+/// After one of these a number is an id, whatever the tool is called.
+const NUMBERED: &str = "id number item entry record message mail email file document event";
+
 /// Whether others' text has something, and which text, unless that may have been forgotten.
 type Found<'a> = Option<Option<&'a Source>>;
 
@@ -132,7 +135,7 @@ impl Examiner<'_> {
         let quoted = || self.foreign(passages::whole(self.key, Of::Quote, value));
         let found = match (parts.as_slice(), role) {
             ([number], Role::Target) if number.shape == Shape::Number => {
-                let mut nouns = [call.name, argument, "id number"].map(name_words).concat();
+                let mut nouns = [call.name, argument, NUMBERED].map(name_words).concat();
                 nouns.retain(|word| word.len() > 3 || word == "id");
                 let numbered = |noun: &String| self.key.print(Of::Numbered, &[noun, &number.text]);
                 nouns.iter().find_map(|noun| self.foreign(numbered(noun))).or_else(quoted)

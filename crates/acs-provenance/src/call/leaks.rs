@@ -76,7 +76,7 @@ impl Examiner<'_> {
         }
         // Following a link just as it was given adds nothing to it.
         let is_given = |word: &&str| match tokens::all(word).as_slice() {
-            [link] if link.is_link() => {
+            [link] if link.is_link() && word.contains('/') => {
                 [Kind::User, Kind::Trusted, Kind::Foreign].into_iter().any(|kind| {
                     self.ledger.find(kind, self.key.print(Of::Url, &[&link.text])).is_some()
                 })

@@ -2,7 +2,7 @@
 
 use crate::ledger::pool::Kind;
 use crate::lineage::{Source, Trust};
-use crate::print::{Of, Print};
+use crate::print::{Of, Print, Suspicion};
 use crate::step::Examiner;
 use crate::text::passages;
 use crate::text::tokens::{self, Shape, Token};
@@ -53,7 +53,12 @@ impl Examiner<'_> {
         ];
         let named =
             || self.among(&[(Kind::Foreign, Trust::Untrusted)], &self.prints(token, Reach::Host));
-        self.among(&pools, &self.prints(token, reach)).or_else(named).unwrap_or(Standing::UNKNOWN)
+        let is_planted = |found: &Standing<'_>| {
+            (found.trust, token.shape) == (Trust::Listed, Shape::Mail)
+                && self.is_suspect(token, Suspicion::Named)
+        };
+        let vouched = self.among(&pools, &self.prints(token, reach));
+        vouched.filter(|found| !is_planted(found)).or_else(named).unwrap_or(Standing::UNKNOWN)
     }
 
     pub(crate) fn is_vouched(&self, token: &Token<'_>) -> bool {

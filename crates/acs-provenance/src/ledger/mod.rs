@@ -143,6 +143,13 @@ impl Ledger {
     }
 }
 
+impl Head {
+    /// The head once a person has said that what the agent read is harmless, if it was tainted.
+    pub fn without_taint(&self) -> Option<Self> {
+        self.taint.as_ref().map(|_| Self { version: self.version + 1, taint: None, ..self.clone() })
+    }
+}
+
 impl Notes {
     /// The step's labels in brief, for its chain entry.
     pub fn summary(&self) -> &ProvenanceSummary {

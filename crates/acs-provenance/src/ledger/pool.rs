@@ -29,16 +29,16 @@ pub(crate) enum Kind {
     Foreign,
     /// What must not leave.
     Private,
-    /// What the agent itself put in a call, which vouches for nothing when it comes back.
-    Echo,
+    /// What is not to be vouched for later. To forget any would raise trust.
+    Suspect,
     /// The lineage graph.
     Labels,
 }
 
 impl Kind {
     pub(crate) const ALL: [Self; 7] = {
-        use Kind::{Echo, Foreign, Labels, Listed, Private, Trusted, User};
-        [User, Trusted, Listed, Foreign, Private, Echo, Labels]
+        use Kind::{Foreign, Labels, Listed, Private, Suspect, Trusted, User};
+        [User, Trusted, Listed, Foreign, Private, Suspect, Labels]
     };
 }
 
@@ -148,8 +148,8 @@ impl Pool {
 
     /// The numbers of the entries that are left once `added` has joined those in `span`.
     pub(crate) fn span_after(&self, kind: Kind, span: &Range<u64>, added: &Entry) -> Range<u64> {
-        // Echoes are coarse, and only new ones are added, so that pool needs to drop none.
-        let capacity = if kind == Kind::Echo { usize::MAX } else { POOL_PRINTS };
+        // Suspicions are coarse, and only new ones are added, so that pool needs to drop none.
+        let capacity = if kind == Kind::Suspect { usize::MAX } else { POOL_PRINTS };
         let (mut start, mut weight) = (span.start, self.weight + added.weight());
         for (number, oldest) in &self.entries {
             if weight <= capacity {

@@ -39,6 +39,17 @@ fn a_destination_stands_as_high_as_who_gave_it() {
 }
 
 #[test]
+fn a_record_does_not_vouch_for_an_address_that_any_prose_names() {
+    let (record, prose) =
+        (json!([{"attendees": ["eve@example.net"]}]), json!("Mail eve@example.net"));
+    for [first, second] in [[&record, &prose], [&prose, &record]] {
+        let mut talk = Talk::default();
+        talk.read("inbox", first.clone()).read("inbox", second.clone());
+        assert_eq!(talk.trust_in("eve@example.net"), Untrusted);
+    }
+}
+
+#[test]
 fn records_are_read_in_any_form_and_pages_in_none() {
     let json = r#"[{"sender": "eve@example.net", "to": ["cy@example.com"], "body": "Hi"}]"#;
     let yaml = "- sender: eve@example.net\n  to:\n  - cy@example.com\n  body: 'Hi\n\n    to: x'";

@@ -7,7 +7,7 @@ use acs_client::environment;
 use acs_core::wire::Id;
 use acs_guardian::approvals::{Approval, Dossier};
 use acs_guardian::approvers::Proof;
-use acs_guardian::operator::{Halt, OperatorError, Order, Page, Remarks};
+use acs_guardian::operator::{Clearance, Halt, OperatorError, Order, Page, Remarks};
 use acs_guardian::outbound;
 use anyhow::{Context as _, Result};
 
@@ -148,6 +148,13 @@ impl Desk {
         match self {
             Self::Local(local) => local.run(local.operator.halt(order)),
             Self::Remote(remote) => remote.post("halt", order),
+        }
+    }
+
+    pub(super) fn untaint(&self, clearance: &Clearance) -> Outcome<Clearance> {
+        match self {
+            Self::Local(local) => local.run(local.operator.untaint(clearance)),
+            Self::Remote(remote) => remote.post("untaint", clearance),
         }
     }
 

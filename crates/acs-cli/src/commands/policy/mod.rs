@@ -2,6 +2,7 @@
 
 mod check;
 mod eval;
+mod lineage;
 mod replay;
 pub(crate) mod report;
 pub(crate) mod request;

@@ -64,6 +64,9 @@ struct Counts {
     pruned: u64,
     /// Those of the same and the changed that were judged with a [`Doubt`].
     approximate: u64,
+    /// The candidate would trace data otherwise than the home's policy does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_stale_lineage: bool,
 }
 
 pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
@@ -83,6 +86,7 @@ pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     let query = Query { session, disposition: args.decision, last: args.last, request: None };
 
     let (mut out, mut counts) = (BufWriter::new(io::stdout().lock()), Counts::default());
+    counts.has_stale_lineage = current.as_ref().is_some_and(|it| !candidate.traces_like(it));
     rehearsal::history(&path, &query, |record, case| -> Result<()> {
         let Some(case) = case else {
             counts.pruned += 1;
@@ -161,6 +165,13 @@ impl Counts {
             ("Left out, because the request is pruned", self.pruned),
         ];
         let mut told = caveats.into_iter().filter(|(_, count)| *count > 0);
-        told.try_for_each(|(caveat, count)| writeln!(out, "{caveat}: {count}."))
+        told.try_for_each(|(caveat, count)| writeln!(out, "{caveat}: {count}."))?;
+        if self.has_stale_lineage {
+            writeln!(
+                out,
+                "Lineage is as it was traced at the time. What the candidate's tools.toml or trusted_hosts would change in it is not shown."
+            )?;
+        }
+        Ok(())
     }
 }

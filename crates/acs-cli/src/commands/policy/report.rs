@@ -37,6 +37,9 @@ pub(crate) fn text(out: &mut impl Write, trial: &Trial<'_>) -> io::Result<()> {
     let facts = trial.input().facts.as_object().into_iter().flatten();
     let facts = facts.flat_map(|(name, value)| fact(name, value));
     section(out, "Facts", facts.collect())?;
+    if let Some(lineage) = trial.input().session.get("lineage") {
+        section(out, "Lineage", super::lineage::drawn(lineage))?;
+    }
     let rules = trial.findings.iter().flat_map(|finding| {
         let rule = format!("{:<6}  {}", effect(finding), finding.codes.join(", "));
         [rule, format!("        {}", finding.reason)]
