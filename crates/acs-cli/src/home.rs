@@ -89,6 +89,15 @@ impl Home {
         self.join("data/last-good.toml")
     }
 
+    /// The same for the Guardian, which needs other settings to work than a client does.
+    pub(crate) fn last_good_guardian_settings(&self) -> PathBuf {
+        self.join("data/last-good-guardian.toml")
+    }
+
+    pub(crate) fn last_good_policy(&self) -> PathBuf {
+        self.join("data/last-good-policy")
+    }
+
     /// Why the Guardian could not put a changed policy in force.
     pub(crate) fn policy_fault(&self) -> PathBuf {
         self.join("data/policy-fault.txt")
@@ -105,6 +114,19 @@ impl Home {
     /// Held by the Guardian that has the socket, which writes the path of its store there.
     pub(crate) fn socket_lock(&self) -> PathBuf {
         self.join("data/acs.lock")
+    }
+
+    pub(crate) fn start_lock(&self) -> PathBuf {
+        self.join("data/start.lock")
+    }
+
+    pub(crate) fn lease(&self) -> PathBuf {
+        self.join("data/guardian.json")
+    }
+
+    /// What a private Guardian logs.
+    pub(crate) fn guardian_log(&self) -> PathBuf {
+        self.join("data/guardian.log")
     }
 
     /// Where hooks keep their own record.

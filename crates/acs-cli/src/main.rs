@@ -5,6 +5,8 @@ mod config;
 mod home;
 mod keys;
 mod last_good;
+mod local;
+mod reach;
 
 use std::io::{ErrorKind, Write as _};
 use std::path::PathBuf;

@@ -191,7 +191,9 @@ pub(crate) fn explain(refusal: &Refusal) -> String {
             let advice = match failure.class {
                 FailureClass::Unreachable
                 | FailureClass::HandshakeFailure
-                | FailureClass::Timeout => " The user can start the Guardian with `acs serve`.",
+                | FailureClass::Timeout => {
+                    " The user can run `acs doctor` to see how to mend that."
+                }
                 FailureClass::SignatureInvalid => {
                     " The user should check that the hook and the Guardian have the same key."
                 }

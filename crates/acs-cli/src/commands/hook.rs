@@ -7,15 +7,11 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{panic, thread};
 
-use acs_client::environment;
-use acs_client::transport::{BlockingTransport, Stream};
 use acs_hosts::{ClaudeCode, Dialect, Event, Hook, Reply, Response};
 use anyhow::{Context as _, Result, anyhow, ensure};
 
-use crate::commands::trace;
-use crate::config::Config;
 use crate::home::Home;
-use crate::{keys, last_good};
+use crate::reach::{self, Address, Link};
 
 /// Shorter than the time that a host gives its hooks.
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -26,9 +22,8 @@ const MAX_INPUT_BYTES: u64 = 256 << 20;
 pub(crate) struct Args {
     /// The coding agent that calls the hook
     host: Host,
-    /// The Guardian's URL [default: $ACS_GUARDIAN_URL, the settings, or else the home's socket]
-    #[arg(long)]
-    url: Option<String>,
+    #[command(flatten)]
+    address: Address,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,11 +32,11 @@ enum Host {
 }
 
 /// An error here exits with status 2, which is the one that blocks.
-pub(crate) fn run(home: Option<PathBuf>, Args { host, url }: Args) -> Result<ExitCode> {
+pub(crate) fn run(home: Option<PathBuf>, Args { host, address }: Args) -> Result<ExitCode> {
     let host: &'static dyn Dialect = match host {
         Host::ClaudeCode => &ClaudeCode,
     };
-    let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| answer(host, home, url)));
+    let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| answer(host, home, address)));
     if let Some(reply) = reply.map_err(|_| anyhow!("the hook crashed"))?? {
         io::stdout()
             .write_all(format!("{reply}\n").as_bytes())
@@ -53,7 +48,7 @@ pub(crate) fn run(home: Option<PathBuf>, Args { host, url }: Args) -> Result<Exi
 fn answer(
     host: &'static dyn Dialect,
     home: Option<PathBuf>,
-    url: Option<String>,
+    address: Address,
 ) -> Result<Option<serde_json::Value>> {
     let mut input = Vec::new();
     let length = io::stdin()
@@ -78,7 +73,7 @@ fn answer(
             });
         }
     };
-    let Reply { response, warning } = judge_in_time(host, Arc::clone(&event), home, url)
+    let Reply { response, warning } = judge_in_time(host, Arc::clone(&event), home, address)
         .unwrap_or_else(|cause| {
             Response::Block(format!("acs failed, so this is blocked: {cause:#}")).into()
         });
@@ -93,11 +88,11 @@ fn judge_in_time(
     host: &'static dyn Dialect,
     event: Arc<Event>,
     home: Option<PathBuf>,
-    url: Option<String>,
+    address: Address,
 ) -> Result<Reply> {
     let (done, response) = mpsc::channel();
     thread::Builder::new().spawn(move || {
-        done.send(set_up(host, home, url).map(|hook| hook.judge(host, &event))).ok()
+        done.send(set_up(host, home, &address).map(|hook| hook.judge(host, &event))).ok()
     })?;
     response.recv_timeout(DEADLINE).map_err(|cause| match cause {
         mpsc::RecvTimeoutError::Timeout => {
@@ -107,32 +102,16 @@ fn judge_in_time(
     })?
 }
 
-fn set_up(host: &dyn Dialect, home: Option<PathBuf>, url: Option<String>) -> Result<Hook> {
+fn set_up(host: &dyn Dialect, home: Option<PathBuf>, address: &Address) -> Result<Hook> {
     let home = Home::open(home)?;
-    let (hook, fault) =
-        last_good::keep_or_use(&home, |settings| connect(host, &home, settings, url.clone()))?;
-    Ok(Hook { settings_fault: fault.map(|fault| format!("{fault:#}")), ..hook })
-}
-
-fn connect(host: &dyn Dialect, home: &Home, settings: Config, url: Option<String>) -> Result<Hook> {
-    let mut config =
-        keys::client(home, &settings, settings.client.agent_id.as_deref().unwrap_or(host.name()))?;
-    let client = settings.client;
-    let url = url.or_else(environment::guardian_url).or_else(|| client.guardian_url.clone());
-    let policy_fault = url.is_none().then(|| home.policy_fault());
-    let transport: Arc<dyn BlockingTransport> = match url {
-        None => Arc::new(Stream::socket(home.socket())?),
-        Some(url) => Arc::new(client.http(home, &url)?),
-    };
-    config.on_decision_failure = client.on_decision_failure;
-    config.on_startup_failure = client.on_startup_failure;
-    config.audit = Arc::new(home.client_log());
+    let Link { config, transport, settings_fault, policy_fault } =
+        reach::connect(&home, address, host.name())?;
     Ok(Hook {
-        config: trace::for_hook(config, home, &settings.trace),
+        config,
         transport,
         state_folder: home.conversations(),
         home: Some(home.root().to_owned()),
-        settings_fault: None,
+        settings_fault,
         policy_fault,
     })
 }

@@ -2,7 +2,7 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::Home;
+use crate::{Home, NOBODY_HOME};
 
 const SESSION: &str = "0b7f3a52-6c1e-4f0a-9d77-2f4b5e8c9a10";
 
@@ -170,9 +170,9 @@ fn results_and_prompts_are_edited_or_stopped_and_what_cannot_be_is_recorded() {
 
 #[test]
 fn without_a_guardian_actions_are_blocked_and_nothing_is_made_to_loop() {
-    let home = Home::new();
+    let home = Home::with(&[("acs.toml", NOBODY_HOME)]);
     let reason = hook(&home, &bash("ls"))["hookSpecificOutput"]["permissionDecisionReason"].clone();
-    assert!(reason.as_str().unwrap().contains("`acs serve`"));
+    assert!(reason.as_str().unwrap().contains("`acs doctor`"));
     assert_eq!(hook(&home, &prompt("hi"))["decision"], "block");
     assert!(
         hook(&home, &after_bash("x"))["hookSpecificOutput"]["updatedToolOutput"]["stdout"]
@@ -185,7 +185,7 @@ fn without_a_guardian_actions_are_blocked_and_nothing_is_made_to_loop() {
     assert_eq!(home.log(&["--incidents"]).len(), 4);
 
     let server = home.serve();
-    assert_eq!(hook(&home, &bash("ls")), Value::Null);
+    assert_eq!(home.succeed(&["hook", "claude-code", "--url", &server.url], &bash("ls")), "");
     drop(server);
     assert_eq!(decision(&home, &bash("ls")), "deny");
     fs::write(home.path("acs.toml"), "not settings").unwrap();
@@ -194,10 +194,10 @@ fn without_a_guardian_actions_are_blocked_and_nothing_is_made_to_loop() {
 
 #[test]
 fn proceeding_is_the_users_own_choice_and_is_recorded() {
-    let home = Home::with(&[("acs.toml", "[client]\non_startup_failure = \"proceed\"")]);
+    let home = Home::with(&[("acs.toml", &format!("{NOBODY_HOME}on_startup_failure = 'proceed'"))]);
     assert_eq!(hook(&home, &bash("rm -rf ~")), Value::Null);
     assert!(home.succeed(&["log", "--incidents"], "").contains("passed  toolCallRequest"));
-    let _server = home.serve();
+    fs::write(home.path("acs.toml"), "[client]\non_startup_failure = 'proceed'").unwrap();
     assert_eq!(decision(&home, &bash("rm -rf ~")), "deny");
 }
 

@@ -18,6 +18,7 @@ mod injections;
 mod intent;
 #[cfg(feature = "crypto")]
 mod keys;
+mod local;
 mod office;
 mod peer;
 mod reload;
@@ -39,6 +40,9 @@ use acs_client::transport::BlockingHttp;
 use acs_client::wire::ToolCallRequest;
 use serde_json::Value;
 use tempfile::TempDir;
+
+/// Settings that name a Guardian which is down: no server can listen on port 0.
+const NOBODY_HOME: &str = "[client]\nguardian_url = 'http://127.0.0.1:0/acs'\n";
 
 struct Home(TempDir);
 
@@ -103,6 +107,29 @@ impl Home {
             .lines()
             .map(|line| serde_json::from_str(line).unwrap())
             .collect()
+    }
+}
+
+impl Home {
+    /// The process of the Guardian that a hook started.
+    fn private_guardian(&self) -> Option<rustix::process::Pid> {
+        let lease = std::fs::read(self.path("data/guardian.json")).ok()?;
+        let pid = serde_json::from_slice::<Value>(&lease).unwrap()["pid"].as_i64().unwrap();
+        let is_held = std::fs::File::open(self.path("data/acs.lock")).ok()?.try_lock().is_err();
+        rustix::process::Pid::from_raw(pid.try_into().unwrap()).filter(|_| is_held)
+    }
+
+    fn kill_private_guardian(&self) {
+        if let Some(pid) = self.private_guardian() {
+            rustix::process::kill_process(pid, rustix::process::Signal::KILL).ok();
+            eventually(|| self.private_guardian().is_none());
+        }
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        self.kill_private_guardian();
     }
 }
 

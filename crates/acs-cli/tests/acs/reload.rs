@@ -86,8 +86,9 @@ fn hooks_outlast_broken_settings_and_fail_closed_meanwhile() {
         assert!(warning(&hook(&home, &bash("ls"))).contains("last good settings"));
         assert_eq!(decision(&home, &bash("rm -rf ~")), "deny");
     }
+    let url = server.url.clone();
     drop(server);
-    assert_eq!(decision(&home, &bash("ls")), "deny");
+    assert!(home.succeed(&["hook", "claude-code", "--url", &url], &bash("ls")).contains("deny"));
 
     fs::remove_file(home.path("data/last-good.toml")).unwrap();
     assert!(hook(&home, &bash("ls")).to_string().contains("there is no key `none`"));

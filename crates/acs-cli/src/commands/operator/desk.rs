@@ -54,7 +54,7 @@ pub(super) type Outcome<T> = Result<T, OperatorError>;
 impl Desk {
     pub(super) fn open(home: &Home, access: &Access, needs: Needs) -> Result<Self> {
         // A slip in the settings must not keep anybody from halting.
-        let (config, fault) = last_good::keep_or_use(home, Ok)?;
+        let (config, fault) = last_good::keep_or_use(home, &home.last_good_settings(), Ok)?;
         if let Some(fault) = fault {
             writeln!(io::stderr(), "acs: using the last good settings: {fault:#}")?;
         }

@@ -1,6 +1,6 @@
 //! Where a policy comes from. Every command loads it here, so that all of them judge alike.
 
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 use acs_policy::{Policy, Settings};
@@ -10,7 +10,7 @@ use crate::config::{self, Config};
 use crate::home::Home;
 
 /// The flags that choose a policy.
-#[derive(clap::Args, Default)]
+#[derive(Clone, clap::Args, Default, PartialEq)]
 pub(crate) struct Choice {
     /// The folder of rules and tools.toml [default: policy/ in the home]
     #[arg(long = "policy", value_name = "DIR")]
@@ -56,11 +56,16 @@ impl Source {
 
     /// The policy, as its files are now.
     pub(crate) fn load(&self) -> Result<Policy> {
-        let settings = config::policy_settings(&self.settings)?;
+        self.load_from(&self.settings, &self.folder)
+    }
+
+    /// The policy in a copy of its files.
+    pub(crate) fn load_from(&self, file: &Path, folder: &Path) -> Result<Policy> {
+        let settings = config::policy_settings(file)?;
         let pack = if self.with_pack { Policy::with_pack()? } else { Policy::without_pack() };
-        pack.with_folder(&self.folder)?
+        pack.with_folder(folder)?
             .with_settings(Settings { guard_paths: self.guard_paths(), ..settings })
-            .with_context(|| self.settings.display().to_string())
+            .with_context(|| file.display().to_string())
     }
 
     /// Each as it is spelled and where its links lead, since a command could name either.

@@ -1,8 +1,8 @@
 //! Serving HTTP and the home's socket.
 
 use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt as _;
-use std::path::Path;
+use std::os::unix::fs::{MetadataExt as _, PermissionsExt as _};
+use std::path::{Path, PathBuf};
 
 use acs_guardian::Guardian;
 use acs_guardian::transport::{Shutdown, http, socket};
@@ -10,6 +10,14 @@ use anyhow::{Context as _, Result};
 use tokio::net::{TcpListener, UnixListener};
 
 use crate::home::Home;
+use crate::local;
+
+/// The home's socket, which is this Guardian's for as long as it holds the claim.
+pub(super) struct Socket {
+    listener: UnixListener,
+    path: PathBuf,
+    claim: File,
+}
 
 pub(super) async fn listen(
     home: &Home,
@@ -20,13 +28,13 @@ pub(super) async fn listen(
 ) -> Result<()> {
     let listener =
         TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-    let local = bind_socket(home, store)
+    let socket = local::take_over_socket(home)
+        .and_then(|(claim, _turn)| Socket::bind(home, claim, store))
         .inspect_err(|cause| tracing::warn!("hooks need a URL to reach this Guardian: {cause:#}"));
     tracing::info!("listening on http://{}/acs", listener.local_addr()?);
     let serve_socket = async {
-        if let Ok((listener, _lock)) = local {
-            socket::serve(guardian.clone(), listener, shutdown.clone()).await;
-            fs::remove_file(home.socket()).ok();
+        if let Ok(socket) = socket {
+            socket.serve(guardian, shutdown.clone()).await;
         }
     };
     let (served, ()) =
@@ -34,16 +42,22 @@ pub(super) async fn listen(
     Ok(served?)
 }
 
-/// The socket, and the lock that says whose it is. A socket without a lock was left by a crash.
-fn bind_socket(home: &Home, store: &Path) -> Result<(UnixListener, File)> {
-    let path = home.socket();
-    let lock = File::options().create(true).append(true).open(home.socket_lock())?;
-    lock.set_permissions(Permissions::from_mode(0o600))?;
-    lock.try_lock().context("another Guardian has this home's socket")?;
-    fs::write(home.socket_lock(), store.as_os_str().as_encoded_bytes())?;
-    fs::remove_file(&path).ok();
-    let listener =
-        UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;
-    fs::set_permissions(&path, Permissions::from_mode(0o600))?;
-    Ok((listener, lock))
+impl Socket {
+    pub(super) fn bind(home: &Home, claim: File, store: &Path) -> Result<Self> {
+        let path = home.socket();
+        fs::write(home.socket_lock(), store.as_os_str().as_encoded_bytes())?;
+        fs::remove_file(&path).ok();
+        let listener =
+            UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;
+        fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        Ok(Self { listener, path, claim })
+    }
+
+    pub(super) async fn serve(self, guardian: &Guardian, shutdown: Shutdown) {
+        socket::serve(guardian.clone(), self.listener, shutdown).await;
+        // A home that was deleted may by now be a new one, with another Guardian's socket.
+        if self.claim.metadata().is_ok_and(|claim| claim.nlink() > 0) {
+            fs::remove_file(self.path).ok();
+        }
+    }
 }

@@ -4,8 +4,11 @@ mod disk;
 mod keys;
 mod listen;
 mod policy;
+mod private;
+mod spare;
 mod stamp;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread::available_parallelism;
 use std::{env, io, thread};
@@ -18,10 +21,13 @@ use anyhow::{Context as _, Result};
 use tokio::runtime;
 use tokio::signal::unix::{SignalKind, signal};
 
-use self::listen::listen;
-use self::policy::Watch;
+use self::listen::{Socket, listen};
+use self::policy::{Faults, Watch};
+use self::private::Private;
+use self::spare::Spare;
 use crate::commands::policy::{Choice, Source};
 use crate::commands::{audit, trace};
+use crate::config::Config;
 use crate::home::Home;
 use crate::keys::{Overrides, approvers, keyring};
 use crate::last_good;
@@ -36,11 +42,25 @@ pub(crate) struct Args {
     /// Serve one client on standard input and output, instead of listening
     #[arg(long)]
     stdio: bool,
+    /// Serve only the home's socket, as the Guardian that a hook starts does
+    #[arg(long, hide = true, conflicts_with_all = ["listen", "stdio"])]
+    private: bool,
     #[command(flatten)]
     policy: Choice,
     /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
+}
+
+/// A Guardian, and what it was made from.
+struct Built {
+    guardian: Guardian,
+    config: Config,
+    overrides: Overrides,
+    store: PathBuf,
+    watch: Watch,
+    /// Why it has the last good policy, and not the present one.
+    policy_fault: Option<anyhow::Error>,
 }
 
 pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
@@ -49,12 +69,73 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
         .with_target(false)
         .log_internal_errors(false)
         .init();
-    let config = last_good::keep(home, Ok)?;
+    let private = args.private.then(|| Private::begin(home)).transpose()?;
+    let (copy, build) = (home.last_good_guardian_settings(), |config| build(home, &args, config));
+    // Somebody who runs this command sees a fault at once. A hook's user would be locked out by it.
+    let (built, settings_fault) = match args.private {
+        true => last_good::keep_or_use(home, &copy, build)?,
+        false => {
+            last_good::keep(home, &home.last_good_settings(), |_| Ok(()))?;
+            (last_good::keep(home, &copy, build)?, None)
+        }
+    };
+    let Built { guardian, config, overrides, store, watch, policy_fault } = built;
+    let mut faults = Faults::new(home.policy_fault(), settings_fault, &guardian);
+    policy_fault.iter().for_each(|cause| faults.report(&guardian, cause));
+    let address = args
+        .listen
+        .or_else(|| config.serve.listen.clone())
+        .unwrap_or_else(|| DEFAULT_ADDRESS.to_owned());
+    let (watched_home, watcher) = (home.clone(), guardian.clone());
+    thread::Builder::new()
+        .name("acs-keys".to_owned())
+        .spawn(move || keys::follow(&watched_home, &config, &overrides, &watcher))?;
+    let watcher = guardian.clone();
+    thread::Builder::new()
+        .name("acs-policy".to_owned())
+        .spawn(move || policy::follow(watch, &watcher, faults))?;
+
+    // On one core, work stealing has nothing to offer but its cost.
+    let is_single_core = available_parallelism().is_ok_and(|cores| cores.get() == 1);
+    let runtime = if is_single_core {
+        runtime::Builder::new_current_thread()
+    } else {
+        runtime::Builder::new_multi_thread()
+    }
+    .enable_all()
+    .build()?;
+    let served = runtime.block_on(async {
+        let shutdown = on_signal()?;
+        tokio::spawn(disk::watch(store.clone()));
+        let served = match private {
+            Some(Private { claim, tenure }) => {
+                tokio::spawn(tenure.watch(shutdown.clone()));
+                Socket::bind(home, claim, &store)?.serve(&guardian, shutdown).await;
+                Ok(())
+            }
+            None if args.stdio => {
+                stream::serve(guardian.clone(), tokio::io::stdin(), tokio::io::stdout(), shutdown)
+                    .await
+                    .map_err(Into::into)
+            }
+            None => listen(home, &guardian, &address, &store, shutdown).await,
+        };
+        guardian.close().await;
+        served
+    });
+    // A read of standard input cannot be cancelled, so it is not waited for.
+    runtime.shutdown_background();
+    served.map(|()| ExitCode::SUCCESS)
+}
+
+fn build(home: &Home, args: &Args, config: Config) -> Result<Built> {
     let overrides = Overrides::from_environment(home, &config)?;
     let keyring = keyring(home, &config, &overrides)?;
-    let source = Source::new(home, &config, args.policy, args.store.as_deref())?;
-    let watch = Watch::new(source.clone());
-    let policy = source.load()?;
+    let source = Source::new(home, &config, args.policy.clone(), args.store.as_deref())?;
+    let is_homes_own = args.policy == Choice::default();
+    let mut watch = Watch::new(source.clone(), is_homes_own.then(|| Spare::of(home)));
+    let (policy, policy_fault) =
+        if args.private { watch.first_or_last_good()? } else { (watch.first()?, None) };
     if policy.is_empty() {
         tracing::warn!(
             "the pack is off and {} has no rules, so policy allows everything",
@@ -77,45 +158,7 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
         .approvers(approvers::source(home));
     let builder = trace::add_sinks(builder, home, &config, &store)?;
     let guardian = audit::add_witnesses(builder, home, &config.audit)?.build()?;
-    let address = args
-        .listen
-        .or_else(|| config.serve.listen.clone())
-        .unwrap_or_else(|| DEFAULT_ADDRESS.to_owned());
-    let (watched_home, watcher) = (home.clone(), guardian.clone());
-    thread::Builder::new()
-        .name("acs-keys".to_owned())
-        .spawn(move || keys::follow(&watched_home, &config, &overrides, &watcher))?;
-    let (watcher, fault_file) = (guardian.clone(), home.policy_fault());
-    thread::Builder::new()
-        .name("acs-policy".to_owned())
-        .spawn(move || policy::follow(watch, &watcher, &fault_file))?;
-
-    // On one core, work stealing has nothing to offer but its cost.
-    let is_single_core = available_parallelism().is_ok_and(|cores| cores.get() == 1);
-    let runtime = if is_single_core {
-        runtime::Builder::new_current_thread()
-    } else {
-        runtime::Builder::new_multi_thread()
-    }
-    .enable_all()
-    .build()?;
-    let served = runtime.block_on(async {
-        let shutdown = on_signal()?;
-        tokio::spawn(disk::watch(store.clone()));
-        let served = match args.stdio {
-            true => {
-                stream::serve(guardian.clone(), tokio::io::stdin(), tokio::io::stdout(), shutdown)
-                    .await
-                    .map_err(Into::into)
-            }
-            false => listen(home, &guardian, &address, &store, shutdown).await,
-        };
-        guardian.close().await;
-        served
-    });
-    // A read of standard input cannot be cancelled, so it is not waited for.
-    runtime.shutdown_background();
-    served.map(|()| ExitCode::SUCCESS)
+    Ok(Built { guardian, config, overrides, store, watch, policy_fault })
 }
 
 fn on_signal() -> io::Result<Shutdown> {

@@ -1,13 +1,14 @@
 //! Putting changes to the policy in force, once they are whole.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, thread};
 
 use acs_guardian::Guardian;
 use acs_policy::Policy;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, bail, ensure};
 
+use super::spare::Spare;
 use super::stamp::Stamp;
 use crate::commands::policy::Source;
 
@@ -20,32 +21,59 @@ const CHECKS_AFTER_REMOVAL: u32 = 12;
 const CHECKS_BETWEEN_RETRIES: u32 = 40;
 
 /// Keeps the Guardian's policy as its files are, or else the last good one.
-///
-/// A fault may quote the policy, which is not every client's to read. So answers only say that there
-/// is one, and `fault_file` tells this home's hooks what it is.
-pub(super) fn follow(mut watch: Watch, guardian: &Guardian, fault_file: &Path) -> ! {
-    let mut reported = None;
+pub(super) fn follow(mut watch: Watch, guardian: &Guardian, mut faults: Faults) -> ! {
     loop {
         thread::sleep(CHECK_INTERVAL);
         match watch.check(|policy| Ok(guardian.replace_policy(policy)?)) {
             None => {}
-            Some(Ok(())) if reported.take().is_some() => {
-                fs::remove_file(fault_file).ok();
+            Some(Ok(())) => faults.clear(guardian),
+            Some(Err(cause)) => faults.report(guardian, &cause),
+        }
+    }
+}
+
+/// What keeps the latest change from being in force.
+///
+/// A fault may quote the policy, which is not every client's to read. So answers only say that there
+/// is one, and a file tells this home's hooks what it is.
+pub(super) struct Faults {
+    file: PathBuf,
+    reported: Option<String>,
+    /// Why the Guardian started on earlier settings, which no change of policy mends.
+    of_settings: Option<String>,
+}
+
+impl Faults {
+    pub(super) fn new(file: PathBuf, of_settings: Option<Error>, guardian: &Guardian) -> Self {
+        let mut faults = Self { file, reported: None, of_settings: None };
+        if let Some(cause) = of_settings {
+            faults.report(guardian, &cause);
+            faults.of_settings = faults.reported.clone();
+        }
+        faults
+    }
+
+    pub(super) fn report(&mut self, guardian: &Guardian, cause: &Error) {
+        let fault = format!("{cause:#}");
+        if self.reported.as_ref() != Some(&fault) {
+            // Without it a hook still warns, and only lacks the cause.
+            fs::write(&self.file, &fault).ok();
+            tracing::error!(
+                "the changed policy is NOT in force, and the last good one is: {fault}"
+            );
+        }
+        self.reported = Some(fault);
+        guardian.mark_policy_stale();
+    }
+
+    fn clear(&mut self, guardian: &Guardian) {
+        match (self.of_settings.clone(), self.reported.take()) {
+            (Some(fault), _) => self.report(guardian, &Error::msg(fault)),
+            (None, Some(_)) => {
+                fs::remove_file(&self.file).ok();
                 tracing::info!("the policy is mended, and in force");
             }
-            Some(Ok(())) => tracing::info!("the changed policy is in force"),
-            Some(Err(cause)) => {
-                let fault = format!("{cause:#}");
-                if reported.as_ref() != Some(&fault) {
-                    // Without it a hook still warns, and only lacks the cause.
-                    fs::write(fault_file, &fault).ok();
-                    tracing::error!(
-                        "the changed policy is NOT in force, and the last good one is: {fault}"
-                    );
-                }
-                reported = Some(fault);
-                guardian.mark_policy_stale();
-            }
+            (None, None) => tracing::info!("the changed policy is in force"),
         }
     }
 }
@@ -53,6 +81,7 @@ pub(super) fn follow(mut watch: Watch, guardian: &Guardian, fault_file: &Path) -
 /// What is known of a policy's files. It counts checks and reads no clock.
 pub(super) struct Watch {
     source: Source,
+    spare: Option<Spare>,
     in_force: Stamp,
     seen: Stamp,
     /// How many checks have found the files as `seen`, while those are not in force.
@@ -60,10 +89,32 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    /// Start it before the first load, so that no change can fall between the two.
-    pub(super) fn new(source: Source) -> Self {
+    /// Each policy that loads is copied to `spare`.
+    pub(super) fn new(source: Source, spare: Option<Spare>) -> Self {
         let stamp = Stamp::of(&source);
-        Self { source, in_force: stamp.clone(), seen: stamp, quiet_checks: None }
+        Self { source, spare, in_force: stamp.clone(), seen: stamp, quiet_checks: None }
+    }
+
+    /// The policy to start on.
+    pub(super) fn first(&self) -> Result<Policy> {
+        self.source.load().inspect(|_| self.keep_copy())
+    }
+
+    /// The same, or else the last good one, with the present one's fault.
+    pub(super) fn first_or_last_good(&mut self) -> Result<(Policy, Option<Error>)> {
+        let fault = match self.first() {
+            Ok(policy) => return Ok((policy, None)),
+            Err(fault) => fault,
+        };
+        self.quiet_checks = Some(0);
+        match self.spare.as_ref().map(|spare| spare.load(&self.source)) {
+            Some(Ok(policy)) => Ok((policy, Some(fault))),
+            _ => Err(fault),
+        }
+    }
+
+    fn keep_copy(&self) {
+        self.spare.iter().for_each(|spare| spare.keep(&self.source, &self.seen));
     }
 
     /// Looks at the files once, and says what came of it if it was time to load them.
@@ -88,6 +139,7 @@ impl Watch {
         Some(loaded.and_then(put_in_force).inspect(|()| {
             self.in_force = self.seen.clone();
             self.quiet_checks = None;
+            self.keep_copy();
         }))
     }
 
@@ -138,7 +190,8 @@ mod tests {
             let home = Home::open(Some(folder.path().to_owned())).unwrap();
             fs::write(home.join("policy/a.rego"), rule("old")).unwrap();
             let choice = Choice { no_pack: true, ..Choice::default() };
-            let watch = Watch::new(Source::new(&home, &Config::default(), choice, None).unwrap());
+            let source = Source::new(&home, &Config::default(), choice, None).unwrap();
+            let watch = Watch::new(source, None);
             Self(home, watch, folder)
         }
 

@@ -41,6 +41,10 @@ impl Stamp {
         Self(files.chain([source.settings.clone()]).map(versioned).collect())
     }
 
+    pub(super) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.keys()
+    }
+
     pub(super) fn lacks_file_of(&self, earlier: &Self) -> bool {
         earlier.0.keys().any(|path| self.bytes(path).is_none())
     }
