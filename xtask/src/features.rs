@@ -90,11 +90,7 @@ fn check(features: &[&str]) -> Result<String> {
         &guardian.run(&["log", "--json", "--last", "1"], b"")?,
     )?["verdict"]["reason_codes"][0]
         .take();
-    let of_hook = expected.iter().filter(|profile| !profile.starts_with("acs-inspect"));
-    ensure!(
-        negotiated == Vec::from_iter(of_hook.cloned()).join(" "),
-        "the hook negotiates {negotiated}"
-    );
+    ensure!(negotiated == expected.join(" "), "the hook negotiates {negotiated}");
 
     // What is declared must also work, with no configuration.
     let record =

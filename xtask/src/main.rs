@@ -25,7 +25,13 @@ enum Task {
     Interop {
         /// Only the checks whose names contain one of these [default: all]
         words: Vec<String>,
+        /// Run the real coding agents too
+        #[arg(long)]
+        slow: bool,
     },
+    /// The part of `interop --slow` that runs inside an agent's namespaces
+    #[command(hide = true)]
+    AgentTrial { host: String, acs: std::path::PathBuf },
     /// The part of `interop` that needs an environment of its own
     #[command(hide = true)]
     EmitSpans,
@@ -54,7 +60,8 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schemas { check } => schemas::run(check),
         Task::Features => features::run(),
-        Task::Interop { words } => interop::run(&words),
+        Task::Interop { words, slow } => interop::run(&words, slow),
+        Task::AgentTrial { host, acs } => interop::agent_trial(&host, &acs),
         Task::EmitSpans => interop::emit_spans(),
         Task::Cases { files } => cases::run(&files).map(|report| println!("{report}")),
         Task::Injections { folder, misses } => {

@@ -9,8 +9,10 @@ use serde_json::Value;
 
 const OPA_VERSION: &str = "1.17.0";
 const OTEL_TUI_VERSION: &str = "0.7.1";
+const NODE_VERSION: &str = "22.22.3";
 const OPENSSL_VERSION: &str = "3.5.9";
 const LIBXML2_VERSION: &str = "2.15.4";
+const RIPGREP_VERSION: &str = "15.2.0";
 
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -92,6 +94,11 @@ pub fn xmllint() -> Result<PathBuf> {
     installed("libxml2", LIBXML2_VERSION, "xmllint")
 }
 
+/// Node.js at the pinned version, under `target/`.
+pub fn node() -> Result<PathBuf> {
+    installed("nodejs", NODE_VERSION, "node")
+}
+
 /// A Python environment under `target/` that has `packages`.
 pub fn python(name: &str, packages: &[&str]) -> Result<PathBuf> {
     let prefix = std::path::absolute(target().join(name))?;
@@ -104,6 +111,35 @@ pub fn python(name: &str, packages: &[&str]) -> Result<PathBuf> {
     install.args(["install", "--quiet", "--disable-pip-version-check"]).args(packages);
     ensure!(install.status()?.success(), "cannot install {}", packages.join(" "));
     Ok(prefix)
+}
+
+/// ripgrep at the pinned version, under `target/`.
+pub fn ripgrep() -> Result<PathBuf> {
+    installed("ripgrep", RIPGREP_VERSION, "rg")
+}
+
+/// A `node_modules` under `target/` that has the package `NAME@VERSION`. None of its scripts is run.
+pub fn npm(package: &str) -> Result<PathBuf> {
+    let name = package.rsplit('/').next().unwrap_or(package);
+    let prefix = std::path::absolute(target().join("npm").join(name))?;
+    if !prefix.join("package-lock.json").exists() {
+        let node = node()?;
+        let mut install = Command::new(&node);
+        install.arg(node.with_file_name("npm"));
+        install.args([
+            "install",
+            "--silent",
+            "--no-audit",
+            "--no-fund",
+            "--ignore-scripts",
+            package,
+        ]);
+        ensure!(
+            install.arg("--prefix").arg(&prefix).status()?.success(),
+            "cannot install {package}"
+        );
+    }
+    Ok(prefix.join("node_modules"))
 }
 
 /// The program that the variable of its name points to, or else one that micromamba installs.

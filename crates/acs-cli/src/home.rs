@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, path};
 
 use acs_client::audit;
+use acs_core::wire::Hash;
 use anyhow::{Context as _, Result};
 use zeroize::Zeroizing;
 
@@ -127,6 +128,12 @@ impl Home {
     /// What a private Guardian logs.
     pub(crate) fn guardian_log(&self) -> PathBuf {
         self.join("data/guardian.log")
+    }
+
+    /// What `acs install` found in a host's file.
+    pub(crate) fn receipt(&self, file: &Path) -> PathBuf {
+        let name = Hash::of(file.as_os_str().as_encoded_bytes());
+        self.join(format!("data/installed-{name:.16}.json"))
     }
 
     /// Where hooks keep their own record.

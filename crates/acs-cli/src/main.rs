@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agbom, audit, demo, explain, hook, init, log, operator, policy, serve, trace,
+    agbom, audit, demo, doctor, explain, hook, init, install, log, operator, policy, serve, trace,
 };
 use crate::home::Home;
 
@@ -39,6 +39,12 @@ enum Command {
     Demo(demo::Args),
     /// Create the home, with a key and commented settings. Nothing is overwritten
     Init(init::Args),
+    /// Guard a coding agent, by adding the hook to its settings
+    Install(install::Install),
+    /// Take the hook out of a coding agent's settings
+    Uninstall(install::Target),
+    /// Prove that a denial gets through each installed hook, and find what is in the way
+    Doctor(doctor::Args),
     /// Run the Guardian
     Serve(serve::Args),
     /// Answer one hook event of a coding agent, read from standard input
@@ -86,6 +92,9 @@ fn main() -> ExitCode {
         }
         Command::Demo(args) => demo::run(&args),
         Command::Hook(args) => hook::run(home, args),
+        Command::Install(args) => install::install(home, args),
+        Command::Uninstall(args) => install::uninstall(home, &args),
+        Command::Doctor(args) => doctor::run(home, &args),
         Command::Init(args) => Home::locate(home).and_then(|home| init::run(&home, &args)),
         Command::Serve(args) => Home::open(home).and_then(|home| serve::run(&home, args)),
         Command::Explain(args) => Home::open(home).and_then(|home| explain::run(&home, args)),

@@ -1,89 +1,127 @@
-//! What all hosts have in common.
+//! What all hosts' events and replies have in common.
 
-use acs_core::wire::{EndReason, ExitStatus, Object};
+use acs_core::wire::{CompactionTrigger, EndReason, ExitStatus, Object, TurnOutcome};
 use serde_json::Value;
-
-/// How one host speaks to its hooks.
-pub trait Dialect: Sync {
-    /// The host's name, as the platform in each request.
-    fn name(&self) -> &'static str;
-
-    /// Reads one event. `None` is one that needs no answer.
-    fn read(&self, input: &[u8]) -> Result<Option<Event>, String>;
-
-    /// What to print for `response`. With no objection a hook prints nothing, because an explicit
-    /// allow would skip the host's own permission prompt.
-    fn write(&self, event: &Event, response: Response) -> Option<Value>;
-
-    /// What [`write`](Self::write) gave, with a message for the user that changes nothing else.
-    fn add_warning(&self, written: Option<Value>, warning: &str) -> Value;
-
-    /// What to print for `input` that [`read`](Self::read) refused, if enough of it can be made
-    /// out. If not, the hook fails with the exit status that blocks.
-    fn write_unread(&self, input: &[u8], reason: String) -> Option<Value>;
-}
 
 /// Something that happened in a conversation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
+    /// What the host calls it.
+    pub name: &'static str,
+    /// What a reply to it can do.
+    pub powers: Powers,
+    /// Where it happened.
+    pub setting: Setting,
+    /// What happened.
+    pub occurrence: Occurrence,
+}
+
+/// Where something happened, and to whom.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setting {
     /// The host's id for the conversation, which may span several sessions.
     pub conversation: String,
     /// The folder that the agent is in.
     pub cwd: Option<String>,
-    /// What happened.
-    pub occurrence: Occurrence,
+    /// The subagent, unless it is the main agent.
+    pub subagent: Option<Subagent>,
+    /// The model, if the host says.
+    pub model: Option<Model>,
+    /// The MCP servers that the host says it has.
+    pub servers: Vec<String>,
+}
+
+/// A subagent, as far as its host names it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subagent {
+    /// The host's id for it.
+    pub id: Option<String>,
+    /// What sort it is.
+    pub kind: String,
+    /// Whether its events may come as those of a conversation with its id.
+    pub has_own_conversation: bool,
+}
+
+/// A language model.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    /// Its name.
+    pub name: String,
+    /// Who serves it.
+    pub provider: Option<String>,
+    /// How many tokens it takes.
+    pub context_window: Option<u64>,
 }
 
 /// What happened.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Occurrence {
-    /// The conversation started or was resumed.
+    /// The conversation or the subagent started, or was resumed.
     Started,
-    /// It started as a copy of another, which the host does not name.
+    /// The conversation started as a copy of another, which the host does not name.
     Forked,
     /// A prompt is about to reach the model.
     Prompt {
         /// The host's id for the turn that it begins.
         turn: Option<String>,
-        /// The prompt.
-        text: String,
-        /// Whether the user wrote it, and not the host.
-        is_typed: bool,
+        /// What the user wrote.
+        typed: Option<String>,
+        /// What the host added, such as a file's content or the notice that a task has ended.
+        added: Option<String>,
     },
+    /// The user called for the skill of this name.
+    SkillInvoked(String),
     /// A tool is about to run.
-    Call {
-        /// The host's id for the call.
-        id: Option<String>,
-        /// The tool's name.
-        tool: String,
-        /// Its arguments.
-        arguments: Object,
-    },
+    Call(Call),
     /// A tool has run.
     Result {
-        /// The host's id for the call.
-        id: Option<String>,
-        /// The tool's name.
-        tool: String,
-        /// The call's arguments, if the host repeats them.
-        arguments: Option<Object>,
+        /// Its call.
+        call: Call,
         /// How it ended.
         status: ExitStatus,
         /// Its output, in the host's own shape.
         output: Value,
-        /// Whether the host lets a hook change that output.
-        replaceable: bool,
     },
-    /// The agent has finished its turn.
+    /// The agent has said this.
+    Said(String),
+    /// The agent has finished its turn, or the subagent its work.
     Stopped {
-        /// What it last said, which the user has already seen.
+        /// What it last said, unless that was an event of its own.
         answer: Option<String>,
+        /// How it ended.
+        outcome: TurnOutcome,
     },
+    /// The context is about to be summarised.
+    Compacting(CompactionTrigger),
+    /// It has been. The summary is empty if the host does not show it.
+    Compacted(String),
     /// The conversation ended. It may be resumed.
     Ended(EndReason),
 }
 
-/// All that a hook has to say of an event.
+/// A call of a tool.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Call {
+    /// The host's id for it.
+    pub id: Option<String>,
+    /// The tool's name. That of an MCP server's is `mcp__SERVER__TOOL` on every host.
+    pub tool: String,
+    /// Its arguments. With a result, a host may leave them out.
+    pub arguments: Option<Object>,
+}
+
+/// What a reply can make the host do, besides go on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Powers {
+    /// Stop the action, or withhold the output.
+    pub block: bool,
+    /// Change the arguments or the output.
+    pub edit: bool,
+    /// Ask its user.
+    pub ask: bool,
+}
+
+/// All that a hook has to say of an event. It never goes beyond the event's [`Powers`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     /// What the host should do.
@@ -92,18 +130,12 @@ pub struct Reply {
     pub warning: Option<String>,
 }
 
-impl From<Response> for Reply {
-    fn from(response: Response) -> Self {
-        Self { response, warning: None }
-    }
-}
-
 /// What the host should do.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Response {
     /// What it would do without the hook.
     Proceed,
-    /// Go on with these arguments or this output instead.
+    /// Go on with these arguments, this output or this text instead.
     Replace(Value),
     /// Ask its user.
     Ask {
@@ -112,7 +144,49 @@ pub enum Response {
         /// The arguments to use on a yes, if they differ.
         arguments: Option<Value>,
     },
-    /// Stop the prompt or the call, or withhold the output, for this reason. Where the host
-    /// cannot, or blocking would make it loop, the user is warned instead.
+    /// Stop the action, or withhold the output, for this reason.
     Block(String),
+}
+
+impl Call {
+    /// The name that policy knows an MCP server's tool by.
+    pub(crate) fn mcp_name(server: &str, tool: &str) -> String {
+        format!("mcp__{server}__{tool}")
+    }
+
+    /// The MCP server, and its own name for the tool.
+    pub(crate) fn mcp_parts(&self) -> Option<(&str, &str)> {
+        self.tool.strip_prefix("mcp__")?.split_once("__")
+    }
+}
+
+impl Powers {
+    pub(crate) const NONE: Self = Self { block: false, edit: false, ask: false };
+    pub(crate) const BLOCK: Self = Self { block: true, ..Self::NONE };
+    pub(crate) const EDIT: Self = Self { edit: true, ..Self::BLOCK };
+    pub(crate) const ASK: Self = Self { ask: true, ..Self::BLOCK };
+    pub(crate) const ALL: Self = Self { ask: true, ..Self::EDIT };
+}
+
+impl Reply {
+    /// What to say of an event that got no decision: it is blocked, unless that would wedge the host.
+    pub fn undecided(event: &Event, cause: &str) -> Self {
+        let cause = cause.trim_end_matches('.');
+        match event.powers.block && !matches!(event.occurrence, Occurrence::Compacting(_)) {
+            true => {
+                Response::Block(format!("{cause}. Until that is mended, this is blocked.")).into()
+            }
+            false => Self::warning(format!("{cause}. Until that is mended, this goes unchecked.")),
+        }
+    }
+
+    pub(crate) fn warning(text: String) -> Self {
+        Self { response: Response::Proceed, warning: Some(text) }
+    }
+}
+
+impl From<Response> for Reply {
+    fn from(response: Response) -> Self {
+        Self { response, warning: None }
+    }
 }

@@ -1,28 +1,41 @@
 //! Guards coding agents through their hooks.
 //!
-//! A host runs one process for each event. Its [`Dialect`] turns the event into a host-neutral
-//! [`Event`], [`Hook::judge`] takes that through the conversation's session, and the dialect says
-//! the [`Response`] in the host's own terms.
+//! A host runs one process for each event. Its [`Host`] turns the event into a host-neutral
+//! [`Event`], [`Hook::judge`] takes that through the conversation's session, and the host says the
+//! [`Reply`] in its own terms. [`install`] puts the hook into the host's settings.
 //!
 //! ```
-//! use acs_hosts::{ClaudeCode, Dialect, Response};
+//! use acs_hosts::{CLAUDE_CODE, Response};
 //!
 //! let input = br#"{"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "hi"}"#;
-//! let event = ClaudeCode.read(input)?.ok_or("an event that needs no answer")?;
+//! let (host, event) = CLAUDE_CODE.read(input)?.ok_or("an event that needs no answer")?;
 //!
-//! assert_eq!(ClaudeCode.write(&event, Response::Proceed), None);
-//! assert!(ClaudeCode.write(&event, Response::Block("No.".into())).is_some());
+//! assert_eq!(host.write(&event, Response::Proceed.into()), None);
+//! assert!(host.write(&event, Response::Block("No.".into()).into()).is_some());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The feature `inspect` reports what the agent is made of.
 
-mod claude_code;
 mod conversation;
 mod event;
 mod flow;
 mod hook;
+mod hosts;
+pub mod install;
+#[cfg_attr(not(feature = "inspect"), path = "inventory_absent.rs")]
+mod inventory;
+mod parts;
+mod places;
+mod refusal;
+mod settings;
+mod skills;
 mod warning;
 pub mod workspace;
 
-pub use claude_code::ClaudeCode;
-pub use event::{Dialect, Event, Occurrence, Reply, Response};
-pub use hook::Hook;
+pub use event::{Call, Event, Model, Occurrence, Powers, Reply, Response, Setting, Subagent};
+pub use hook::{Hook, Installation};
+pub use hosts::{
+    CLAUDE_CODE, CODEX, COPILOT, CURSOR, GEMINI_CLI, HOSTS, Host, OPENCODE, Unreadable,
+};
+pub use places::Places;

@@ -1,6 +1,7 @@
 //! Benchmarks. Servers run on one core and the load on another, and every answer is checked.
 
 mod agbom;
+mod hook;
 mod lineage;
 mod load;
 mod profiles;
@@ -8,9 +9,8 @@ mod trace;
 mod traffic;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use serde_json::{Value, json};
 
@@ -31,7 +31,7 @@ pub enum Part {
     Lineage,
     /// Commands and results from 1 KB to 1 MB
     Size,
-    /// The whole `acs hook` process
+    /// The whole `acs hook` process, beside cc-safety-net
     Hook,
     /// Answers signed with ML-DSA-65 and SLH-DSA-128s
     Crypto,
@@ -186,39 +186,6 @@ impl Bench {
             println!(
                 "{kind}, with the built-in pack\n  1 KB {small:.2} ms   100 KB {medium:.2} ms   1 MB {large:.2} ms   ({:.1}× 100 KB)",
                 large / medium
-            );
-        }
-        Ok(())
-    }
-
-    fn hook(&self) -> Result<()> {
-        let guardian = self.guardian(None)?;
-        let event = json!({
-            "hook_event_name": "PreToolUse", "session_id": "bench", "cwd": "/home/dev/project",
-            "tool_name": "Bash", "tool_use_id": "1",
-        });
-        let url = format!("http://{}/acs", guardian.server.address);
-        println!("One process, from start to exit");
-        for (label, arguments) in [
-            ("socket", vec!["hook", "claude-code"]),
-            ("HTTP", vec!["hook", "claude-code", "--url", &url]),
-        ] {
-            let mut event = event.clone();
-            event["session_id"] = label.into();
-            let mut time = |round| -> Result<Duration> {
-                event["tool_input"]["command"] =
-                    format!("cargo test -p part-{round} 2>&1 | tail").into();
-                let started = Instant::now();
-                ensure!(
-                    guardian.run(&arguments, event.to_string().as_bytes())?.is_empty(),
-                    "the hook objected"
-                );
-                Ok(started.elapsed())
-            };
-            let times = (0..300).map(&mut time).collect::<Result<Vec<_>>>()?;
-            println!(
-                "  acs hook over {label:<8}{:.2} ms",
-                median(times.iter().map(|time| time.as_secs_f64() * 1000.0))
             );
         }
         Ok(())

@@ -1,31 +1,41 @@
 //! Checks against things that this project did not write.
 
 mod agbom;
-mod claude_code;
+mod agents;
 mod crypto;
 mod emitted;
 mod generate;
 mod official;
 mod pack;
+mod recordings;
 mod rego;
 mod schemas;
 mod trace;
 mod vectors;
 
+pub use agents::trial as agent_trial;
 use anyhow::{Context as _, Result, ensure};
 pub use trace::otlp::emit_spans;
 
 /// A check, which says what it covered.
 type Check = fn() -> Result<String>;
 
-pub fn run(words: &[String]) -> Result<()> {
+/// The checks that `--slow` adds.
+const SLOW: [(&str, Check); 4] = [
+    ("the real Claude Code", || agents::check("claude-code")),
+    ("the real Codex", || agents::check("codex")),
+    ("the real Gemini CLI", || agents::check("gemini-cli")),
+    ("the real OpenCode", || agents::check("opencode")),
+];
+
+pub fn run(words: &[String], slow: bool) -> Result<()> {
     let checks: [(&str, Check); 12] = [
         ("known answers", vectors::check),
         ("our schemas beside the official ones", schemas::check),
         ("what we emit", emitted::check),
         ("OCSF events", trace::ocsf::check),
         ("OTLP spans", trace::otlp::check),
-        ("Claude Code's recorded events", claude_code::check),
+        ("the hosts' recorded events", recordings::check),
         ("labelled calls", crate::cases::check),
         ("prompt injections", crate::injections::check),
         ("Rego beside OPA", rego::check),
@@ -33,6 +43,7 @@ pub fn run(words: &[String]) -> Result<()> {
         ("signatures beside OpenSSL", crypto::check),
         ("exported inventories", agbom::check),
     ];
+    let checks = Vec::from_iter(checks.into_iter().chain(SLOW.into_iter().filter(|_| slow)));
     for word in words {
         ensure!(checks.iter().any(|(name, _)| name.contains(word)), "no check is named `{word}`");
     }

@@ -7,36 +7,45 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{panic, thread};
 
-use acs_hosts::{ClaudeCode, Dialect, Event, Hook, Reply, Response};
-use anyhow::{Context as _, Result, anyhow, ensure};
+use acs_hosts::install::{Scope, TIMEOUT_SECONDS};
+use acs_hosts::{Event, HOSTS, Hook, Host, Installation, Reply, Response, Unreadable};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::home::Home;
 use crate::reach::{self, Address, Link};
 
-/// Shorter than the time that a host gives its hooks.
-const DEADLINE: Duration = Duration::from_secs(20);
+/// Well short of the time that a host is told to give the hook.
+const DEADLINE: Duration = Duration::from_secs(TIMEOUT_SECONDS - 10);
 /// Far above any message that a Guardian takes, so that an oversized one is still understood.
 const MAX_INPUT_BYTES: u64 = 256 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The coding agent that calls the hook
-    host: Host,
+    #[arg(value_parser = host_parser())]
+    host: &'static Host,
     #[command(flatten)]
     address: Address,
+    /// The scope that `acs install` wired this hook for. Of several, only one judges each event
+    #[arg(long, value_parser = scope_parser())]
+    scope: Option<Scope>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Host {
-    ClaudeCode,
+pub(super) fn host_parser() -> impl TypedValueParser<Value = &'static Host> {
+    PossibleValuesParser::new(HOSTS.map(|host| host.name))
+        .try_map(|name| Host::named(&name).ok_or("there is no such host"))
+}
+
+pub(super) fn scope_parser() -> impl TypedValueParser<Value = Scope> {
+    PossibleValuesParser::new(Scope::ALL.map(Scope::name)).try_map(|name| {
+        Scope::ALL.into_iter().find(|scope| scope.name() == name).ok_or("there is no such scope")
+    })
 }
 
 /// An error here exits with status 2, which is the one that blocks.
-pub(crate) fn run(home: Option<PathBuf>, Args { host, address }: Args) -> Result<ExitCode> {
-    let host: &'static dyn Dialect = match host {
-        Host::ClaudeCode => &ClaudeCode,
-    };
-    let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| answer(host, home, address)));
+pub(crate) fn run(home: Option<PathBuf>, args: Args) -> Result<ExitCode> {
+    let reply = panic::catch_unwind(panic::AssertUnwindSafe(|| answer(home, args)));
     if let Some(reply) = reply.map_err(|_| anyhow!("the hook crashed"))?? {
         io::stdout()
             .write_all(format!("{reply}\n").as_bytes())
@@ -45,11 +54,7 @@ pub(crate) fn run(home: Option<PathBuf>, Args { host, address }: Args) -> Result
     Ok(ExitCode::SUCCESS)
 }
 
-fn answer(
-    host: &'static dyn Dialect,
-    home: Option<PathBuf>,
-    address: Address,
-) -> Result<Option<serde_json::Value>> {
+fn answer(home: Option<PathBuf>, args: Args) -> Result<Option<serde_json::Value>> {
     let mut input = Vec::new();
     let length = io::stdin()
         .take(MAX_INPUT_BYTES)
@@ -60,39 +65,33 @@ fn answer(
         "the event is larger than {} MiB",
         MAX_INPUT_BYTES >> 20
     );
-    let event = match host.read(&input) {
-        Ok(Some(event)) => Arc::new(event),
+    let (sender, event) = match args.host.read(&input) {
+        Ok(Some((sender, event))) => (sender, Arc::new(event)),
         Ok(None) => return Ok(None),
-        Err(cause) => {
-            let reply = host.write_unread(
-                &input,
-                format!("acs cannot read this event, so it is blocked: {cause}"),
-            );
-            return reply.map(Some).with_context(|| {
-                format!("standard input is not a {} hook event: {cause}", host.name())
-            });
-        }
+        Err(Unreadable { reply: reply @ Some(_), .. }) => return Ok(reply),
+        Err(cause) => bail!("standard input is not a {} hook event: {cause}", args.host.name),
     };
-    let Reply { response, warning } = judge_in_time(host, Arc::clone(&event), home, address)
-        .unwrap_or_else(|cause| {
-            Response::Block(format!("acs failed, so this is blocked: {cause:#}")).into()
-        });
-    let written = host.write(&event, response);
-    Ok(match warning {
-        Some(warning) => Some(host.add_warning(written, &warning)),
-        None => written,
-    })
+    let reply = match args.scope.is_some() && args.host.reports_again(&event) {
+        true => Response::Proceed.into(),
+        false => judge_in_time(sender, Arc::clone(&event), home, args).unwrap_or_else(|cause| {
+            Reply::undecided(
+                &event,
+                &format!("acs failed: {cause:#}. The user should run `acs doctor`."),
+            )
+        }),
+    };
+    Ok(sender.write(&event, reply))
 }
 
 fn judge_in_time(
-    host: &'static dyn Dialect,
+    sender: &'static Host,
     event: Arc<Event>,
     home: Option<PathBuf>,
-    address: Address,
+    args: Args,
 ) -> Result<Reply> {
     let (done, response) = mpsc::channel();
     thread::Builder::new().spawn(move || {
-        done.send(set_up(host, home, &address).map(|hook| hook.judge(host, &event))).ok()
+        done.send(set_up(sender, home, &args).map(|hook| hook.judge(sender, &event))).ok()
     })?;
     response.recv_timeout(DEADLINE).map_err(|cause| match cause {
         mpsc::RecvTimeoutError::Timeout => {
@@ -102,15 +101,19 @@ fn judge_in_time(
     })?
 }
 
-fn set_up(host: &dyn Dialect, home: Option<PathBuf>, address: &Address) -> Result<Hook> {
+fn set_up(sender: &Host, home: Option<PathBuf>, args: &Args) -> Result<Hook> {
     let home = Home::open(home)?;
     let Link { config, transport, settings_fault, policy_fault } =
-        reach::connect(&home, address, host.name())?;
+        reach::connect(&home, &args.address, sender.name)?;
     Ok(Hook {
         config,
         transport,
         state_folder: home.conversations(),
         home: Some(home.root().to_owned()),
+        installation: args.scope.map(|scope| Installation {
+            name: format!("{} {scope}", args.host.name),
+            url: args.address.given(),
+        }),
         settings_fault,
         policy_fault,
     })

@@ -31,7 +31,7 @@ pub(crate) fn run(home: &Home, args: &Args) -> Result<ExitCode> {
         created.iter().try_for_each(|path| writeln!(out, "Created {path}"))?;
         writeln!(
             out,
-            "The home {root} is ready. Put your own rules in policy/, and run `acs serve`."
+            "The home {root} is ready. Put your own rules in policy/, and run `acs install HOST` or `acs serve`."
         )?;
     }
     Ok(ExitCode::SUCCESS)

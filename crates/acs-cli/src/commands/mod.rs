@@ -5,9 +5,11 @@ pub(crate) mod agbom;
 #[cfg_attr(not(feature = "audit"), path = "audit_absent.rs")]
 pub(crate) mod audit;
 pub(crate) mod demo;
+pub(crate) mod doctor;
 pub(crate) mod explain;
 pub(crate) mod hook;
 pub(crate) mod init;
+pub(crate) mod install;
 pub(crate) mod keys;
 pub(crate) mod log;
 pub(crate) mod operator;

@@ -67,7 +67,13 @@ fn story(home: &Home) -> Vec<String> {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    home.log(&[]).iter().map(line).collect()
+    steps(home).iter().map(line).collect()
+}
+
+/// The records, less those of the inventory.
+fn steps(home: &Home) -> Vec<Value> {
+    let is_step = |record: &Value| record["method"].as_str().unwrap().starts_with("steps/");
+    home.log(&[]).into_iter().filter(is_step).collect()
 }
 
 #[test]
@@ -94,7 +100,7 @@ fn an_ordinary_conversation_is_recorded_in_silence_and_resumes_as_a_new_session(
     }
     let expected = "sessionStart turnStart userMessage toolCallRequest toolCallResult turnEnd turnStart userMessage agentResponse turnEnd sessionEnd sessionStart";
     assert_eq!(story(&home).join(" "), expected);
-    let records = home.log(&[]);
+    let records = steps(&home);
     let payload = |at: usize| &records[at]["request"]["params"]["payload"];
     assert_eq!(payload(4)["request_id_ref"], records[3]["request_id"]);
     assert_eq!(

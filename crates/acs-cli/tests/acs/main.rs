@@ -13,8 +13,10 @@ mod durability;
 mod explain;
 mod halts;
 mod hook;
+mod hosts;
 #[cfg(feature = "provenance")]
 mod injections;
+mod install;
 mod intent;
 #[cfg(feature = "crypto")]
 mod keys;

@@ -16,8 +16,21 @@ const MAX_FOLDERS: usize = 4;
 const MAX_LISTED: usize = 1024;
 const MAX_WORD_BYTES: usize = 1024;
 /// Arguments that hold a file's content, and no paths to act on.
-const CONTENT: [&str; 6] =
-    ["content", "description", "new_source", "new_string", "old_string", "prompt"];
+const CONTENT: [&str; 11] = [
+    "content",
+    "description",
+    "file_text",
+    "newString",
+    "new_source",
+    "new_str",
+    "new_string",
+    "oldString",
+    "old_str",
+    "old_string",
+    "prompt",
+];
+/// Arguments that say which folder a command runs in.
+const FOLDER: [&str; 4] = ["cwd", "dir_path", "workdir", "working_directory"];
 
 /// Everything in `arguments` that reads as a path, made absolute as the Guardian will spell it.
 pub(super) fn named(workspace: &Workspace, arguments: &Object) -> BTreeSet<PathBuf> {
@@ -26,6 +39,8 @@ pub(super) fn named(workspace: &Workspace, arguments: &Object) -> BTreeSet<PathB
         .filter_map(|(_, value)| value.as_str())
         .flat_map(|text| words(text).chain([text.to_owned()]));
     let mut folders = Vec::from_iter(workspace.cwd.iter().map(PathBuf::from));
+    let given = FOLDER.iter().find_map(|name| arguments.get(*name)?.as_str());
+    folders.extend(workspace.cwd.as_ref().zip(given).map(|(cwd, it)| Path::new(cwd).join(it)));
     let (mut paths, mut is_entered) = (BTreeSet::new(), false);
     for word in words.filter(|word| (1..=MAX_WORD_BYTES).contains(&word.len())).take(MAX_WORDS) {
         let word = word.replace(['{', '}'], "");

@@ -1,5 +1,5 @@
-//! Replacing a tool's output. Claude Code ignores a replacement in any shape but the tool's own,
-//! and shows the model the original.
+//! Replacing a tool's output. Hosts ignore a replacement in any shape but the tool's own, and show
+//! the model the original.
 
 use std::mem::discriminant;
 
@@ -8,31 +8,36 @@ use serde_json::{Value, json};
 /// Members that select an output's shape, rather than hold its content.
 const TAGS: [&str; 3] = ["type", "status", "mode"];
 
-/// An edited output, in the original's shape if the edit did not keep that.
-pub(super) fn replaced(tool: &str, original: &Value, edited: Value) -> Value {
-    match edited {
-        edited if has_shape_of(original, &edited) => edited,
-        Value::String(text) => as_text(tool, original, &text),
-        other => as_text(tool, original, &other.to_string()),
+/// An edited output, which `wrap` puts in the original's shape if the edit did not keep that.
+pub(super) fn kept(original: &Value, edited: Value, wrap: impl FnOnce(&str) -> Value) -> Value {
+    if has_shape_of(original, &edited) { edited } else { wrap(&as_text(edited)) }
+}
+
+pub(super) fn as_text(output: Value) -> String {
+    match output {
+        Value::String(text) => text,
+        other => other.to_string(),
     }
 }
 
-/// An output that says `text` and nothing of `original`.
-pub(super) fn as_text(tool: &str, original: &Value, text: &str) -> Value {
-    match tool {
-        "Bash" => json!({"stdout": text, "stderr": "", "interrupted": false}),
-        "Read" => {
-            let (path, lines) =
-                (original.pointer("/file/filePath").and_then(Value::as_str), text.lines().count());
-            json!({"type": "text", "file": {"filePath": path.unwrap_or_default(), "content": text, "numLines": lines, "startLine": 1, "totalLines": lines}})
-        }
-        _ if tool.starts_with("mcp__") => json!([{"type": "text", "text": text}]),
-        _ => overwrite(original, text),
-    }
+/// An MCP result's `content` that says `text`.
+pub(super) fn mcp_content(text: &str) -> Value {
+    json!([{"type": "text", "text": text}])
 }
 
-/// Names and tags that a program would not have chosen are content too.
-fn overwrite(value: &Value, text: &str) -> Value {
+/// What the model reads in place of an output.
+pub(super) fn withheld(reason: &str) -> String {
+    format!("The tool ran, but its output is withheld. {reason}")
+}
+
+/// The same for an edited output, on a host that can only put an error in an output's place.
+pub(super) fn edited_as_error(edited: Value) -> String {
+    format!("The tool ran. This is its output, as acs has edited it:\n{}", as_text(edited))
+}
+
+/// An output in the shape of `value` that says `text` and nothing of it. Names and tags that a
+/// program would not have chosen are content too.
+pub(super) fn overwrite(value: &Value, text: &str) -> Value {
     let is_identifier = |word: &str| {
         word.len() <= 32 && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
     };
@@ -77,14 +82,15 @@ mod tests {
     fn an_unknown_tools_output_keeps_its_shape_and_none_of_its_text() {
         let output = json!({"status": "completed", "hits": 2, "ann@example.com": 1, "mode": "on leave", "content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]});
         let expected = json!({"status": "completed", "hits": 0, "mode": "gone", "content": [{"type": "text", "text": "gone"}]});
-        assert_eq!(as_text("Agent", &output, "gone"), expected);
+        assert_eq!(overwrite(&output, "gone"), expected);
     }
 
     #[test]
     fn an_edit_that_breaks_the_shape_is_wrapped_in_it() {
         let output = json!({"stdout": "pin 1234", "stderr": "", "interrupted": false});
-        let kept = json!({"stdout": "pin", "stderr": "", "interrupted": false});
-        assert_eq!(replaced("Bash", &output, kept.clone()), kept);
-        assert_eq!(replaced("Bash", &output, "pin".into()), kept);
+        let edited = json!({"stdout": "pin", "stderr": "", "interrupted": false});
+        let wrap = |text: &str| json!({"wrapped": text});
+        assert_eq!(kept(&output, edited.clone(), wrap), edited);
+        assert_eq!(kept(&output, "pin".into(), wrap), wrap("pin"));
     }
 }

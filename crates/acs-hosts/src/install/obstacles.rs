@@ -1,0 +1,101 @@
+//! What keeps a host from running hooks that are installed.
+
+use std::path::PathBuf;
+
+use acs_core::wire::Hash;
+use serde_json::{Value, json};
+
+use super::{Handler, Scope, Site, Switch};
+use crate::places::Place;
+use crate::{CODEX, GEMINI_CLI, Places, settings};
+
+type File = (PathBuf, Value);
+
+impl Site {
+    /// Why the host would skip this file's hooks, in the project of `places`.
+    pub fn obstacles(&self, places: &Places) -> Vec<String> {
+        let wiring = &self.host.wiring;
+        let read = |place: Place| {
+            let path = places.find(&self.host.own_folder, place)?;
+            settings::read(&path).map(|settings| (path, settings))
+        };
+        let managed = wiring.managed.and_then(read);
+        let others = [wiring.user, wiring.project].into_iter();
+        let others = Vec::from_iter(others.chain(wiring.other_settings.to_vec()).filter_map(read));
+        let switches = wiring.off_switches.iter();
+        let mut found = Vec::from_iter(
+            switches.filter_map(|it| self.switched_off(it, managed.as_ref(), &others)),
+        );
+        if self.host.name == GEMINI_CLI.name {
+            found.extend(managed.iter().chain(&others).filter_map(disabled_by_name));
+        }
+        if self.host.name == CODEX.name && self.scope != Scope::Managed {
+            let own = read(Place::Own("config.toml")).map(|(_, settings)| settings);
+            found.extend(self.distrusted(&own.unwrap_or_default(), places));
+        }
+        found
+    }
+
+    fn switched_off(
+        &self,
+        switch: &Switch,
+        managed: Option<&File>,
+        others: &[File],
+    ) -> Option<String> {
+        let Switch { pointer, off, spares_managed } = *switch;
+        let is = |value: bool, file: &File| file.1.pointer(pointer) == Some(&value.into());
+        let is_managed = self.scope == Scope::Managed;
+        if (is_managed && spares_managed) || managed.is_some_and(|file| is(!off, file)) {
+            return None;
+        }
+        // Others can fail to enable managed hooks, but cannot disable them.
+        let others = others.iter().filter(|_| !(is_managed && off));
+        let (path, _) = managed.into_iter().chain(others).find(|file| is(off, file))?;
+        let name = pointer.trim_start_matches('/').replace('/', ".");
+        Some(format!("they are switched off by `{name}` in {}", path.display()))
+    }
+
+    /// Codex skips a hook until its user has trusted that very definition, at that position.
+    fn distrusted(&self, config: &Value, places: &Places) -> Option<String> {
+        let project = places.project.as_ref().and_then(|folder| folder.to_str());
+        let level = project.and_then(|it| config.get("projects")?.get(it)?.get("trust_level"));
+        if self.scope == Scope::Project && level.is_none_or(|level| level != "trusted") {
+            return Some("Codex does not trust this project: start it here, and agree".to_owned());
+        }
+        let is_trusted = |Handler { event, position: (group, at), definition, .. }: &Handler<
+            '_,
+        >| {
+            let event = snake_case(event);
+            let mut definition = (*definition).clone();
+            definition.as_object_mut()?.entry("async").or_insert(false.into());
+            let mut identity = json!({"event_name": event, "hooks": [definition]});
+            identity.sort_all_objects();
+            let hash = format!("sha256:{}", Hash::of(identity.to_string().as_bytes()));
+            let paths = [Some(self.path.clone()), self.path.canonicalize().ok()];
+            let state = paths.into_iter().flatten().find_map(|path| {
+                config
+                    .pointer("/hooks/state")?
+                    .get(format!("{}:{event}:{group}:{at}", path.display()))
+            })?;
+            Some(*state.get("trusted_hash")? == hash && state.get("enabled") != Some(&false.into()))
+        };
+        let hooks = settings::read(&self.path)?;
+        let handlers = self.handlers(&hooks);
+        let skipped = handlers.iter().filter(|handler| is_trusted(handler) != Some(true));
+        let events = Vec::from_iter(skipped.map(|handler| handler.event)).join(", ");
+        (!events.is_empty()).then(|| {
+            format!("Codex skips hooks that you have not trusted: run `/hooks` in Codex, and trust and enable {events}")
+        })
+    }
+}
+
+fn disabled_by_name((path, settings): &File) -> Option<String> {
+    let names = settings.pointer("/hooksConfig/disabled")?.as_array()?;
+    let is_listed = names.iter().any(|name| name == "acs");
+    is_listed.then(|| format!("they are listed under `hooksConfig.disabled` in {}", path.display()))
+}
+
+fn snake_case(name: &str) -> String {
+    let letter = |c: char| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase());
+    String::from_iter(name.chars().flat_map(letter)).trim_start_matches('_').to_owned()
+}
