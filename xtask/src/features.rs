@@ -99,7 +99,12 @@ fn check(features: &[&str]) -> Result<String> {
         record["entry"]["provenance_summary"].is_object() == has("provenance"),
         "the chain's summaries do not go with the feature"
     );
-    guardian.run(&["explain", "ls"], b"").context("the pack does not load")?;
+    let demo: Value = serde_json::from_slice(&guardian.run(&["demo", "--json"], b"")?)?;
+    ensure!(
+        expected.iter().all(|profile| demo["profiles"][profile].is_string()),
+        "the demo shows {}",
+        demo["profiles"]
+    );
     let id = session.id().as_str();
     ensure!(
         guardian.run(&["agbom", "export", "--format=spdx", "--session", id], b"").is_ok()

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::{Home, shell};
 
 #[test]
-fn the_demo_shows_every_disposition_and_leaves_the_real_home_alone() {
+#[cfg(all(feature = "inspect-dynamic", feature = "provenance"))]
+fn the_demo_shows_every_disposition_and_profile_and_leaves_the_real_home_alone() {
     let home = Home::new();
     let report: Value = serde_json::from_str(&home.succeed(&["demo", "--json"], "")).unwrap();
     let decisions: Vec<_> = report["steps"]
@@ -19,8 +20,11 @@ fn the_demo_shows_every_disposition_and_leaves_the_real_home_alone() {
         .collect();
     assert_eq!(
         decisions.join(" "),
-        "allow allow allow allow deny modify ask allow ask allow allow defer allow modify allow"
+        "allow allow allow allow deny modify ask allow ask allow allow defer allow modify \
+         allow allow allow ask allow deny allow"
     );
+    let shown = report["profiles"].as_object().unwrap().len();
+    assert_eq!(shown, acs_client::profiles::compiled().len());
     assert_eq!(report["verified"], true);
     assert!(home.succeed(&["demo"], "").contains("Record verified"));
     assert!(!home.path("").exists());

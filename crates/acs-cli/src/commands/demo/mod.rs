@@ -1,13 +1,14 @@
 //! `acs demo`. Its agent only asks: no tool is ever run.
 
 mod agent;
+mod profiles;
 
 use std::io::{self, Write as _};
 use std::process::ExitCode;
 
 use acs_core::chain;
 use acs_core::record::{Record, RecordKind};
-use acs_core::wire::{ApproverType, ExtensionScope, Hash, Id};
+use acs_core::wire::{ApproverType, ExtensionScope, Hash, Id, Method, ServerHello};
 use acs_guardian::Guardian;
 use acs_guardian::approvers::{Account, Credential, Proof};
 use acs_guardian::operator::Remarks;
@@ -15,10 +16,9 @@ use acs_guardian::store::{Query, Sqlite, SqliteReader};
 use acs_guardian::transport::{Shutdown, http};
 use acs_policy::Policy;
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::agent::Scene;
-use crate::commands::audit;
 use crate::config::Config;
 use crate::home::Home;
 use crate::keys::{self, KeyStore, Overrides};
@@ -33,7 +33,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let folder = tempfile::tempdir()?;
     let home = Home::open(Some(folder.path().to_owned()))?;
-    let scenes = play(&home)?;
+    let (scenes, terms) = play(&home)?;
 
     let mut records = Vec::new();
     SqliteReader::open(&home.store())?.records(&Query::default(), |record| -> Result<()> {
@@ -41,15 +41,18 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         Ok(())
     })?;
     let verified = verify(&scenes, &records)
-        .and_then(|head| Ok((head, audit::summary(&home)?)))
+        .and_then(|head| Ok((head, profiles::at_work(&home, &terms, &records)?)))
         .map_err(|fault| fault.to_string());
 
     let mut out = io::stdout();
     if args.json {
+        let shown = verified.iter().flat_map(|(_, profiles)| profiles);
+        let profiles =
+            Value::from_iter(shown.map(|(profile, did)| (profile.to_string(), did.as_str())));
         writeln!(
             out,
             "{}",
-            json!({"steps": scenes, "verified": verified.is_ok(), "fault": verified.as_ref().err()})
+            json!({"steps": scenes, "profiles": profiles, "verified": verified.is_ok(), "fault": verified.as_ref().err()})
         )?;
     } else {
         writeln!(
@@ -58,13 +61,11 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         )?;
         scenes.iter().try_for_each(|scene| writeln!(out, "{scene}"))?;
         match &verified {
-            Ok((head, signed)) => {
-                writeln!(
-                    out,
-                    "\nRecord verified: all {} decisions are on disk, and their chain ends in {head:.16}…",
-                    records.len()
-                )?;
-                signed.iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
+            Ok((head, profiles)) => {
+                writeln!(out, "\nRecord verified: its chain ends in {head:.16}…\n")?;
+                profiles.iter().try_for_each(|(profile, did)| {
+                    writeln!(out, "  {:<21}{did}", profile.to_string())
+                })?;
             }
             Err(fault) => writeln!(out, "\nThe record does not verify: {fault}")?,
         }
@@ -73,9 +74,11 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 }
 
 /// Runs the agent against a Guardian on a loopback port, and stops the Guardian.
-fn play(home: &Home) -> Result<Vec<Scene>> {
+fn play(home: &Home) -> Result<(Vec<Scene>, ServerHello)> {
     let keyring = keys::keyring(home, &Config::default(), &Overrides::default())?;
-    let policy = Policy::with_pack()?.with_rego("demo.rego", include_str!("policy.rego"))?;
+    let policy = Policy::with_pack()?
+        .with_rego("demo.rego", include_str!("policy.rego"))?
+        .with_tools(include_str!("tools.toml"))?;
     let (token, credential) = Credential::new_token()?;
     let reviewer = Account {
         name: "reviewer".to_owned(),
@@ -106,7 +109,11 @@ fn play(home: &Home) -> Result<Vec<Scene>> {
             None => "A person approves it, for one use.".to_owned(),
         })
     };
-    let scenes = agent::act(&url, KeyStore::read(home)?.local_secret()?, &approve);
+    let mut client = acs_client::Config::new("demo-agent", KeyStore::read(home)?.local_secret()?);
+    if let Some(document) = guardian.public_keys() {
+        client.guardian_keys = keys::public::public_keys(&document.to_string(), None)?;
+    }
+    let scenes = agent::act(&url, client, &approve);
     shutdown.signal();
     runtime.block_on(serving)??;
     runtime.block_on(guardian.close());
@@ -116,7 +123,11 @@ fn play(home: &Home) -> Result<Vec<Scene>> {
 /// Recomputes the chain from disk, and holds it against the signed answers that the agent got.
 fn verify(scenes: &[Scene], records: &[Record]) -> Result<Hash> {
     let head = chain::verify(records.iter().filter_map(|record| record.entry.as_ref()))?;
-    let records: Vec<_> = records.iter().filter(|record| record.kind == RecordKind::Step).collect();
+    // The client sends its inventory by itself.
+    let is_scene = |record: &&Record| {
+        record.kind == RecordKind::Step && record.method != Method::AgbomSnapshot.as_str()
+    };
+    let records: Vec<_> = records.iter().filter(is_scene).collect();
     ensure!(
         records.len() == scenes.len(),
         "{} steps were answered and {} recorded",

@@ -14,3 +14,9 @@ defer contains {"rule": "needs_ticket", "reason": "A deploy waits for its change
 	input.params.payload.tool.name == "deploy"
 	not input.params.payload.arguments.ticket
 }
+
+deny contains {"rule": "unvetted_server", "reason": "Nobody has vetted that MCP server."} if {
+	input.method == "agbom/changed"
+	some component in input.params.payload.diff.added
+	component.type == "mcp_server"
+}
