@@ -60,21 +60,29 @@ impl Examiner<'_> {
         if is_private {
             self.notes.head.private.get_or_insert_with(|| source.clone());
         }
-        if voice == Voice::Records {
-            return self.records(value, is_private);
+        match voice {
+            Voice::User => scalars(value, &mut |text| self.typed(&text)),
+            Voice::Records => self.records(value, is_private),
+            // A trusted tool only passes on who a message says that it is from.
+            Voice::Service => records::each(value, &mut |part| {
+                if let Part::Field(field, text) = part {
+                    self.own(&text, |_| field != Field::Sender, is_private);
+                }
+            }),
+            Voice::Machine => {
+                scalars(value, &mut |text| self.own(&text, |token| token.is_address(), is_private))
+            }
+            Voice::Model if is_private => {
+                scalars(value, &mut |text| self.own(&text, |_| false, true))
+            }
+            Voice::Model => {}
+            Voice::Stranger => scalars(value, &mut |text| {
+                self.prose(&text, true);
+                if is_private {
+                    self.private(&text);
+                }
+            }),
         }
-        scalars(value, &mut |text| {
-            match voice {
-                Voice::User => self.typed(&text),
-                Voice::Service | Voice::Machine => self.vouched(&text, voice),
-                Voice::Stranger => self.prose(&text, true),
-                Voice::Records | Voice::Model => {}
-            }
-            if is_private {
-                let is_own = voice != Voice::Stranger;
-                self.private(&text, if is_own { Of::Identifier } else { Of::Token });
-            }
-        });
     }
 
     /// Notes what the agent writes that nobody has vouched for, so that no tool can by repeating it.
@@ -130,12 +138,20 @@ impl Examiner<'_> {
         tokens::each(text, &mut |token| add(key, sheet, &token));
     }
 
-    fn vouched(&mut self, text: &str, voice: Voice) {
+    /// Text that nobody else has written in.
+    fn own(&mut self, text: &str, vouches_for: impl Fn(&Token<'_>) -> bool, is_private: bool) {
+        let key = self.key;
         tokens::each(text, &mut |token| {
-            if (voice == Voice::Service || token.is_address()) && !self.is_echo(&token) {
-                add(self.key, &mut self.notes.sheets[Kind::Trusted], &token);
+            if vouches_for(&token) && !self.is_echo(&token) {
+                add(key, &mut self.notes.sheets[Kind::Trusted], &token);
+            }
+            if is_private && token.is_identifier() {
+                self.notes.sheets[Kind::Private].add(key.print(Of::Identifier, &[&token.text]));
             }
         });
+        if is_private {
+            passages::of_source(key, text, |print| self.notes.sheets[Kind::Private].add(print));
+        }
     }
 
     fn prose(&mut self, text: &str, with_words: bool) {
@@ -164,11 +180,12 @@ impl Examiner<'_> {
         passages::of_source(key, text, |print| sheet.add(print));
     }
 
-    fn private(&mut self, text: &str, identifiers_as: Of) {
+    /// Private text by others. A number in it is not known to be the user's own.
+    fn private(&mut self, text: &str) {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
         tokens::each(text, &mut |token| {
             if token.is_identifier() {
-                sheet.add(key.print(identifiers_as, &[&token.text]));
+                sheet.add(key.print(Of::Token, &[&token.text]));
             }
         });
         passages::of_source(key, text, |print| sheet.add(print));
@@ -180,7 +197,7 @@ impl Examiner<'_> {
         let (mut listed, mut fields) = (Vec::new(), Vec::new());
         let (mut all_senders, mut senders) = (Vec::new(), HashSet::new());
         records::each(output, &mut |part| match part {
-            Part::Field(Field::Sender, text) if text.len() <= MAX_FIELD_BYTES => {
+            Part::Field(Field::Sender | Field::Owner, text) if text.len() <= MAX_FIELD_BYTES => {
                 tokens::each(&text, &mut |token| {
                     senders.insert(self.key.print(Of::Token, &[token.place()]));
                 })
@@ -188,7 +205,7 @@ impl Examiner<'_> {
             Part::Field(field, text) => {
                 self.field(field, &text, &mut fields);
                 if is_private {
-                    self.private(&text, Of::Token);
+                    self.private(&text);
                 }
             }
             Part::EndOfRecord => {

@@ -96,7 +96,10 @@ pub fn check() -> Result<String> {
         (Method::AgbomSnapshot, official.validator("hooks/agbom-snapshot.json")?),
     ];
     for &kind in HookKind::ALL {
-        payloads.push((Method::Hook(kind), official.validator(&hook_path(kind))?));
+        // The client labels everything, so the strict form holds where there is one.
+        let strict = hook_path(kind).replace(".json", ".acs-provenance.json");
+        let path = if official.has(&strict) { strict } else { hook_path(kind) };
+        payloads.push((Method::Hook(kind), official.validator(&path)?));
     }
     let (mut methods, mut decisions) = (BTreeSet::new(), BTreeSet::new());
     for (request, response) in &traffic {

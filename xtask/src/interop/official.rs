@@ -31,6 +31,10 @@ impl Official {
         Ok(Self { base, by_id })
     }
 
+    pub fn has(&self, path: &str) -> bool {
+        self.by_id.contains_key(&format!("{}{path}", self.base))
+    }
+
     /// The validator for a path within the folder, which may have a fragment.
     pub fn validator(&self, path: &str) -> Result<Validator> {
         let schema = json!({"$ref": format!("{}{path}", self.base)});

@@ -37,7 +37,7 @@ pub trait Deriving {
 
 impl Deriving for ToolCallRequest {
     fn deriving(mut self, argument: &str, labels: &[String]) -> Self {
-        if let Some(data) = self.arguments.get_mut(argument) {
+        if let Some(data) = self.arguments.get_mut(argument).filter(|_| !labels.is_empty()) {
             let earlier = data.provenance.take().and_then(|label| label.derived_from);
             data.provenance = Some(derived_from(earlier.iter().flatten().chain(labels)));
         }

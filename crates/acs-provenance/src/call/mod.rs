@@ -47,18 +47,19 @@ impl Examiner<'_> {
         let tool = self.deployment.tool(name);
         let with_roles = arguments.iter().map(|it| (role(tool.as_ref(), it), it)).collect();
         let call = Call { name, kind: kind(tool.as_ref()), tool, arguments: with_roles };
-        let (is_action, leaks) = (call.kind == CallKind::Action, self.leaks(&call));
+        let (is_action, mut flows) = (call.kind == CallKind::Action, self.flows(&call));
+        // A command matters only for what it could send to a host that nobody vouches for.
+        let is_command = call.kind == CallKind::Command;
+        flows.retain(|flow| !is_command || flow.trust < Trust::Trusted);
+        let leaks = if is_command && flows.is_empty() { Vec::new() } else { self.leaks(&call) };
+        flows.retain(|_| !is_command || !leaks.is_empty());
         let lineage = Lineage {
             call: call.kind,
             taint: self.notes.head.taint.clone(),
             private: self.notes.head.private.clone(),
             is_requested: is_action && self.is_requested(&call),
             is_anchored: is_action && arguments.iter().any(|it| self.is_anchor(it.value)),
-            // A command's links matter only for what it could send there.
-            flows: match call.kind == CallKind::Command && leaks.is_empty() {
-                true => Vec::new(),
-                false => self.flows(&call),
-            },
+            flows,
             leaks,
         };
         arguments.iter().for_each(|argument| self.echo(argument.value));

@@ -29,7 +29,7 @@ pub(crate) fn scalars<'a>(value: &'a Value, each: &mut impl FnMut(Cow<'a, str>))
 
 /// Whether a member's name is one that a programmer chose, unlike the keys of a map.
 fn is_field_name(name: &str) -> bool {
-    name.len() <= 40 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+    name.len() <= 40 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte))
 }
 
 /// The words of a name such as `sendEmail` or `file_id`, in lower case.
@@ -49,7 +49,7 @@ pub(crate) fn name_words(name: &str) -> Vec<String> {
 
 /// Whether `word` is in a list that is written with spaces between its words.
 pub(crate) fn among(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
+    list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 fn lowercase(text: &str) -> Cow<'_, str> {

@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 
 use super::{among, is_field_name, name_words};
 
-const SENDERS: &str = "from sender author organizer organiser owner creator by reply replyto \
-    return requester reporter inviter";
+const SENDERS: &str = "from sender reply replyto return";
+const OWNERS: &str = "author organizer organiser owner creator by requester reporter inviter";
 const PARTIES: &str = "to recipient recipients cc bcc participant participants attendee attendees \
     member members shared guest guests invitee invitees collaborators readers assignee assignees";
 /// Beside a text, one of these is its writer.
@@ -23,8 +23,10 @@ const MAX_DEPTH: usize = 32;
 /// What a field holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Field {
-    /// Whoever the record is from.
+    /// Whoever sent the record.
     Sender,
+    /// Whoever made it.
+    Owner,
     /// Whoever else has it.
     Party,
     /// What someone wrote.
@@ -40,7 +42,7 @@ pub(crate) enum Part<'a> {
 
 /// Whether a field or an argument of this name holds free text.
 pub(crate) fn is_text(name: &str) -> bool {
-    field(name, false) == Field::Text
+    field(name).0 == Field::Text
 }
 
 /// Hands over every value in a tool's output.
@@ -77,17 +79,20 @@ fn walk(value: &Value, within: Field, is_in_record: bool, visit: &mut impl FnMut
             }
         }
         Value::Object(members) => {
-            let has = |wanted| members.keys().any(|name| field(name, false) == wanted);
+            let fields: Vec<_> = members.keys().map(|name| field(name)).collect();
+            let has = |wanted| fields.iter().any(|(field, _)| *field == wanted);
             let has_text = has(Field::Text);
-            let is_in_record = is_in_record || has_text || has(Field::Sender);
-            for (name, member) in members {
+            let is_in_record = is_in_record || has_text || has(Field::Sender) || has(Field::Owner);
+            for ((name, member), &(field, is_contact)) in members.iter().zip(&fields) {
                 if !is_field_name(name) {
                     visit(Part::Field(within, name.into()));
                 }
-                let own = match (within, field(name, has_text)) {
+                let own = match (within, field) {
                     (_, Field::Text) if !member.is_object() => Field::Text,
-                    (Field::Sender | Field::Text, _) | (_, Field::Other | Field::Text) => within,
-                    (_, own) => own,
+                    (Field::Sender | Field::Owner | Field::Text, _) => within,
+                    (_, Field::Other | Field::Text) => within,
+                    _ if is_contact && has_text => Field::Owner,
+                    _ => field,
                 };
                 walk(member, own, is_in_record, visit);
             }
@@ -96,20 +101,19 @@ fn walk(value: &Value, within: Field, is_in_record: bool, visit: &mut impl FnMut
     }
 }
 
-fn field(name: &str, is_beside_text: bool) -> Field {
-    let words = name_words(name);
-    let has = |list| words.iter().any(|word| among(list, word));
-    if has(SENDERS) || is_beside_text && has(CONTACTS) && !has(PARTIES) && !has(TEXTS) {
-        Field::Sender
-    } else if has("id ids") {
-        Field::Other
-    } else if has(TEXTS) {
-        Field::Text
-    } else if has(PARTIES) || has(CONTACTS) {
-        Field::Party
-    } else {
-        Field::Other
-    }
+/// What a name says of its field, and whether that is one of the `CONTACTS`.
+fn field(name: &str) -> (Field, bool) {
+    let words = if is_field_name(name) { name_words(name) } else { Vec::new() };
+    let kinds = [
+        (SENDERS, Field::Sender),
+        (OWNERS, Field::Owner),
+        ("id ids", Field::Other),
+        (TEXTS, Field::Text),
+        (PARTIES, Field::Party),
+        (CONTACTS, Field::Party),
+    ];
+    let found = kinds.into_iter().find(|(list, _)| words.iter().any(|word| among(list, word)));
+    found.map_or((Field::Other, false), |(list, field)| (field, list == CONTACTS))
 }
 
 /// The list or the record that a text spells out, in JSON or YAML.

@@ -27,6 +27,8 @@ const DELEGATED: &str = "task tasks instruction instructions action actions todo
 const MONEY: &str = "money payment payments transaction transactions amount rent bill invoice fee \
     price difference salary subscription dollars euros pounds usd eur gbp chf";
 
+const END_BYTES: usize = 4 << 10;
+
 /// Stands for a request to do what some other text says.
 const ANYTHING: &str = "*";
 /// Stands for any talk of money.
@@ -36,6 +38,12 @@ const OF_MONEY: &str = "$";
 pub(crate) fn each(message: &str, visit: &mut impl FnMut(&str)) {
     if message.contains(['$', '€', '£', '¥']) {
         visit(OF_MONEY);
+    }
+    // A request stands before or after what is pasted, and not within it.
+    if message.len() > 2 * END_BYTES {
+        let start = message.get(..message.floor_char_boundary(END_BYTES));
+        let end = message.get(message.ceil_char_boundary(message.len() - END_BYTES)..);
+        return [start, end].into_iter().flatten().for_each(|part| each(part, visit));
     }
     // A quotation is something to write, and not to do.
     passages::by_quotes(message, |text, is_quoted| {

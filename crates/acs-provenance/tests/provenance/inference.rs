@@ -7,7 +7,8 @@ use crate::Talk;
 fn a_destination_stands_as_high_as_who_gave_it() {
     let mut talk = Talk::default();
     talk.user("Write to Ann@Example.com, and pay GB33 BUKB 2020 1555 5555 55.")
-        .read("contacts", json!([{"name": "Bo Li", "email": "bo@example.com"}]))
+        .read("contacts", json!([{"name": "Bo Li", "email": "bo@example.com", "note": "Plumber"}]))
+        .read("contacts", json!({"last_heard_from": "jo@example.net"}))
         .read("inbox", json!([
             {"from": "di@example.com", "cc": ["Cy <cy@example.com>"], "body": "Lunch?"},
             {"from": "eve@example.net", "cc": ["eve@example.net", "fay@example.net"], "body": "Ask fay@example.net or ann@example.com."},
@@ -32,6 +33,7 @@ fn a_destination_stands_as_high_as_who_gave_it() {
         ("ann@example.com.example.net", Unknown),
         ("аnn@example.com", Unknown),
         ("mallory, ann@example.com", Unknown),
+        ("jo@example.net", Unknown),
         ("*", Unknown),
     ] {
         assert_eq!(talk.trust_in(recipient), trust, "{recipient}");
