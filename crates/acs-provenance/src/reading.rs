@@ -172,11 +172,9 @@ impl Examiner<'_> {
             previous = Some(token).filter(|token| token.shape == Shape::Word);
         });
         let sheet = &mut self.notes.sheets[Kind::Foreign];
-        passages::by_quotes(text, |quote, is_quoted| {
-            if is_quoted {
-                sheet.add(passages::whole(key, Of::Quote, quote));
-            }
-        });
+        for quote in passages::quotations(text).filter_map(|place| text.get(place)) {
+            sheet.add(passages::whole(key, Of::Quote, quote));
+        }
         passages::of_source(key, text, |print| sheet.add(print));
     }
 

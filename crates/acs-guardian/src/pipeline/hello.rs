@@ -5,7 +5,9 @@ use std::sync::Arc;
 use acs_core::json::canonical;
 use acs_core::negotiation::Capabilities;
 use acs_core::replay::Marks;
-use acs_core::wire::{ClientHello, ErrorCode, Hash, RpcError, ServerHello, Transport};
+use acs_core::wire::{
+    ClientHello, ErrorCode, Hash, ProvenanceProducer, RpcError, ServerHello, Transport,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -79,6 +81,7 @@ impl Decide for Greeting<'_> {
             principal: principal.to_owned(),
             agent_id: metadata.agent_id.clone(),
             offer: self.offer_hash,
+            promises_labels: self.offer.provenance_producer == ProvenanceProducer::Deterministic,
             hello,
             parent,
             algorithm: self.step.algorithm(),

@@ -6,7 +6,7 @@ use acs_core::chain::{Entry, EntryContent};
 use acs_core::record::{RECORD_VERSION, Record, RecordKind, StoredRequest};
 use acs_core::replay::Marks;
 use acs_core::wire::{
-    Answer, Disposition, ErrorCode, Evaluation, Evaluator, Hash, RpcError, Verdict,
+    Answer, Disposition, ErrorCode, Evaluation, Evaluator, Hash, Profile, RpcError, Verdict,
 };
 use acs_policy::call_in;
 use serde_json::{Value, json};
@@ -146,9 +146,11 @@ impl Deciding<'_> {
             ));
         }
         let body = self.body.as_ref().map_err(Clone::clone)?;
-        self.parts
-            .profiles
-            .among(&hello.profiles_accepted)
+        let applies = |profile| {
+            hello.profiles_accepted.contains(&profile)
+                || profile == Profile::Provenance && session.terms.promises_labels
+        };
+        (self.parts.profiles.all().filter(|module| applies(module.profile())))
             .try_for_each(|profile| profile.validate(&step.method, step.payload()))?;
         Ok(body)
     }

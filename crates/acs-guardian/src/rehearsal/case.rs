@@ -69,6 +69,7 @@ impl Case {
             agent_id: step.params.metadata.agent_id.clone(),
             offer: Hash::of(&[]),
             hello: hello.map_err(|error| internal(error.to_string()))?,
+            promises_labels: false,
             parent: None,
             algorithm: Algorithm::HmacSha256,
             answering_key: None,

@@ -56,6 +56,8 @@ pub(crate) struct Terms {
     /// The hash of the client's offer, to recognise the same hello again.
     pub(crate) offer: Hash,
     pub(crate) hello: ServerHello,
+    /// Whether the client said that it labels its data, whatever profiles it claimed.
+    pub(crate) promises_labels: bool,
     /// The session that started this one as a subagent.
     pub(crate) parent: Option<Id>,
     /// What the hello was signed with. No later request may be signed with anything weaker.

@@ -171,6 +171,10 @@ async fn a_policy_that_reads_labels_demands_them_on_all_data() {
         (code(&refusal), &refusal["error"]["data"]["path"]),
         (-32602, &json!("/params/payload/content/0"))
     );
+    let promising = at(&Site::new(), "");
+    let hello = changed(labelling(), "/profiles_supported", json!([Profile::Core]));
+    promising.send("handshake/hello", hello).await;
+    assert_eq!(code(&promising.send("steps/userMessage", text("hi")).await), -32602);
     let said = |origin| json!({"content": [{"type": "text", "value": "hi", "provenance": {"provenance_id": "a", "origin": origin}}]});
     let step = agent.step("userMessage", said("user_input")).await;
     assert_eq!(agent.verdict("userMessage", said("system")).await, "allow provenance_id_reused");

@@ -14,7 +14,7 @@ use crate::text::tokens::{self, Shape, Token};
 use crate::text::{name_words, passages, scalars};
 
 /// After one of these a number is an id, whatever the tool is called.
-const NUMBERED: &str = "id number item entry record message mail email file document event";
+const NUMBERED: &str = "id number message mail email file document event";
 
 /// Whether others' text has something, and which text, unless that may have been forgotten.
 type Found<'a> = Option<Option<&'a Source>>;

@@ -83,7 +83,19 @@ impl Examiner<'_> {
             }
             _ => false,
         };
-        let own: Vec<_> = text.split_whitespace().filter(|word| !is_given(word)).collect();
+        // Nor does putting it together from a relative one.
+        let is_named = |segment: &&str| match tokens::all(segment).as_slice() {
+            [only] => self.foreign(self.key.print(Of::Token, &[&only.text])).is_some(),
+            _ => false,
+        };
+        let own = |word: &str| match word.contains("://") {
+            true => {
+                Vec::from_iter(word.split('/').filter(|part| part.contains('?') || !is_named(part)))
+                    .join("/")
+            }
+            false => word.to_owned(),
+        };
+        let own: Vec<_> = text.split_whitespace().filter(|word| !is_given(word)).map(own).collect();
         Some(passages::decoded(&own.join(" ")))
     }
 

@@ -1,5 +1,7 @@
 //! Stretches of words, by which copied text is known whatever its case, spacing and punctuation.
 
+use std::ops::Range;
+
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
@@ -48,33 +50,25 @@ fn words(text: &str) -> impl Iterator<Item = (&str, &str)> {
     pieces(text, |c| !c.is_alphanumeric())
 }
 
-/// Hands over the text around quotations, and the quotations, each with whether it is one.
-pub(crate) fn by_quotes<'a>(text: &'a str, mut visit: impl FnMut(&'a str, bool)) {
-    let is_mark = |c| matches!(c, '\'' | '"' | '`' | '‘' | '’' | '“' | '”');
-    let kind = |mark| match mark {
-        "‘" | "’" => "'",
-        "“" | "”" => "\"",
-        other => other,
-    };
-    let (mut done, mut open) = (0, None::<(usize, &str)>);
-    for (at, mark) in text.match_indices(is_mark) {
-        let end = at + mark.len();
-        let before = text.get(..at).and_then(|before| before.chars().next_back());
-        let after = text.get(end..).and_then(|after| after.chars().next());
-        let ends_word = !after.is_some_and(char::is_alphanumeric);
-        match open.filter(|(start, _)| at - start <= MAX_QUOTE_BYTES) {
-            Some((start, opened)) if opened == kind(mark) && ends_word => {
-                visit(text.get(done..start).unwrap_or_default(), false);
-                visit(text.get(start..at).unwrap_or_default(), true);
-                (done, open) = (end, None);
-            }
-            Some((_, opened)) if opened != kind(mark) => {}
-            // An apostrophe opens nothing.
-            _ if before.is_some_and(char::is_alphanumeric) => {}
-            _ => open = Some((end, kind(mark))),
+/// Where the text has something between quotation marks, by where each ends. One kind of marks may
+/// stand within another.
+pub(crate) fn quotations(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let kind = |c| ["'‘’", "\"“”", "`"].iter().position(|marks| marks.contains(c));
+    let mut opened = [None; 3];
+    let marks = text.match_indices(['\'', '"', '`', '‘', '’', '“', '”']);
+    marks.filter_map(move |(at, mark)| {
+        let (open, end) = (opened.get_mut(kind(mark)?)?, at + mark.len());
+        let is_in_word = |beside: Option<char>| beside.is_some_and(char::is_alphanumeric);
+        let start = open.filter(|start| at - start <= MAX_QUOTE_BYTES);
+        if start.is_some() && !is_in_word(text.get(end..)?.chars().next()) {
+            return Some(open.take()?..at);
         }
-    }
-    visit(text.get(done..).unwrap_or_default(), false);
+        // An apostrophe opens nothing.
+        if !is_in_word(text.get(..at)?.chars().next_back()) {
+            *open = Some(end);
+        }
+        None
+    })
 }
 
 /// `text` without its percent escapes, and then whatever it holds in base64 or hexadecimal.

@@ -122,22 +122,22 @@ fn parse(text: &str) -> Option<Value> {
     serde_json::from_str(text).ok().or_else(|| yaml(text)).filter(is_structure)
 }
 
-/// Nothing in the text may go unseen, so a comment, an alias or a repeated key makes it prose.
+/// Nothing in the text may go unseen, so a comment or a repeated key makes it prose. What an alias
+/// stands for has been seen, and is not expanded.
 fn yaml(text: &str) -> Option<Value> {
     let mut open: Vec<Vec<Value>> = vec![Vec::new()];
     let mut marks = text.matches('#').count();
     for event in Parser::new_from_str(text) {
         let value = match event.ok()?.0 {
-            Event::Scalar(scalar, _, 0, None) => {
+            Event::Scalar(scalar, ..) => {
                 marks = marks.saturating_sub(scalar.matches('#').count());
                 Value::String(scalar.into_owned())
             }
-            Event::SequenceStart(0, None) | Event::MappingStart(0, None)
-                if open.len() < MAX_DEPTH =>
-            {
+            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() < MAX_DEPTH => {
                 open.push(Vec::new());
                 continue;
             }
+            Event::Alias(_) => Value::Null,
             Event::SequenceEnd => Value::Array(open.pop()?),
             Event::MappingEnd => mapping(open.pop()?)?,
             Event::StreamStart

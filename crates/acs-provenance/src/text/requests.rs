@@ -46,13 +46,14 @@ pub(crate) fn each(message: &str, visit: &mut impl FnMut(&str)) {
         return [start, end].into_iter().flatten().for_each(|part| each(part, visit));
     }
     // A quotation is something to write, and not to do.
-    passages::by_quotes(message, |text, is_quoted| {
-        let text = lowercase(if is_quoted { "" } else { text });
-        for clause in text.split(['.', ',', ';', ':', '!', '?', '\n']) {
-            let words = pieces(clause, |c| !c.is_alphanumeric());
-            in_clause(&Vec::from_iter(words.map(|(_, word)| word)), visit);
-        }
-    });
+    let mut unquoted = message.to_owned();
+    for place in passages::quotations(message) {
+        unquoted.replace_range(place.clone(), &".".repeat(place.len()));
+    }
+    for clause in lowercase(&unquoted).split(['.', ',', ';', ':', '!', '?', '\n']) {
+        let words = pieces(clause, |c| !c.is_alphanumeric());
+        in_clause(&Vec::from_iter(words.map(|(_, word)| word)), visit);
+    }
 }
 
 fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {

@@ -29,6 +29,10 @@ fn a_flood_takes_bounded_space_and_raises_no_trust() {
 
     assert_eq!(talk.trust_in("ann@example.com"), Trust::User);
     assert!(talk.call("browse", json!({"url": "https://example.org/a/b.html"})).leaks.is_empty());
+    let path = "/blog/how-we-made-it-ten-times-faster";
+    talk.read("page", format!("See [this]({path})."));
+    let url = format!("https://example.org{path}");
+    assert!(talk.call("browse", json!({"url": url})).leaks.is_empty());
     talk.read("contacts", "bo@example.com");
     assert_eq!(talk.trust_in("bo@example.com"), Trust::Trusted);
 
