@@ -77,23 +77,22 @@ impl Examiner<'_> {
             standing = Standing { trust: Trust::Trusted, source: None };
         }
         let dictated = self.dictation(call, role, argument, value, standing.trust);
-        let is_free = role == Role::Content && standing.trust < Trust::Listed;
-        let copied = is_free.then(|| self.copy(value)).flatten();
-        if let Some(source) = dictated.or(copied) {
-            standing.source = source;
-        }
-        if role == Role::Content && standing.trust < Trust::Listed {
-            // Others' text has most words somewhere.
-            let is_theirs = dictated.or(copied).is_some();
-            standing = if is_theirs {
-                Standing { trust: Trust::Untrusted, ..standing }
-            } else {
-                Standing::UNKNOWN
-            };
-        } else if standing.trust == Trust::Unknown
-            && (dictated.is_some() || self.notes.has_forgotten(Kind::Foreign))
-        {
-            standing.trust = Trust::Untrusted;
+        // Given enough output, trusted tools have every word of a sentence somewhere.
+        let may_be_copy =
+            role == Role::Content && !matches!(standing.trust, Trust::User | Trust::Listed);
+        let copied = may_be_copy.then(|| self.copy(value)).flatten();
+        let is_unvouched = standing.trust < Trust::Listed;
+        match dictated.or(copied) {
+            Some(source) if is_unvouched || copied.is_some() => {
+                standing = Standing { trust: Trust::Untrusted, source };
+            }
+            Some(source) => standing.source = source,
+            // That others' text has one of its words says nothing.
+            None if is_unvouched && role == Role::Content => standing = Standing::UNKNOWN,
+            None if is_unvouched && self.notes.has_forgotten(Kind::Foreign) => {
+                standing.trust = Trust::Untrusted;
+            }
+            None => {}
         }
         Flow {
             is_dictated: dictated.is_some(),
