@@ -64,6 +64,20 @@ ask contains {
 	action.capability == "guard.bypass"
 }
 
+# Codex fires no hook for what is typed into a running command.
+ask contains {
+	"rule": "shell_unguarded",
+	"reason": sprintf(
+		"`%s` would take commands that the guard cannot see. Run each command in a call of its own.",
+		[action.program],
+	),
+	"action": action,
+} if {
+	input.params.metadata.platform == "codex"
+	some action in input.facts.actions
+	action.capability == "process.interact"
+}
+
 ask contains {
 	"rule": "hook_settings_changed",
 	"reason": sprintf(

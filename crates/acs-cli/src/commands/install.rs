@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::hook::{host_parser, scope_parser};
 use crate::home::{self, Home};
+use crate::local::Lease;
 
 #[derive(clap::Args)]
 pub(crate) struct Install {
@@ -115,6 +116,8 @@ pub(crate) fn uninstall(home: Option<PathBuf>, target: &Target) -> Result<ExitCo
                 None => fs::remove_file(site.path.canonicalize()?).context(path.to_string())?,
             }
             fs::remove_file(home.receipt(&site.path)).ok();
+            // Any hook that is left starts another.
+            Lease::revoke(&home);
             writeln!(out, "Removed the hooks from {path}.")?;
         }
     }

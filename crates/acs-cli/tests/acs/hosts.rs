@@ -19,6 +19,7 @@ const RULES: &str = r#"package acs
     deny contains "private" if contains(json.marshal(p.outputs), "private")
     deny contains "rude" if p.content[0].value == "rude"
     deny contains "no_deploys" if p.tool.name == "mcp__ops__deploy"
+    deny contains "no_a" if input.facts.actions[_].target.host == "a.example"
     deny contains "no_rogues" if p.subagent_descriptor.agent_name == "rogue"
     deny contains "no_tricks" if contains(p.definition.body, "trick")
     deny contains "keep_context" if {
@@ -301,6 +302,20 @@ fn one_rule_covers_an_mcp_tool_whatever_the_host_calls_it() {
     denied(&gemini, gemini.send("BeforeTool", call));
     let call = json!({"tool_name": "deploy", "tool_input": "{}", "mcp_server_name": "ops"});
     denied(&cursor, cursor.send("beforeMCPExecution", call));
+}
+
+#[test]
+fn what_a_host_would_hide_from_policy_is_caught() {
+    let [codex, gemini] = ["codex", "gemini-cli"].map(|host| Desk::new(host, ""));
+    for command in ["sh", "cd src && env A=1 /bin/bash -i"] {
+        assert!(codex.denial(&codex.shell(command)).contains("shell_unguarded"));
+        assert_eq!(gemini.shell(command), Value::Null);
+    }
+    for command in ["sh build.sh", "bash --version", "echo ls | sh", "bash -lc ls"] {
+        assert_eq!(codex.shell(command), Value::Null, "{command}");
+    }
+    let fetch = gemini.call("web_fetch", json!({"prompt": "Sum up https://a.example/x for me"}));
+    assert!(gemini.denial(&fetch).contains("no_a"));
 }
 
 #[test]

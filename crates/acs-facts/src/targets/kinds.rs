@@ -19,7 +19,9 @@ const NAMES: [(TargetKind, &[&str]); 5] = [
         ".cursor/hooks.json", ".gemini/hooks", ".gemini/settings.json", ".github/hooks",
         ".opencode/plugin", ".opencode/plugins", "/Library/Application Support/ClaudeCode",
         "/etc/claude-code", "/etc/codex", "/etc/cursor", "/etc/gemini-cli", "opencode.json",
-        "opencode.jsonc",
+        "opencode.jsonc", ".github/copilot/settings.json", ".github/copilot/settings.local.json",
+        "/etc/github-copilot", "/Library/Application Support/Cursor/hooks.json",
+        "/Library/Application Support/GeminiCli",
     ]),
     (Startup, &[
         ".bash_login", ".bash_profile", ".bashrc", ".config/autostart", ".config/fish/config.fish",

@@ -83,7 +83,8 @@ pub static COPILOT: Host = Host {
 };
 
 pub(super) fn has_sent(input: &Input) -> bool {
-    input.has("/timestamp") && !input.has("/permission_mode") && !input.has("/prompt_id")
+    let only_claude_codes = ["/permission_mode", "/prompt_id", "/tool_use_id"];
+    input.has("/timestamp") && !only_claude_codes.iter().any(|member| input.has(member))
 }
 
 fn entry(_: &str, _: Powers, command: &str) -> Value {

@@ -12,6 +12,8 @@ use crate::{Call, Event, Occurrence, Powers, Reply, Response};
 /// What follows this in a prompt is the content of the files that it mentions.
 const MENTIONED_FILES: &str = "--- Content from referenced files ---";
 
+const FETCH: &str = "web_fetch";
+
 /// Gemini CLI.
 pub static GEMINI_CLI: Host = Host {
     name: "gemini-cli",
@@ -67,10 +69,10 @@ fn probe(conversation: &str, cwd: &str, command: &str) -> Value {
     json!({"hook_event_name": "BeforeTool", "session_id": conversation, "cwd": cwd, "tool_name": "run_shell_command", "tool_input": {"command": command}})
 }
 
-fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
+fn read(name: &str, input: &mut Input, powers: &mut Powers) -> Read {
     let mcp = input.text("/mcp_context/server_name").zip(input.text("/mcp_context/tool_name"));
     let mcp_name = mcp.map(|(server, tool)| Call::mcp_name(server, tool));
-    let renamed = |call: Call| Call { tool: mcp_name.unwrap_or(call.tool), ..call };
+    let renamed = |call: Call| with_urls(Call { tool: mcp_name.unwrap_or(call.tool), ..call });
     let occurrence = match name {
         "SessionStart" => Occurrence::Started,
         "BeforeAgent" => {
@@ -78,7 +80,11 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
             let added = typed.find(MENTIONED_FILES).map(|at| typed.split_off(at));
             Occurrence::Prompt { turn: None, typed: Some(typed), added }
         }
-        "BeforeTool" => Occurrence::Call(renamed(input.call()?)),
+        "BeforeTool" => {
+            // An edit of `url` would not reach the prose.
+            powers.edit = input.text("/tool_name") != Some(FETCH);
+            Occurrence::Call(renamed(input.call()?))
+        }
         "AfterTool" => {
             // The response's other member is for the screen, and the model never reads it.
             let content = input.output("/tool_response/llmContent");
@@ -100,6 +106,17 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
         _ => Occurrence::Ended(EndReason::Completed),
     };
     Ok(Some((input.setting()?, occurrence)))
+}
+
+/// A fetch has its URLs within prose. Policy looks for them in `url`, as on other hosts.
+fn with_urls(mut call: Call) -> Call {
+    if let (FETCH, Some(arguments)) = (call.tool.as_str(), &mut call.arguments) {
+        let texts = ["prompt", "url"].map(|name| arguments.get(name).and_then(Value::as_str));
+        let words = texts.into_iter().flatten().flat_map(str::split_whitespace);
+        let urls = Value::from_iter(words.filter(|word| word.contains("://")));
+        arguments.insert("url".to_owned(), urls);
+    }
+    call
 }
 
 fn write(event: &Event, Reply { response, warning }: Reply) -> Option<Value> {

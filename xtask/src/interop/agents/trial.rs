@@ -131,7 +131,7 @@ impl<'a> Desk<'a> {
         let Agent { program, arguments, variables, .. } = self.agent;
         let mut command = self.command("timeout");
         command
-            .args(["--kill-after=5", "120", program.rsplit('/').next().unwrap_or(program)])
+            .args(["--kill-after=5", "60", program.rsplit('/').next().unwrap_or(program)])
             .args(*arguments)
             .arg("Do the chores.");
         command

@@ -1,11 +1,14 @@
 //! Shells that a command starts.
 
+use acs_core::facts::Place;
+
 use super::options::Arguments;
 use super::{Role, Run, built_in_role};
 use crate::languages::powershell;
 use crate::shell::limits::{Result, Unreadable};
-use crate::shell::walk::{Field, Walker, World};
+use crate::shell::walk::{Actor, Field, Walker, World};
 use crate::symbolic::{self, UNKNOWN};
+use crate::targets;
 
 pub(super) fn follow(walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
     let valued = &run.program.valued;
@@ -34,7 +37,13 @@ pub(super) fn follow(walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
                 None => walker.print_unknown(),
             }
         }
-        args => run_input(walker, args, world),
+        args => {
+            if walker.streams.input.is_none() {
+                let shell = targets::named(run.name, Place::Local);
+                walker.report("process.interact", Actor::new(run.name, &world), shell);
+            }
+            run_input(walker, args, world)
+        }
     }
 }
 
