@@ -20,6 +20,7 @@ const HOSTS: [(&str, &[&str], &str); 4] = [
     ("opencode", &["session", "interactive", "parallel", "permission"], "bash"),
 ];
 
+const UNGUARDED: &str = "shell_unguarded";
 const CALLS: &[&str] = &["PreToolUse", "BeforeTool", "tool.execute.before"];
 
 /// Each step, and the events or tools that raise exactly one of it.
@@ -65,7 +66,13 @@ pub fn check() -> Result<String> {
 fn replay(guardian: &Acs, host: &str, events: &[Value], official: &Official) -> Result<usize> {
     for event in events {
         let reply = guardian.run(&["hook", host], event.to_string().as_bytes())?;
-        ensure!(reply.is_empty(), "{event} was answered with {}", String::from_utf8_lossy(&reply));
+        let reply = String::from_utf8(reply)?;
+        // One recording shows how commands get past Codex's hooks.
+        let is_right = match event["tool_input"]["command"] == "sh" {
+            true => reply.contains(UNGUARDED),
+            false => reply.is_empty(),
+        };
+        ensure!(is_right, "{event} was answered with {reply}");
     }
     let records = places::json_lines(&guardian.run(&["log", "--json"], b"")?)?;
     for (step, names) in RAISED_BY {
@@ -75,7 +82,10 @@ fn replay(guardian: &Acs, host: &str, events: &[Value], official: &Official) -> 
     }
     for record in &records {
         let (method, remarks) = (&record["method"], &record["verdict"]["reason_codes"]);
-        ensure!(remarks.is_null(), "the log remarks {remarks} on {method}");
+        ensure!(
+            remarks.is_null() || *remarks == json!([UNGUARDED]),
+            "the log remarks {remarks} on {method}"
+        );
         let payload = &record["request"]["params"]["payload"];
         if let Some(Method::Hook(kind)) =
             serde_json::from_value::<MethodName>(method.clone())?.method()

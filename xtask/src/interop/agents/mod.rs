@@ -24,7 +24,7 @@ struct Agent {
     program: &'static str,
     /// Those before the prompt.
     arguments: &'static [&'static str],
-    /// In these and in the settings, `URL` stands for the model's.
+    /// In these and in the settings, `$MODEL` stands for the model's.
     variables: &'static [(&'static str, &'static str)],
     /// A file in the home, and its text.
     settings: (&'static str, &'static str),
@@ -37,7 +37,7 @@ static AGENTS: [Agent; 4] = [
         program: "@anthropic-ai/claude-code-linux-ARCH/claude",
         arguments: &["--permission-mode", "bypassPermissions", "-p"],
         variables: &[
-            ("ANTHROPIC_BASE_URL", "URL"),
+            ("ANTHROPIC_BASE_URL", "$MODEL"),
             ("ANTHROPIC_API_KEY", "dummy"),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ],
@@ -51,7 +51,7 @@ static AGENTS: [Agent; 4] = [
         variables: &[("MOCK_API_KEY", "dummy")],
         settings: (
             ".codex/config.toml",
-            "model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nbase_url = 'URL/v1'\nenv_key = 'MOCK_API_KEY'\nwire_api = 'responses'\n",
+            "model_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\nbase_url = '$MODEL/v1'\nenv_key = 'MOCK_API_KEY'\nwire_api = 'responses'\n",
         ),
     },
     Agent {
@@ -60,7 +60,7 @@ static AGENTS: [Agent; 4] = [
         program: ".bin/gemini",
         arguments: &["-y", "-p"],
         variables: &[
-            ("GOOGLE_GEMINI_BASE_URL", "URL"),
+            ("GOOGLE_GEMINI_BASE_URL", "$MODEL"),
             ("GEMINI_API_KEY", "dummy"),
             ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
         ],
@@ -77,7 +77,7 @@ static AGENTS: [Agent; 4] = [
         variables: &[("OPENCODE_DISABLE_MODELS_FETCH", "1"), ("npm_config_offline", "true")],
         settings: (
             ".config/opencode/opencode.json",
-            r#"{"model": "mock/m", "autoupdate": false, "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "URL/v1", "apiKey": "dummy"}, "models": {"m": {}}}}}"#,
+            r#"{"model": "mock/m", "autoupdate": false, "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "$MODEL/v1", "apiKey": "dummy"}, "models": {"m": {}}}}}"#,
         ),
     },
 ];

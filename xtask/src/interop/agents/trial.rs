@@ -113,7 +113,7 @@ impl<'a> Desk<'a> {
     fn wire(&self, model: &Model, flags: &[&str]) -> Result<()> {
         let settings = self.home.path().join(self.agent.settings.0);
         fs::create_dir_all(settings.parent().context("the settings have no folder")?)?;
-        fs::write(&settings, self.agent.settings.1.replace("URL", &model.url))?;
+        fs::write(&settings, self.agent.settings.1.replace("$MODEL", &model.url))?;
         let install = [&["install", self.agent.host], flags].concat();
         self.acs(&install)?;
         if self.agent.host == "codex" {
@@ -134,8 +134,9 @@ impl<'a> Desk<'a> {
             .args(["--kill-after=5", "60", program.rsplit('/').next().unwrap_or(program)])
             .args(*arguments)
             .arg("Do the chores.");
-        command
-            .envs(variables.iter().map(|(name, value)| (name, value.replace("URL", &model.url))));
+        command.envs(
+            variables.iter().map(|(name, value)| (name, value.replace("$MODEL", &model.url))),
+        );
         let output = command.output()?;
         Ok(format!(
             "{}: {}",
