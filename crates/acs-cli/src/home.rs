@@ -136,6 +136,11 @@ impl Home {
         self.join(format!("data/installed-{name:.16}.json"))
     }
 
+    /// The port that this home's Guardian last listened on.
+    pub(crate) fn port(&self) -> PathBuf {
+        self.join("data/port")
+    }
+
     /// Where hooks keep their own record.
     pub(crate) fn client_log(&self) -> audit::Folder {
         audit::Folder(self.join("data"))

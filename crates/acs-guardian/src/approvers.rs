@@ -1,5 +1,7 @@
 //! Who may answer an ask, and how they prove who they are.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use acs_core::wire::{Approver, ApproverType, Hash};
@@ -15,7 +17,7 @@ use crate::pipeline::background;
 /// By this, the store's redaction knows a token when it sees one.
 const TOKEN_PREFIX: &str = "acs_approver_";
 const MIN_PASSPHRASE_CHARS: usize = 12;
-/// Passphrases are checked one at a time, so this bounds how fast anybody can guess.
+/// An approver's passphrase is checked for one caller at a time, so this bounds how fast anybody can guess.
 const WRONG_PASSPHRASE_DELAY: Duration = Duration::from_millis(500);
 
 /// An approver, as a Guardian knows them.
@@ -111,7 +113,7 @@ type Source = Box<dyn Fn() -> Vec<Account> + Send + Sync>;
 #[derive(Default)]
 pub(crate) struct Approvers {
     pub(crate) source: Option<Source>,
-    checking_passphrase: Mutex<()>,
+    turns: parking_lot::Mutex<HashMap<String, Arc<Mutex<()>>>>,
 }
 
 impl Approvers {
@@ -123,14 +125,20 @@ impl Approvers {
         match proof {
             Proof::Token(token) => self.accounts().find(|account| account.has_token(&token)),
             Proof::Passphrase(name, passphrase) => {
-                let _alone = self.checking_passphrase.lock().await;
-                let claimed = self.accounts().find(|account| account.name == name);
-                let check = move || claimed.filter(|account| has_passphrase(account, &passphrase));
-                let verified = background::run(check).await.flatten();
-                if verified.is_none() {
-                    tokio::time::sleep(WRONG_PASSPHRASE_DELAY).await;
-                }
-                verified
+                let claimed = self.accounts().find(|account| account.name == name)?;
+                let turn = Arc::clone(self.turns.lock().entry(name).or_default());
+                let turn = turn.lock_owned().await;
+                // In a task of its own, so that hanging up does not cut the delay short.
+                let checking = tokio::spawn(async move {
+                    let check = move || has_passphrase(&claimed, &passphrase).then_some(claimed);
+                    let verified = background::run(check).await.flatten();
+                    if verified.is_none() {
+                        tokio::time::sleep(WRONG_PASSPHRASE_DELAY).await;
+                    }
+                    drop(turn);
+                    verified
+                });
+                checking.await.ok()?
             }
         }
     }

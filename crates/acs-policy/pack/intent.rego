@@ -33,7 +33,11 @@ ask contains {
 	gap := input.session.intent_gap
 }
 
-beyond_intent(gap) := sprintf("The user's request does not cover `%s`.", [concat(" ", [gap.missing[0][member] |
+beyond_intent(gap) := sprintf("The user's request does not cover %s.", [concat(", ", [capability_name(one) |
+	some one in gap.missing
+])])
+
+capability_name(capability) := sprintf("`%s`", [concat(" ", [capability[member] |
 	some member in ["tool", "operation", "resource"]
 ])])
 

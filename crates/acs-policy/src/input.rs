@@ -85,6 +85,11 @@ impl Reads {
             .any(|(read, _)| read.iter().zip(path).all(|(read, wanted)| read == wanted))
     }
 
+    /// Whether the policy may look at anything whatever below `input.<path>`.
+    pub(crate) fn takes_all_of(&self, path: &[&str]) -> bool {
+        self.paths.iter().any(|(read, _)| path.get(..read.len()).is_some_and(|start| read == start))
+    }
+
     /// Whether the policy spells out `input.<path>`.
     pub fn names(&self, path: &[&str]) -> bool {
         self.paths.iter().any(|(read, _)| read.get(..path.len()).is_some_and(|start| start == path))

@@ -3,6 +3,7 @@
 mod agbom;
 mod hook;
 mod lineage;
+mod approvals;
 mod load;
 mod profiles;
 mod trace;

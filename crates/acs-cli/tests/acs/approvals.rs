@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use acs_client::Refusal;
 use acs_client::wire::{
-    EndReason, Environment, McpMethod, Posture, ToolCallRequest, User, WrappedMcp,
+    EndReason, Environment, ExitStatus, McpMethod, Posture, Tool, ToolCallRequest, ToolCallResult,
+    User, WrappedMcp,
 };
 use serde_json::json;
 
@@ -233,6 +234,7 @@ fn the_approver_sees_the_whole_action_as_text_and_no_secret() {
     }
     assert!(!shown.contains(['\u{1b}', '\u{202e}']) && !office.keeps(&secret));
     agent.end(EndReason::Completed).unwrap();
+    assert!(office.pending().is_empty());
     assert!(office.ann(&["approvals", "approve", &id]).unwrap_err().contains("has ended"));
 }
 
@@ -286,7 +288,9 @@ fn a_client_that_cannot_ask_is_deferred_if_somebody_could_answer_and_else_denied
     let office = Office::new("guardian.agents_without_ask = [\"tester\"]");
     let agent = office.agent();
     assert_eq!(brief(agent.guard(call("pay", 1))), "deny pay ask_substituted approver_unavailable");
-    assert_eq!(brief(agent.guard(call("refund", 1))), "defer refund ask_substituted");
+    for _ in 0..20 {
+        assert_eq!(brief(agent.guard(call("refund", 1))), "defer refund ask_substituted");
+    }
     office.approve(&held(agent.guard(call("refund", 1))));
     assert!(agent.guard(call("refund", 1)).is_ok());
     office.assert_sound();
@@ -332,4 +336,46 @@ fn a_host_asks_its_own_user_unless_the_rule_names_an_approver() {
     let finance = approver(home, &["finance"]);
     outcome(office.run_with(&finance, &["approvals", "approve", &id], "")).unwrap();
     assert!(hook(home, &pay).is_null());
+}
+
+#[test]
+fn a_grant_that_led_to_another_question_lapses_with_that() {
+    let office = Office::new("");
+    let agent = office.agent();
+    let production =
+        office.resume(&agent, |config| config.environment = Some(Environment::Production));
+    office.approve(&held(production.guard(call("look", 77))));
+    office.ann(&["approvals", "deny", &held(production.guard(call("look", 77)))]).unwrap();
+    assert_eq!(brief(agent.guard(call("look", 77))), "deny window approval_refused");
+
+    let bo = approver(&office.home, &["bo"]);
+    outcome(office.run_with(
+        &bo,
+        &["approvals", "approve", &held(agent.guard(call("refund", 77)))],
+        "",
+    ))
+    .unwrap();
+    office.approve(&held(agent.guard(call("refund", 77))));
+    office.home.succeed(&["keys", "revoke", "bo"], "");
+    assert_eq!(brief(agent.guard(call("refund", 77))), "defer window approved:refund approved");
+}
+
+#[test]
+fn a_command_that_cannot_be_shown_whole_cannot_be_approved() {
+    let office = Office::new("");
+    let agent = office.agent();
+    let hidden = brief(agent.guard(shell("echo 'git reset --hard' | tee .env | sh")));
+    assert!(hidden.starts_with("deny") && hidden.ends_with("command_not_showable"), "{hidden}");
+    assert_eq!(brief(agent.guard(shell("cat .env"))), "ask secret_read");
+    assert_eq!(office.pending().len(), 1);
+}
+
+#[test]
+fn a_held_call_that_runs_anyway_is_not_recorded_as_approved() {
+    let office = Office::new("");
+    let agent = office.agent();
+    let step = crate::office::answer(&agent.guard(call("pay", 1))).request_id.clone();
+    let result =
+        ToolCallResult::new(Tool::named("pay"), Some(step), ExitStatus::Success, json!("paid"));
+    assert_eq!(brief(agent.guard(result)), "allow result_of_unapproved_call");
 }

@@ -246,3 +246,21 @@ fn the_webhook_hears_of_each_ask_once_and_agents_text_can_mention_nobody() {
         assert!(block["text"]["text"].as_str().unwrap().chars().count() <= 3000);
     }
 }
+
+#[test]
+fn a_services_grant_leaves_what_was_meant_for_a_person() {
+    let office = Office::new("");
+    let production = Some(acs_client::wire::Environment::Production);
+    let agent = office.resume(&office.agent(), |config| config.environment = production);
+    let service = approver(&office.home, &["finance", "--type", "service"]);
+    outcome(office.run_with(
+        &service,
+        &["approvals", "approve", &held(agent.guard(call("pay", 1)))],
+        "",
+    ))
+    .unwrap();
+    let id = held(agent.guard(call("pay", 1)));
+    assert_eq!(office.show(&id)["rules"], json!(["skilled"]));
+    office.approve(&id);
+    assert!(agent.guard(call("pay", 1)).is_ok());
+}

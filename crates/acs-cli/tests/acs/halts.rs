@@ -116,3 +116,17 @@ fn halting_finds_the_store_in_use_and_survives_broken_settings() {
     home.succeed(&["halt", "--all"], "");
     assert_eq!(step(&agent), "deny halted");
 }
+
+#[test]
+fn a_guardian_on_loopback_is_halted_from_its_own_home_and_from_no_other() {
+    let office = Office::new("");
+    let halt = |home: &Home| {
+        let mut command = home.command(&["halt", "--all"]);
+        command.env("ACS_GUARDIAN_URL", &office.server.url);
+        outcome(crate::run(command, ""))
+    };
+    let agent = office.agent();
+    assert!(halt(&Home::new()).unwrap_err().contains("is not this home's"));
+    halt(&office.home).unwrap();
+    assert_eq!(step(&agent), "deny halted");
+}

@@ -125,6 +125,25 @@ fn a_subagent_cannot_be_granted_more_for_good_than_its_parent_has() {
 }
 
 #[test]
+fn an_ask_that_another_rule_leads_still_names_all_that_is_outside_the_intent() {
+    let office = office();
+    let agent = start(&office, intent("moderate", &["a@example.com"]));
+    let production = Some(acs_client::wire::Environment::Production);
+    let both = ToolCallRequest::new("mail", [("to", json!(["b@example.com", "c@example.com"]))]);
+    let shown = office
+        .show(&held(office.resume(&agent, |config| config.environment = production).guard(both)));
+    assert!(
+        shown["reason"].as_str().unwrap().contains("`mail b@example.com`, `mail c@example.com`")
+    );
+    assert_eq!(shown["intent_extension"]["capabilities"].as_array().unwrap().len(), 2);
+    let paid = office.show(&held(agent.guard(ToolCallRequest::new("pay", [("sum", json!(1))]))));
+    assert_eq!(
+        (&paid["approver"], &paid["intent_extension"]["capabilities"]),
+        (&json!("finance"), &json!([{"tool": "pay"}]))
+    );
+}
+
+#[test]
 fn a_strict_sessions_intent_is_never_extended() {
     let rule = r#"package acs
         ask contains {"rule": "widen", "intent_extension": {"capabilities": [{"tool": "mail"}], "scope": "session"}} if {

@@ -24,6 +24,7 @@ pub(crate) const RULES: &str = r#"package acs
         not input.params.metadata.user_context
     }
     defer contains {"rule": "brief", "resolution_method": "timeout", "resolution_timeout_ms": 300, "timeout_decision": arguments.then.value} if tool == "brief"
+    defer contains "window" if arguments.amount.value == 77
     review contains {"rule": "odd", "reason": "That is an odd tool."} if tool == "odd""#;
 
 pub(crate) type Agent = Client<BlockingHttp>;

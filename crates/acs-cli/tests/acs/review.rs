@@ -102,7 +102,7 @@ fn the_model_never_lifts_a_deny_a_named_approvers_ask_or_a_deferral() {
 }
 
 #[test]
-fn handed_every_step_the_model_can_only_object_and_is_asked_once_about_a_held_action() {
+fn handed_every_step_the_model_can_only_object_and_its_objection_stands() {
     let model = model();
     let office = office(&model, "steps = \"all\"");
     let agent = office.agent();
@@ -114,9 +114,13 @@ fn handed_every_step_the_model_can_only_object_and_is_asked_once_about_a_held_ac
     let id = held(agent.guard(say("look", "ask")));
     let calls = model.bodies().len();
     assert_eq!(held(agent.guard(say("look", "ask"))), id);
+    assert_eq!(brief(agent.guard(say("look", "deny"))), "deny model_denied");
     office.approve(&id);
     assert_eq!(brief(agent.guard(say("look", "ask"))), "allow approved:model_asked approved");
     assert_eq!(model.bodies().len(), calls);
+    ["allow", "429"].into_iter().for_each(|said| drop(agent.guard(say("refund", said))));
+    assert_eq!(brief(agent.guard(say("look", "429"))), "ask model_review_failed");
+    assert_eq!(model.bodies().len(), calls + 3);
     office.assert_sound();
 }
 

@@ -75,7 +75,8 @@ fn infallibly(written: serde_json::Result<()>) {
 }
 
 fn utf16_order(a: &str, b: &str) -> Ordering {
-    a.encode_utf16().cmp(b.encode_utf16())
+    // The orders differ only between two characters beyond ASCII.
+    if a.is_ascii() { a.cmp(b) } else { a.encode_utf16().cmp(b.encode_utf16()) }
 }
 
 fn is_safe_integer(number: &Number) -> bool {

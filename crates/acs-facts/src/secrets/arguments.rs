@@ -27,6 +27,11 @@ pub fn touches_secret_file<'a>(arguments: impl IntoIterator<Item = (&'a str, &'a
     arguments.into_iter().any(|(name, value)| touches(Role::of(name), value))
 }
 
+/// Whether an argument of this name is a command, or what a command reads.
+pub fn may_be_run(name: &str) -> bool {
+    Role::of(name) == Role::Command || name == "stdin"
+}
+
 /// Puts `[ACS-REDACTED:secret_file]` in place of the file's content in one argument of such a
 /// call, and keeps what was done. `siblings` are all of the call's arguments, as they were.
 ///

@@ -31,7 +31,7 @@ mod words;
 
 use std::borrow::Cow;
 
-pub use self::arguments::{touches_secret_file, withhold_secret_file};
+pub use self::arguments::{may_be_run, touches_secret_file, withhold_secret_file};
 pub(crate) use self::files::is_secret_file;
 pub use self::files::mentions_secret_file;
 pub use self::hints::hints_at_secret;

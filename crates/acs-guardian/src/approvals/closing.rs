@@ -73,7 +73,7 @@ async fn apply(
         }
         Closing::Approve { by, comment, scope } => {
             answer(parts, session, &mut held.approval, by, comment, ApprovalStatus::Approved)?;
-            entry = extension::grant(parts, session, held, scope, &id).await?;
+            entry = extension::grant(parts, session, held, by, scope, &id).await?;
             let allow = Decision::Allow { reasoning: Some(summary(&held.approval)) };
             (
                 "operator/approve",

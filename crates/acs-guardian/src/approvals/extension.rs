@@ -7,6 +7,7 @@ use acs_core::intent::ScopeMode;
 use acs_core::wire::{ApproverType, ExtensionScope, Id, Origin, Provenance};
 
 use super::Held;
+use crate::approvers::Account;
 use crate::guardian::Parts;
 use crate::operator::OperatorError;
 use crate::session::Session;
@@ -16,10 +17,11 @@ pub(super) async fn grant(
     parts: &Parts,
     session: &mut Session,
     held: &mut Held,
+    by: &Account,
     chosen: Option<ExtensionScope>,
     entry_id: &Id,
 ) -> Result<Option<Entry>, OperatorError> {
-    let obstacle = obstacle(parts, session, held).await?;
+    let obstacle = obstacle(parts, session, held, by).await?;
     if let (Some(ExtensionScope::Session), Some(obstacle)) = (chosen, obstacle) {
         return Err(OperatorError::Invalid(format!("{obstacle}, so approve this request alone")));
     }
@@ -66,10 +68,14 @@ async fn obstacle(
     parts: &Parts,
     session: &Session,
     held: &Held,
+    by: &Account,
 ) -> Result<Option<&'static str>, OperatorError> {
     let Some(extension) = &held.approval.intent_extension else {
         return Ok(Some("this ask would add nothing to the session's intent"));
     };
+    if !held.extension_is_for.iter().all(|asked| by.may_answer(asked)) {
+        return Ok(Some("the extension is for another approver to grant"));
+    }
     if session.state.intent.as_ref().is_none_or(|intent| intent.parsed.is_none()) {
         return Ok(Some("the session has no intent to extend"));
     }
@@ -77,8 +83,7 @@ async fn obstacle(
         return Ok(Some("a strict session's intent cannot be extended"));
     }
     let Some(parent) = &session.terms.parent else { return Ok(None) };
-    let parent =
-        parts.store.session(parent.uuid()).await?.as_ref().map(Session::from_stored).transpose()?;
+    let parent = Session::load(parts.store.as_ref(), parent.uuid()).await?;
     let limit =
         parent.and_then(|parent| parent.state.intent_in_force()).filter(|it| it.parsed.is_some());
     let is_wider =

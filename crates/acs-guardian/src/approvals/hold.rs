@@ -1,24 +1,18 @@
 //! What becomes of a step that policy holds, given the approval that its action already has.
 
-use std::sync::Arc;
-use std::time::Duration;
-
 use acs_core::wire::{
-    ApprovalState, ApprovalStatus, Approver, Decision, DeferDetails, DeferReason, DeferTimeout,
-    Disposition, Hash, Resolution, Verdict,
+    ApprovalState, ApprovalStatus, Approver, DeferDetails, DeferReason, DeferTimeout, Disposition,
+    Hash, Resolution, Verdict,
 };
-use acs_facts::Catalogue;
 use acs_policy::{Effect, Finding};
 use serde_json::json;
-use uuid::Uuid;
 
-use super::{Approval, Held, Timeout, action, after};
+use super::{Approval, Grant, Held, Timeout};
 use crate::guardian::Parts;
 use crate::pipeline::{Signed, judgement};
-use crate::review::Review;
+use crate::redaction;
 use crate::session::Session;
 use crate::store::{ApprovalQuery, StoreError};
-use crate::{Keyring, redaction};
 
 const APPROVED: &str = "approved";
 const REFUSED: &str = "approval_refused";
@@ -26,19 +20,19 @@ const EXPIRED: &str = "approval_expired";
 const TIMED_OUT: &str = "deferral_timed_out";
 const SUBSTITUTED: &str = "ask_substituted";
 const UNAVAILABLE: &str = "approver_unavailable";
+const UNSHOWABLE: &str = "command_not_showable";
 
 /// A verdict that cites one of these is not the rules' alone.
-pub(crate) const CODES: [&str; 6] =
-    [APPROVED, REFUSED, EXPIRED, TIMED_OUT, SUBSTITUTED, UNAVAILABLE];
+pub(crate) const CODES: [&str; 7] =
+    [APPROVED, REFUSED, EXPIRED, TIMED_OUT, SUBSTITUTED, UNAVAILABLE, UNSHOWABLE];
 
 /// A step, and the approval that still bears on its action.
 pub(crate) struct Hold<'a> {
-    parts: &'a Parts,
-    step: &'a Signed,
-    session: &'a Session,
-    keys: Arc<Keyring>,
-    now: jiff::Timestamp,
-    fingerprint: Hash,
+    pub(super) parts: &'a Parts,
+    pub(super) step: &'a Signed,
+    pub(super) session: &'a Session,
+    pub(super) now: jiff::Timestamp,
+    pub(super) fingerprint: Hash,
     earlier: Option<Box<Held>>,
 }
 
@@ -60,12 +54,11 @@ pub(crate) struct Changes {
 impl<'a> Hold<'a> {
     pub(crate) async fn look_up(
         parts: &'a Parts,
-        catalogue: &Catalogue,
         step: &'a Signed,
         session: &'a Session,
+        fingerprint: Hash,
     ) -> Result<Self, StoreError> {
-        let (keys, now) = (parts.keys.get(), (parts.clock)());
-        let fingerprint = action::fingerprint(&keys, catalogue, step);
+        let now = (parts.clock)();
         let latest = Held::find(parts.store.as_ref(), ApprovalQuery::LatestOf(fingerprint)).await?;
         let still_bears = |held: &Held| {
             let expires_at = held.approval.state.expires_at.instant();
@@ -80,21 +73,12 @@ impl<'a> Hold<'a> {
             }
         };
         let earlier = latest.into_iter().find(still_bears).map(Box::new);
-        Ok(Self { parts, step, session, keys, now, fingerprint, earlier })
+        Ok(Self { parts, step, session, now, fingerprint, earlier })
     }
 
-    /// What the model said of this action when it was first held.
-    pub(crate) fn review(&self) -> Option<Review> {
-        self.earlier.as_ref()?.review.clone()
-    }
-
-    pub(crate) fn settle(
-        self,
-        mut findings: Vec<Finding>,
-        review: Option<Review>,
-    ) -> (Verdict, Changes) {
+    pub(crate) fn settle(self, mut findings: Vec<Finding>) -> (Verdict, Changes) {
         let is_escalated = self.escalate(&mut findings);
-        let lifted = self.lift(&mut findings);
+        let granted = self.lift(&mut findings);
         let verdict = self.conclude(findings.clone());
         match (verdict.disposition(), self.status()) {
             // A grant is not used up on a step that it cannot help.
@@ -106,32 +90,27 @@ impl<'a> Hold<'a> {
             }
             _ => {}
         }
-        let cannot_ask = verdict.disposition() == Disposition::Ask
-            && self.parts.settings.agents_without_ask.contains(&self.session.terms.agent_id);
-        let shown =
-            || findings.iter().filter(|it| it.effect.disposition() == verdict.disposition());
-        let concerns: Vec<_> = shown().map(|finding| self.concern(finding)).collect();
-        let mut held = self.draft(&verdict, concerns, lifted);
-        held.approval.rules =
-            shown().filter_map(|it| it.codes.first()).map(|it| redaction::label(it)).collect();
-        held.approval.rules.dedup();
-        held.review = review;
+        let mut held = self.draft(&verdict, &findings, granted);
         if is_escalated {
             held.timeout = Timeout::Escalated;
         }
-
-        let asks_locally = self.step.params.metadata.x_asks_locally == Some(true)
-            && verdict.disposition() == Disposition::Ask
-            && held.approval.approver == Approver::USER;
-        let verdict = match cannot_ask {
-            true => self.substitute(findings, &verdict, &held.approval),
-            false if asks_locally => return (verdict, Changes::default()),
-            false => verdict,
-        };
-        if verdict.disposition() == Disposition::Deny {
+        let is_ask = verdict.disposition() == Disposition::Ask;
+        let asks_locally = self.step.params.metadata.x_asks_locally == Some(true);
+        if is_ask && self.parts.settings.agents_without_ask.contains(&self.session.terms.agent_id) {
+            findings.extend(self.substitute(&verdict, &held.approval));
+        } else if is_ask && asks_locally && held.approval.approver == Approver::USER {
             return (verdict, Changes::default());
         }
-        (verdict, self.merge_or_open(held))
+        if redaction::hides_part_of_command(self.step.payload()) {
+            let reason = "This needs approval, and an approver cannot be shown what a command writes \
+                to a file of secrets. Write that file in a step of its own, with a file tool.";
+            findings.push(Finding::deny(UNSHOWABLE, reason));
+        }
+        let verdict = self.conclude(findings);
+        match verdict.disposition() {
+            Disposition::Deny => (verdict, Changes::default()),
+            _ => (verdict, self.merge_or_open(held)),
+        }
     }
 
     fn status(&self) -> Option<ApprovalStatus> {
@@ -139,23 +118,21 @@ impl<'a> Hold<'a> {
     }
 
     fn conclude(&self, findings: Vec<Finding>) -> Verdict {
-        judgement::verdict_from(&self.parts.settings, self.step, self.session, findings)
+        let Self { parts, step, session, .. } = *self;
+        let is_waiting = self.status() == Some(ApprovalStatus::Pending)
+            && self.earlier.as_ref().is_some_and(|earlier| earlier.awaits_person);
+        match is_waiting {
+            true => judgement::verdict_beyond_bound(&parts.settings, step, session, findings),
+            false => judgement::verdict_from(&parts.settings, step, session, findings),
+        }
     }
 
     /// What an approver consents to: this rule's objection to this thing, put to them.
-    fn concern(&self, finding: &Finding) -> Hash {
-        let approver = match &finding.effect {
-            Effect::Ask(details) => details.approver.id.as_str(),
-            _ => Approver::USER,
-        };
+    pub(super) fn concern(&self, finding: &Finding) -> Hash {
         let policy = finding.reference.as_ref().map(|cited| &cited.policy_id);
-        self.keys.keyed_hash(&json!([
-            "concern",
-            policy,
-            finding.codes.first(),
-            finding.action,
-            approver
-        ]))
+        let concern =
+            json!(["concern", policy, finding.codes.first(), finding.action, asked_of(finding)]);
+        self.parts.keys.get().keyed_hash(&concern)
     }
 
     fn times_out_into_ask(&self) -> bool {
@@ -178,27 +155,39 @@ impl<'a> Hold<'a> {
         true
     }
 
-    /// Lifts the findings that have been approved, and gives all that are.
-    fn lift(&self, findings: &mut Vec<Finding>) -> Vec<Hash> {
-        let Some(earlier) = &self.earlier else { return Vec::new() };
-        let mut granted = earlier.carried.clone();
-        let approver = earlier.approval.answered_by.as_ref().filter(|approver| {
-            self.status() == Some(ApprovalStatus::Approved)
-                && self.parts.approvers.accounts().any(|account| {
-                    account.name == approver.id && account.may_answer(&earlier.approval.approver)
-                })
+    /// Lifts each finding that was granted by somebody who may still answer for it, and gives those
+    /// grants.
+    fn lift(&self, findings: &mut Vec<Finding>) -> Vec<Grant> {
+        let is_open = self.status().is_some_and(ApprovalStatus::is_open);
+        let Some(earlier) = self.earlier.as_ref().filter(|_| is_open) else { return Vec::new() };
+        let answered_by = earlier.approval.answered_by.as_ref();
+        let own = answered_by.into_iter().flat_map(|by| {
+            earlier.concerns.iter().map(|&concern| Grant { concern, by: by.id.clone() })
         });
-        if let Some(approver) = approver {
-            granted.extend(&earlier.concerns);
-            findings
-                .push(Finding::note(APPROVED, format!("`{}` approved this action.", approver.id)));
+        let grants: Vec<_> = earlier.carried.iter().cloned().chain(own).collect();
+        if grants.is_empty() {
+            return grants;
         }
+        let (accounts, mut used) = (Vec::from_iter(self.parts.approvers.accounts()), Vec::new());
         for finding in findings.iter_mut().filter(|finding| finding.holds()) {
-            if granted.contains(&self.concern(finding)) {
+            let concern = self.concern(finding);
+            let is_valid = |grant: &&Grant| {
+                grant.concern == concern
+                    && accounts
+                        .iter()
+                        .any(|it| it.name == grant.by && it.may_answer(asked_of(finding)))
+            };
+            if let Some(grant) = grants.iter().find(is_valid) {
                 finding.lift(APPROVED, "Approved");
+                used.push(grant.clone());
             }
         }
-        granted
+        let thanks =
+            |by: &Approver| Finding::note(APPROVED, format!("`{}` approved this action.", by.id));
+        findings.extend(
+            answered_by.filter(|by| accounts.iter().any(|it| it.name == by.id)).map(thanks),
+        );
+        used
     }
 
     fn refused(self, mut findings: Vec<Finding>) -> (Verdict, Changes) {
@@ -229,12 +218,7 @@ impl<'a> Hold<'a> {
     }
 
     /// The standard's stand-ins for an ask: a deferral if somebody could still answer, or a deny.
-    fn substitute(
-        &self,
-        mut findings: Vec<Finding>,
-        ask: &Verdict,
-        approval: &Approval,
-    ) -> Verdict {
+    fn substitute(&self, ask: &Verdict, approval: &Approval) -> Vec<Finding> {
         let why = ask.decision.reasoning().unwrap_or_default();
         let wait = self.now.duration_until(approval.state.expires_at.instant()).unsigned_abs();
         let details = DeferDetails {
@@ -244,64 +228,20 @@ impl<'a> Hold<'a> {
             timeout_decision: Some(DeferTimeout::Deny),
             required_context: None,
         };
-        findings.push(Finding::new(Effect::Defer(details), SUBSTITUTED, why));
+        let mut findings = vec![Finding::new(Effect::Defer(details), SUBSTITUTED, why)];
         if !self.parts.approvers.accounts().any(|account| account.may_answer(&approval.approver)) {
             let reason =
                 format!("{why} This client cannot ask, and no approver could answer elsewhere.");
             findings.push(Finding::deny(UNAVAILABLE, reason));
         }
-        self.conclude(findings)
-    }
-
-    fn draft(&self, verdict: &Verdict, concerns: Vec<Hash>, carried: Vec<Hash>) -> Held {
-        let (mut approver, mut intent_extension) = (Approver::USER, None);
-        let (wait, timeout) = match &verdict.decision {
-            Decision::Ask { ask_details, .. } => {
-                approver = &ask_details.approver.id;
-                intent_extension.clone_from(&ask_details.intent_extension);
-                (Duration::from_secs(ask_details.timeout_seconds.get()), Timeout::Deny)
-            }
-            Decision::Defer { defer_details: details, .. } => (
-                Duration::from_millis(details.resolution_timeout_ms),
-                match details.timeout_decision {
-                    Some(DeferTimeout::Ask) => Timeout::Ask,
-                    Some(DeferTimeout::Deny) | None => Timeout::Deny,
-                },
-            ),
-            _ => (Duration::ZERO, Timeout::Deny),
-        };
-        let terms = &self.session.terms;
-        let approval = Approval {
-            state: ApprovalState {
-                id: Uuid::new_v4().into(),
-                step_id: self.step.params.request_id.clone(),
-                status: ApprovalStatus::Pending,
-                expires_at: after(self.now, wait).into(),
-            },
-            decision: verdict.disposition(),
-            asked_at: self.now.into(),
-            session_id: terms.id.clone(),
-            agent_id: redaction::label(&terms.agent_id),
-            principal: terms.principal.clone(),
-            method: redaction::label(self.step.method.as_str()),
-            subject: String::new(),
-            rules: Vec::new(),
-            reason: String::new(),
-            question: None,
-            context: None,
-            approver: redaction::label(approver),
-            intent_extension,
-            answered_by: None,
-            comment: None,
-        };
-        let (fingerprint, request_hash) = (self.fingerprint, Hash::of(self.step.verified.body()));
-        Held { approval, fingerprint, request_hash, concerns, carried, review: None, timeout }
+        findings
     }
 
     /// The same question is put only once.
     fn merge_or_open(self, held: Held) -> Changes {
         let is_the_same = |earlier: &&Held| {
             self.status() == Some(ApprovalStatus::Pending)
+                && earlier.approval.approver == held.approval.approver
                 && held.concerns.iter().all(|concern| earlier.concerns.contains(concern))
         };
         match self.earlier.as_deref().filter(is_the_same) {
@@ -338,22 +278,10 @@ impl<'a> Hold<'a> {
     }
 }
 
-impl Held {
-    /// Fills in a new approval's texts, from its step's redacted verdict and action.
-    pub(crate) fn describe(
-        &mut self,
-        verdict: &Verdict,
-        action: &super::Action,
-    ) -> serde_json::Result<()> {
-        let approval = &mut self.approval;
-        approval.subject = crate::story::subject(&action.payload);
-        approval.reason = verdict.decision.reasoning().unwrap_or_default().to_owned();
-        if let Decision::Ask { ask_details, .. } = &verdict.decision {
-            approval.question =
-                Some(ask_details.question.clone()).filter(|it| *it != approval.reason);
-            approval.context.clone_from(&ask_details.context);
-        }
-        approval.intent_extension = redaction::without_secrets(&approval.intent_extension)?;
-        Ok(())
+/// Who may answer for a finding.
+pub(super) fn asked_of(finding: &Finding) -> &str {
+    match &finding.effect {
+        Effect::Ask(details) => &details.approver.id,
+        _ => Approver::USER,
     }
 }

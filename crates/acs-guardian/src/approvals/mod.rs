@@ -14,6 +14,7 @@ pub(crate) mod announce;
 pub(crate) mod closing;
 pub(crate) mod extension;
 pub(crate) mod hold;
+mod opening;
 pub(crate) mod upkeep;
 pub(crate) mod waiting;
 
@@ -22,13 +23,13 @@ use std::time::Duration;
 
 use acs_core::intent::Intent;
 use acs_core::wire::{
-    ApprovalState, ApprovalStatus, Approver, Disposition, Hash, Id, IntentExtension, Timestamp,
+    ApprovalState, ApprovalStatus, Approver, Decision, Disposition, Hash, Id, IntentExtension,
+    Resolution, Timestamp, Verdict,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::action::Action;
-use crate::review::Review;
 use crate::store::{ApprovalQuery, Store, StoreError, StoredApproval};
 use crate::story::Scene;
 
@@ -123,11 +124,20 @@ pub(crate) struct Held {
     request_hash: Hash,
     /// The findings that the approver is shown. A grant lifts no others.
     concerns: Vec<Hash>,
-    /// Those that earlier approvals of the same action lifted.
-    carried: Vec<Hash>,
-    /// The model is not asked about the action again, so that retries cannot wear it down.
-    pub(crate) review: Option<Review>,
+    /// What earlier approvals of the same action have lifted. It lapses with this one.
+    carried: Vec<Grant>,
+    /// The approvers of the findings that propose its extension of intent.
+    extension_is_for: Vec<String>,
+    /// The agent can do nothing but send the action again.
+    awaits_person: bool,
     timeout: Timeout,
+}
+
+/// One finding's approval.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Grant {
+    concern: Hash,
+    by: String,
 }
 
 /// What silence leads to.
@@ -186,6 +196,18 @@ impl Approval {
         self.state.status = self.status_at(now);
         self
     }
+}
+
+/// Whether a deferred step counts towards its session's bound. To retry while a person is being
+/// asked is only to wait.
+pub(crate) fn is_new_deferral(
+    verdict: &Verdict,
+    approval: Option<&ApprovalState>,
+    step: &Id,
+) -> bool {
+    let Decision::Defer { defer_details, .. } = &verdict.decision else { return false };
+    defer_details.resolution_method != Resolution::HumanApproval
+        || approval.is_none_or(|approval| approval.step_id == *step)
 }
 
 fn after(start: jiff::Timestamp, wait: Duration) -> jiff::Timestamp {

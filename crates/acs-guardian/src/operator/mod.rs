@@ -27,7 +27,7 @@ use crate::approvals::{Approval, Dossier, Held};
 use crate::approvers::{Account, Proof};
 use crate::guardian::Parts;
 pub use crate::halts::{Halt, Target};
-use crate::session::Session;
+use crate::session::{Phase, Session};
 use crate::store::ApprovalQuery;
 use crate::{Guardian, redaction, story};
 
@@ -86,7 +86,9 @@ impl Operator {
         let (now, mut approvals) = ((self.parts.clock)(), Vec::new());
         for found in &found {
             let Held { approval, .. } = serde_json::from_str(&found.document)?;
-            if approval.status_at(now) == ApprovalStatus::Pending && self.may_see(&approval).is_ok()
+            if approval.status_at(now) == ApprovalStatus::Pending
+                && self.may_see(&approval).is_ok()
+                && !self.has_ended(&approval).await?
             {
                 approvals.push(approval);
             }
@@ -114,6 +116,12 @@ impl Operator {
         let closing =
             Closing::Refuse { by: self.signed_in()?, comment: remarks.comment.as_deref() };
         close(&self.parts, &find(&self.parts, id).await?, &closing).await
+    }
+
+    /// Nobody need answer for a session that is over.
+    async fn has_ended(&self, approval: &Approval) -> Result<bool, OperatorError> {
+        let session = Session::load(self.parts.store.as_ref(), approval.session_id.uuid()).await?;
+        Ok(session.is_none_or(|session| session.state.phase == Phase::Ended))
     }
 
     fn signed_in(&self) -> Result<&Account, OperatorError> {
@@ -157,7 +165,7 @@ pub(crate) async fn dossier(parts: &Parts, approval: Approval) -> Result<Dossier
         }
         None => None,
     };
-    let stored = store.session(session).await?.as_ref().map(Session::from_stored).transpose()?;
+    let stored = Session::load(store, session).await?;
     let intent = stored.and_then(|session| session.state.intent_in_force());
     Ok(Dossier { approval, action, intent, story: story::of(store, session).await? })
 }

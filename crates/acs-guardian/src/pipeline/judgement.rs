@@ -1,44 +1,27 @@
-//! Adding the profiles', the policy's and a model's findings to the rules', and reaching a verdict.
+//! Adding the profiles' findings to the rules', and drafting what follows from the ruling.
 
 use std::sync::Arc;
 
-use acs_core::facts::Workspace;
 use acs_core::wire::{
-    Decision, Disposition, Evaluation, HookKind, Method, Modifications, Object, ProvenanceSummary,
-    Verdict,
+    Decision, Disposition, HookKind, Method, Modifications, ProvenanceSummary, Verdict,
 };
-use acs_policy::{Effect, EvaluationError, Finding, Question, conclude};
+use acs_policy::{Effect, Finding, Question, conclude};
 
-use super::evaluation::{Evaluated, evaluate, failure};
-use super::{Body, Deadlines, Signed, Step, copies, documents, session_input};
-use crate::approvals::hold::{Changes, Hold};
+use super::ruling::{Hearing, Ruling};
+use super::{Body, Deadlines, Signed, Step, documents, session_input};
 use crate::guardian::Parts;
 use crate::policy::Fitted;
 use crate::profiles::provenance;
-use crate::review::{Brief, Review};
 use crate::rules::{self, Draft, Examination};
 use crate::session::Session;
 use crate::store::{Memo, StoreError};
-use crate::{Settings, story};
+use crate::{Settings, approvals};
 
 pub(super) struct Judgement {
     pub(super) ruling: Ruling,
     pub(super) draft: Draft,
     pub(super) memos_read: Vec<Memo>,
     pub(super) provenance_summary: Option<ProvenanceSummary>,
-}
-
-/// What policy, a model and approvers make of a step.
-pub(super) struct Ruling {
-    pub(super) verdict: Verdict,
-    /// The verdict is a deny only because the policy reached no result.
-    pub(super) is_failure: bool,
-    /// The call may print a secret, whatever the policy makes of that.
-    pub(super) reads_secret: bool,
-    /// The model's part, if it was handed the step.
-    pub(super) evaluation: Option<Evaluation>,
-    pub(super) approvals: Changes,
-    is_objected_to_by_policy: bool,
 }
 
 pub(super) async fn judge(
@@ -82,12 +65,15 @@ pub(super) async fn judge(
     let workspace = rules::workspace(session, step);
     session_input::describe(&mut known, &fitted.policy, step, session, &workspace, &findings);
 
-    let bench = Bench { parts, fitted, step, session, touches_secret_file, deadlines };
-    let ruling = bench.rule(findings, workspace, known).await?;
+    let hearing = Hearing { parts, fitted, step, session, touches_secret_file, deadlines };
+    let mut ruling = hearing.rule(findings, workspace, known).await?;
     let mut draft = match ruling.verdict.disposition() {
         Disposition::Allow | Disposition::Modify => if_allowed,
         Disposition::Defer => {
-            if_stopped.state().deferrals += 1;
+            let approval = ruling.approvals.state.as_ref();
+            if approvals::is_new_deferral(&ruling.verdict, approval, &step.params.request_id) {
+                if_stopped.state().deferrals += 1;
+            }
             if_stopped
         }
         Disposition::Ask | Disposition::Deny => {
@@ -95,6 +81,7 @@ pub(super) async fn judge(
             if_stopped
         }
     };
+    draft.memos.extend(ruling.objection.take());
     let (opened, closed) = (ruling.approvals.opened.is_some(), ruling.approvals.closes_open_one);
     if opened != closed {
         let open = &mut draft.state().open_approvals;
@@ -112,129 +99,6 @@ fn missing_profile(fitted: &Fitted, session: &Session) -> Option<Finding> {
     Some(Finding::deny("profile_required", reason))
 }
 
-/// A step before those who rule on it: policy, then a model, then whoever answered for its action.
-struct Bench<'a> {
-    parts: &'a Arc<Parts>,
-    fitted: Arc<Fitted>,
-    step: &'a Signed,
-    session: &'a Session,
-    touches_secret_file: bool,
-    deadlines: Deadlines,
-}
-
-impl Bench<'_> {
-    async fn rule(
-        &self,
-        mut findings: Vec<Finding>,
-        workspace: Workspace,
-        known: Object,
-    ) -> Result<Ruling, StoreError> {
-        let Self { parts, step, session, .. } = *self;
-        let policy = &self.fitted.policy;
-        let reads_review = parts.reviewer.is_some() && policy.may_read(&["session", "review"]);
-        let again = reads_review.then(|| (workspace.clone(), known.clone()));
-        let Evaluated { fired, reads_secret } = match self.evaluate(workspace, known).await {
-            Ok(evaluated) => evaluated,
-            Err(error) => return Ok(Ruling::failed(&error)),
-        };
-        let protocols = findings.len();
-        findings.extend(fired);
-
-        let is_denied = findings.iter().any(|finding| finding.effect == Effect::Deny);
-        let reviewer =
-            parts.reviewer.as_ref().filter(|it| !is_denied && it.wants(&step.method, &findings));
-        let may_be_held = reviewer.is_some()
-            || session.state.open_approvals > 0
-            || findings.iter().any(Finding::holds);
-        let mut hold = None;
-        if may_be_held && !is_denied && step.method.admits(Disposition::Ask) {
-            hold = Some(Box::pin(Hold::look_up(parts, policy.catalogue(), step, session)).await?);
-        }
-        let mut review = None;
-        if let Some(reviewer) = reviewer {
-            let review: &Review = review.insert(match hold.as_ref().and_then(Hold::review) {
-                Some(earlier) => earlier,
-                None => {
-                    Box::pin(
-                        reviewer
-                            .review(Box::pin(self.brief(&findings)).await?, self.deadlines.review),
-                    )
-                    .await
-                }
-            });
-            if let Some(((workspace, mut known), opinion)) = again.zip(review.policy_input()) {
-                known.insert("review".to_owned(), opinion);
-                findings.truncate(protocols);
-                match Box::pin(self.evaluate(workspace, known)).await {
-                    Ok(evaluated) => findings.extend(evaluated.fired),
-                    Err(error) => return Ok(Ruling::failed(&error)),
-                }
-            }
-            reviewer.apply(review, &step.method, &mut findings);
-        }
-
-        let is_objected_to_by_policy = !review.as_ref().is_some_and(Review::has_failed)
-            && findings.iter().skip(protocols).any(|fired| fired.effect != Effect::Note);
-        let evaluation = review.as_ref().map(Review::evaluation);
-        let (verdict, approvals) = match hold {
-            Some(hold) => hold.settle(findings, review),
-            None => (verdict_from(&parts.settings, step, session, findings), Changes::default()),
-        };
-        Ok(Ruling {
-            verdict,
-            is_failure: false,
-            reads_secret,
-            evaluation,
-            approvals,
-            is_objected_to_by_policy,
-        })
-    }
-
-    async fn evaluate(
-        &self,
-        workspace: Workspace,
-        known: Object,
-    ) -> Result<Evaluated, EvaluationError> {
-        evaluate(
-            Arc::clone(&self.fitted),
-            self.step,
-            workspace,
-            known.into(),
-            self.deadlines.policy,
-        )
-        .await
-    }
-
-    async fn brief(&self, findings: &[Finding]) -> Result<Option<Brief>, StoreError> {
-        let Self { parts, step, session, touches_secret_file, deadlines, .. } = *self;
-        let so_far = verdict_from(&parts.settings, step, session, findings.to_vec());
-        let Some((action, so_far)) =
-            copies::whole(step, &so_far, touches_secret_file, deadlines.review).await?
-        else {
-            return Ok(None);
-        };
-        Ok(Some(Brief {
-            intent: session.state.intent_in_force(),
-            story: story::of(parts.store.as_ref(), session.terms.id.uuid()).await?,
-            concerns: so_far.decision.reasoning().map(str::to_owned),
-            action,
-        }))
-    }
-}
-
-impl Ruling {
-    fn failed(error: &EvaluationError) -> Self {
-        Self {
-            verdict: failure(error),
-            is_failure: true,
-            reads_secret: true,
-            evaluation: None,
-            approvals: Changes::default(),
-            is_objected_to_by_policy: false,
-        }
-    }
-}
-
 pub(crate) fn verdict_from(
     settings: &Settings,
     step: &Step,
@@ -249,6 +113,16 @@ pub(crate) fn verdict_from(
             "This session has been deferred too often.",
         ));
     }
+    verdict_beyond_bound(settings, step, session, findings)
+}
+
+/// The same, however often the session has been deferred.
+pub(crate) fn verdict_beyond_bound(
+    settings: &Settings,
+    step: &Step,
+    session: &Session,
+    findings: Vec<Finding>,
+) -> Verdict {
     let client_modifies = !settings.agents_without_modify.contains(&session.terms.agent_id);
     let mut verdict = conclude(
         &Question { method: &step.method, payload: step.payload(), client_modifies },

@@ -4,7 +4,7 @@
 //! limits → parse → envelope, signature, clock      this file, intake
 //!        → the session's lock, replay memory       transaction
 //!        → payload, stateful rules, policy         hello, step, judgement
-//!        → a model, and the action's approval      judgement
+//!        → a model, and the action's approval      ruling
 //!        → durable commit                          transaction
 //!        → signature                               reply
 //! ```
@@ -18,6 +18,7 @@ mod intake;
 pub(crate) mod judgement;
 mod ping;
 mod reply;
+mod ruling;
 pub(crate) mod session_input;
 mod step;
 mod transaction;

@@ -12,7 +12,8 @@ use acs_policy::call_in;
 use serde_json::{Value, json};
 
 use super::evaluation::POLICY_TIMEOUT;
-use super::judgement::{self, Judgement, Ruling};
+use super::judgement::{self, Judgement};
+use super::ruling::Ruling;
 use super::transaction::{self, Deadlines, Decide, Proposal};
 use super::{Body, Signed, Step, copies};
 use crate::guardian::Parts;

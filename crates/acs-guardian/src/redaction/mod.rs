@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub(crate) use self::secret_files::touches_secret_file;
+pub(crate) use self::secret_files::{hides_part_of_command, touches_secret_file};
 
 /// A replacement no longer than this is a marker, and not content.
 const KEPT_REPLACEMENT_BYTES: usize = 32;

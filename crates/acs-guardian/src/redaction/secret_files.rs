@@ -21,6 +21,16 @@ pub(crate) fn touches_secret_file(payload: &Value) -> bool {
     secrets::touches_secret_file(arguments(payload))
 }
 
+/// Whether a command loses text in any copy of the call. The command may go on to run that text.
+pub(crate) fn hides_part_of_command(payload: &Value) -> bool {
+    touches_secret_file(payload) && {
+        let mut copy = payload.clone();
+        withhold(payload, &mut copy);
+        let mut pairs = arguments(payload).zip(arguments(&copy));
+        pairs.any(|((name, whole), (_, kept))| secrets::may_be_run(name) && whole != kept)
+    }
+}
+
 /// A request's `params` with the file's content taken out.
 pub(super) fn without_content(params: &Value) -> Value {
     let mut copy = params.clone();

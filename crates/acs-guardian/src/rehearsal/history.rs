@@ -12,6 +12,7 @@ use tokio::runtime;
 use super::case::Documents;
 use super::settled::Settled;
 use super::{Case, Doubt, case, protocol};
+use crate::approvals;
 use crate::pipeline::{Body, Step};
 use crate::profiles::{self, provenance::Retelling};
 use crate::rules::{self, Examination, Spawn};
@@ -135,7 +136,8 @@ impl Rebuilt {
         let Session { head, state: current, .. } = &mut self.session;
         *head = Head { steps: head.steps + 1, hash: Some(entry.entry_hash), repeats, ..*head };
         *current = state;
-        if record.verdict.disposition() == Disposition::Defer {
+        if approvals::is_new_deferral(&record.verdict, record.approval.as_ref(), &record.request_id)
+        {
             Arc::make_mut(current).deferrals += 1;
         }
     }

@@ -109,16 +109,23 @@ impl Reviewer {
             && (finding.is_for_review || (self.settings.steps == Steps::Asks && is_users))
     }
 
-    /// `brief` is absent if the step could not be redacted in time.
-    pub(crate) async fn review(&self, brief: Option<Brief>, deadline: Instant) -> Review {
+    pub(crate) async fn review(&self, brief: Result<Brief, &str>, deadline: Instant) -> Review {
         let opinion = match brief {
-            Some(brief) => self.model.ask(&brief, deadline).await,
-            None => Err("the step is too large".to_owned()),
+            Ok(brief) => self.model.ask(&brief, deadline).await,
+            Err(cause) => Err(cause.to_owned()),
         };
         if let Err(cause) = &opinion {
             tracing::warn!("the model gave no review: {cause}");
         }
         Review { model: self.settings.model.clone(), opinion }
+    }
+
+    pub(crate) fn objects(&self, review: &Review) -> bool {
+        review.opinion.as_ref().is_ok_and(|opinion| !self.is_convinced_by(opinion))
+    }
+
+    fn is_convinced_by(&self, opinion: &Opinion) -> bool {
+        opinion.decision == Disposition::Allow && opinion.confidence >= self.settings.min_confidence
     }
 
     /// Adds the model's finding, and lifts those that were its to clear if it allows the step.
@@ -128,10 +135,10 @@ impl Reviewer {
                 "model_review_failed",
                 format!("The reviewing model gave no answer: {cause}."),
             ),
-            Ok(Opinion { decision, reasoning, confidence }) => {
+            Ok(opinion @ Opinion { decision, reasoning, .. }) => {
                 let reason = format!("The reviewing model says: {reasoning}");
                 match decision {
-                    Disposition::Allow if *confidence >= self.settings.min_confidence => {
+                    _ if self.is_convinced_by(opinion) => {
                         let handed = findings.iter_mut().filter(|it| self.is_handed(method, it));
                         handed.for_each(|finding| finding.lift("cleared", "Cleared"));
                         Finding::note("model_allowed", reason)

@@ -52,24 +52,23 @@ pub(super) async fn result(exam: &mut Examination<'_>, result: &ToolCallResult) 
             // Nothing shows that the call did not read one.
             exam.touches_secret_file = true;
         }
-        Some(call)
-            if call.disposition >= Disposition::Defer
-                && result.exit_status != ExitStatus::Blocked =>
-        {
+        Some(_) if result.exit_status == ExitStatus::Blocked => {}
+        Some(call) if call.disposition == Disposition::Ask => {
+            match call.was_held {
+                true => exam
+                    .note("result_of_unapproved_call", "The call ran without an approver's grant."),
+                false => exam.note(
+                    "approved_at_host",
+                    "The call was approved at the host, by somebody unverified.",
+                ),
+            }
+            exam.repeats = Repeats::default();
+        }
+        Some(call) if call.disposition >= Disposition::Defer => {
             exam.note(
                 "result_of_stopped_call",
                 "The result is of a call that was not allowed to run.",
             );
-        }
-        Some(call)
-            if call.disposition == Disposition::Ask
-                && result.exit_status != ExitStatus::Blocked =>
-        {
-            exam.note(
-                "approved_at_host",
-                "The call was approved at the host, by somebody unverified.",
-            );
-            exam.repeats = Repeats::default();
         }
         Some(_) => {}
     }

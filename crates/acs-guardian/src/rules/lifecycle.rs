@@ -27,7 +27,7 @@ pub(crate) fn admission(session: &Session, step: &Step) -> Result<(), Box<Verdic
                 Method::Hook(HookKind::SessionStart | HookKind::SessionEnd)
             ) =>
         {
-            ("session_refused", "The start of this session was denied.")
+            ("session_refused", "The start of this session was denied. Send it again.")
         }
         Phase::InventoryRefused
             if !matches!(
@@ -99,8 +99,7 @@ pub(super) async fn start(exam: &mut Examination<'_>, start: &SessionStart) -> C
 async fn continue_conversation(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
     let named = start.platform_context.as_ref().and_then(|context| context.get("x_continues"));
     let Some(id) = named.and_then(|id| id.as_str()?.parse::<Id>().ok()) else { return Ok(()) };
-    let earlier =
-        exam.store.session(id.uuid()).await?.as_ref().map(Session::from_stored).transpose()?;
+    let earlier = Session::load(exam.store, id.uuid()).await?;
     let terms = &exam.session.terms;
     let is_own = |earlier: &Session| earlier.terms.principal == terms.principal && id != terms.id;
     let Some(earlier) = earlier.filter(is_own) else { return Ok(()) };

@@ -49,7 +49,7 @@ impl Slot {
     pub(crate) async fn take(&mut self, store: &dyn Store) -> Result<Option<Session>, StoreError> {
         match self.session.take() {
             Some(session) => Ok(Some(session)),
-            None => store.session(self.id).await?.as_ref().map(Session::from_stored).transpose(),
+            None => Session::load(store, self.id).await,
         }
     }
 

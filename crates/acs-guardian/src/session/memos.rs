@@ -30,6 +30,8 @@ pub(crate) enum MemoKey<'a> {
     LedgerEntry { conversation: Uuid, slot: Value },
     /// That a memory with this keyed fingerprint owed nothing to others' text when it was stored.
     TrustedMemory { principal: &'a str, print: &'a [u8] },
+    /// What a reviewing model last held against the action with this fingerprint.
+    Objection { action: Hash },
     /// The halts in force.
     Halts,
     /// A value that is new whenever those change.
@@ -52,6 +54,7 @@ impl MemoKey<'_> {
             Self::LedgerHead { conversation } => json!(["ledger_head", conversation]),
             Self::LedgerEntry { conversation, slot } => json!(["ledger_entry", conversation, slot]),
             Self::TrustedMemory { principal, print } => json!(["trusted_memory", principal, print]),
+            Self::Objection { action } => json!(["objection", action]),
             Self::Halts => json!(["halts"]),
             Self::HaltsRevision => json!(["halts_revision"]),
         };

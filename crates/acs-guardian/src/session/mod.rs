@@ -16,7 +16,7 @@ use uuid::Uuid;
 pub(crate) use self::cache::{Cache, Slot};
 pub(crate) use self::memos::{MemoKey, Memos};
 use crate::redaction;
-use crate::store::{Head, StoreError, StoredSession};
+use crate::store::{Head, Store, StoreError, StoredSession};
 
 /// The members of `input.session` in the core profile.
 pub(crate) const POLICY_MEMBERS: &[&str] = &[
@@ -175,6 +175,10 @@ impl Session {
             agent_id: redaction::label(&self.terms.agent_id),
         };
         self.state.forebears.iter().cloned().chain([own]).collect()
+    }
+
+    pub(crate) async fn load(store: &dyn Store, id: Uuid) -> Result<Option<Self>, StoreError> {
+        store.session(id).await?.as_ref().map(Self::from_stored).transpose()
     }
 
     pub(crate) fn from_stored(stored: &StoredSession) -> Result<Self, StoreError> {

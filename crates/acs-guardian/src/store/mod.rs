@@ -101,6 +101,8 @@ pub struct PastStep {
     pub method: String,
     /// How it was decided.
     pub disposition: Disposition,
+    /// Whether it was an ask that was left pending for an approver.
+    pub was_held: bool,
 }
 
 /// A fact that outlives a step without being part of a session's state, such as a skill's approval.

@@ -4,7 +4,9 @@ mod edits;
 
 use std::collections::HashSet;
 
-use acs_core::wire::{Approver, AskDetails, Decision, Disposition, Method, Modifications, Verdict};
+use acs_core::wire::{
+    Approver, AskDetails, Decision, Disposition, IntentExtension, Method, Modifications, Verdict,
+};
 use serde_json::Value;
 
 use crate::{Effect, Finding};
@@ -75,6 +77,7 @@ fn decide(findings: &[Finding], edits: Option<Modifications>) -> Decision {
         }
         (Some(Effect::Ask(details)), modifications) => {
             let mut ask_details = details.clone();
+            ask_details.intent_extension = extension(findings);
             if reasons.len() > 1 {
                 // One answer settles every ask, so the approver must see them all.
                 ask_details = Box::new(AskDetails { question: reasoning.clone(), ..*ask_details });
@@ -86,6 +89,18 @@ fn decide(findings: &[Finding], edits: Option<Modifications>) -> Decision {
         }
         (Some(Effect::Deny | Effect::Modify(_)), _) => Decision::Deny { reasoning },
     }
+}
+
+/// All that the asks would add to the session's intent, for as long as every one of them proposes.
+fn extension(findings: &[Finding]) -> Option<IntentExtension> {
+    let proposed = findings.iter().filter_map(|finding| match &finding.effect {
+        Effect::Ask(details) => details.intent_extension.clone(),
+        _ => None,
+    });
+    proposed.reduce(|mut all, next| {
+        all.capabilities.extend(next.capabilities);
+        IntentExtension { scope: all.scope.min(next.scope), ..all }
+    })
 }
 
 fn named_approver(finding: &Finding) -> Option<&str> {

@@ -6,6 +6,7 @@
 mod actions;
 mod builtins;
 mod check;
+mod document;
 mod glob;
 mod ids;
 mod index;
@@ -27,10 +28,10 @@ use acs_core::wire::{Object, PolicyReference};
 use parking_lot::Mutex;
 use regorus::unstable::{Module, Ref};
 use regorus::utils::limits::ExecutionTimerConfig;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::builtins::Patterns;
-use self::index::{Candidate, Index};
+use self::index::{Candidate, Index, Indexed};
 use self::needs::Needs;
 use crate::engine::cite;
 use crate::{Engine, EvaluationError, Finding, Input, LoadError, Reads, Warning, member};
@@ -78,7 +79,7 @@ impl Rego {
         let (mut prepared, modules) = parse(rewritten)?;
         let index = Index::build(&as_written, &modules, &patterns);
 
-        prepared.add_data(convert(&json!(data))).map_err(invalid)?;
+        prepared.add_data(document::convert(&json!(data))).map_err(invalid)?;
         builtins::install(&mut prepared, &patterns).map_err(invalid)?;
         prepared.set_strict_builtin_errors(true);
         // What a policy prints could be a secret, so it goes nowhere.
@@ -114,7 +115,7 @@ impl Rego {
             check_interval: CLOCK_INTERVAL,
         });
         let members = match candidate.rule {
-            Some((module, rule)) => interpreter
+            Some(Indexed { module, rule, .. }) => interpreter
                 .eval_rule_in_module(module, rule, false)
                 .map(|data| data[PACKAGE][candidate.set].clone()),
             None => interpreter.eval_rule(format!("data.{PACKAGE}.{}", candidate.set)),
@@ -149,7 +150,10 @@ impl Engine for Rego {
         }
         let idle = self.idle.lock().pop();
         let mut interpreter = idle.unwrap_or_else(|| self.prepared.clone());
-        interpreter.set_input(document(input));
+        let reads: Vec<_> = (candidates.iter())
+            .map(|candidate| candidate.rule.map_or(&self.reads, |rule| rule.reads(&self.needs)))
+            .collect();
+        interpreter.set_input(document::of(input, &reads));
         let mut findings = Vec::new();
         for candidate in &candidates {
             // After an error the interpreter may be midway through a rule, so it is not kept.
@@ -193,30 +197,6 @@ fn parse<'a>(
     }
     let modules = engine.get_modules().clone();
     Ok((engine, modules))
-}
-
-fn document(input: &Input<'_>) -> regorus::Value {
-    let request =
-        input.request.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value));
-    object(request.chain([("facts", input.facts), ("session", input.session)]))
-}
-
-fn object<'a>(members: impl Iterator<Item = (&'a str, &'a Value)>) -> regorus::Value {
-    members
-        .map(|(name, value)| (name.into(), convert(value)))
-        .collect::<regorus::value::Object>()
-        .into()
-}
-
-fn convert(value: &Value) -> regorus::Value {
-    match value {
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => items.iter().map(convert).collect::<Vec<_>>().into(),
-        Value::Object(members) => {
-            object(members.iter().map(|(name, value)| (name.as_str(), value)))
-        }
-        scalar => scalar.clone().into(),
-    }
 }
 
 fn invalid(error: anyhow::Error) -> LoadError {

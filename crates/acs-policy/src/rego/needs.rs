@@ -33,8 +33,24 @@ impl Needs {
         if !self.rules.iter().any(is_off) {
             return self.all();
         }
-        let (mut needed, mut others): (Vec<_>, Vec<_>) =
+        let (needed, others) =
             self.rules.iter().partition(|rule| rule.is_verdict() && !is_off(rule));
+        self.with_helpers(needed, others)
+    }
+
+    /// What is read by the rule at this position, and by all that it refers to.
+    pub(super) fn of_rule(&self, position: usize) -> Reads {
+        self.with_helpers(
+            self.rules.get(position).into_iter().collect(),
+            self.rules.iter().collect(),
+        )
+    }
+
+    fn with_helpers<'a>(
+        &self,
+        mut needed: Vec<&'a RuleNeeds>,
+        mut others: Vec<&'a RuleNeeds>,
+    ) -> Reads {
         let mut followed = 0;
         while let Some(&rule) = needed.get(followed) {
             let is_used =

@@ -61,12 +61,15 @@ pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
 /// JSON leaves some characters bare that a terminal obeys. Escaped, they are the same document.
 fn print(document: &str) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
-    for character in document.trim_end().chars() {
-        let text = character.to_string();
-        if character < '\u{7f}' || printable(&text) == text {
-            out.write_all(text.as_bytes())?;
+    let is_beyond_ascii = |character| character >= '\u{7f}';
+    for piece in document.trim_end().split_inclusive(is_beyond_ascii) {
+        let plain = piece.trim_end_matches(is_beyond_ascii);
+        let last = piece.strip_prefix(plain).unwrap_or_default();
+        out.write_all(plain.as_bytes())?;
+        if printable(last) == last {
+            out.write_all(last.as_bytes())?;
         } else {
-            text.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+            last.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
         }
     }
     writeln!(out).and_then(|()| out.flush())

@@ -8,10 +8,9 @@ use acs_core::wire::Id;
 use acs_guardian::approvals::{Approval, Dossier};
 use acs_guardian::approvers::Proof;
 use acs_guardian::operator::{Clearance, Halt, OperatorError, Order, Page, Remarks};
-use acs_guardian::outbound;
 use anyhow::{Context as _, Result};
 
-use super::local::Local;
+use super::local::{self, Local};
 use super::remote::Remote;
 use crate::home::Home;
 use crate::keys::approvers;
@@ -66,14 +65,14 @@ impl Desk {
             None => token.map(|token| Proof::Token(token.into())),
         };
         // The hooks of the Guardian's own machine may well reach it by URL.
-        let is_meant = |url: &String| {
-            access.store.is_none() && (proof.is_some() || !outbound::is_loopback(url))
-        };
+        let is_meant =
+            |url: &String| access.store.is_none() && (proof.is_some() || !local::is_at(home, url));
         let usual = environment::guardian_url().or_else(|| config.client.guardian_url.clone());
         let missing = || format!("this takes an approver: {HOW_TO_SIGN_IN}");
+        let elsewhere = || format!("the Guardian at that URL is not this home's, so {}", missing());
         match access.url.clone().or(usual.filter(is_meant)) {
             Some(url) => {
-                Remote::new(home, &config, &url, proof.with_context(missing)?).map(Self::Remote)
+                Remote::new(home, &config, &url, proof.with_context(elsewhere)?).map(Self::Remote)
             }
             None if needs == Needs::Credential && proof.is_none() => {
                 Err(anyhow::anyhow!(missing()))

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write as _};
+use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
@@ -9,7 +10,7 @@ use acs_core::wire::Id;
 use acs_guardian::approvers::Proof;
 use acs_guardian::operator::Operator;
 use acs_guardian::store::{Sqlite, SqliteReader};
-use acs_guardian::{Guardian, Keyring, Settings};
+use acs_guardian::{Guardian, Keyring, Settings, outbound};
 use acs_policy::Policy;
 use anyhow::{Result, ensure};
 use tokio::runtime::{self, Runtime};
@@ -102,4 +103,17 @@ fn keyring(home: &Home, config: &Config) -> Result<Keyring> {
 fn store_in_use(home: &Home) -> Option<PathBuf> {
     UnixStream::connect(home.socket()).ok()?;
     fs::read_to_string(home.socket_lock()).ok().filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
+/// Whether `url` leads to this home's Guardian, running or not. Loopback may lead to a container.
+pub(super) fn is_at(home: &Home, url: &str) -> bool {
+    let uri: ureq::http::Uri = url.parse().unwrap_or_default();
+    let is_own_port =
+        |port: &u16| fs::read_to_string(home.port()).is_ok_and(|own| own == port.to_string());
+    let Some(port) = uri.port_u16().filter(is_own_port).filter(|_| outbound::is_loopback(url))
+    else {
+        return false;
+    };
+    let address = format!("{}:{port}", uri.host().unwrap_or_default());
+    store_in_use(home).is_some() || TcpStream::connect(address).is_err()
 }

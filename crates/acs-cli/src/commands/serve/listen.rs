@@ -31,6 +31,7 @@ pub(super) async fn listen(
     let socket = local::take_over_socket(home)
         .and_then(|(claim, _turn)| Socket::bind(home, claim, store))
         .inspect_err(|cause| tracing::warn!("hooks need a URL to reach this Guardian: {cause:#}"));
+    fs::write(home.port(), listener.local_addr()?.port().to_string())?;
     tracing::info!("listening on http://{}/acs", listener.local_addr()?);
     let serve_socket = async {
         if let Ok(socket) = socket {

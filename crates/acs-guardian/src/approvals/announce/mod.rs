@@ -3,9 +3,11 @@
 mod service;
 mod webhook;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use acs_core::wire::Approver;
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 pub(crate) use self::webhook::Webhook;
@@ -14,17 +16,22 @@ use crate::BuildError;
 use crate::guardian::Parts;
 
 /// Each call takes a thread, and a hung service must not take them all.
-const SERVICE_CALLS: usize = 16;
+const CALLS_PER_SERVICE: usize = 16;
 
 pub(crate) struct Announcer {
     webhook: Option<Arc<Webhook>>,
-    service_calls: Semaphore,
+    service_calls: Mutex<HashMap<String, Arc<Semaphore>>>,
 }
 
 impl Announcer {
     pub(crate) fn new(settings: &super::Settings) -> Result<Self, BuildError> {
         let webhook = settings.webhook_url.as_deref().map(Webhook::new).transpose()?;
-        Ok(Self { webhook: webhook.map(Arc::new), service_calls: Semaphore::new(SERVICE_CALLS) })
+        Ok(Self { webhook: webhook.map(Arc::new), service_calls: Mutex::default() })
+    }
+
+    fn calls_to(&self, service: &str) -> Arc<Semaphore> {
+        let new = || Arc::new(Semaphore::new(CALLS_PER_SERVICE));
+        Arc::clone(self.service_calls.lock().entry(service.to_owned()).or_insert_with(new))
     }
 }
 

@@ -54,7 +54,7 @@ pub(super) async fn ask(parts: Arc<Parts>, name: String, id: Id) {
 
 async fn try_once(parts: &Parts, name: &str, id: &Id) -> Result<(), String> {
     let current = || parts.approvers.accounts().find(|account| account.name == name);
-    let Ok(_call) = parts.announcer.service_calls.acquire().await else { return Ok(()) };
+    let Ok(_call) = parts.announcer.calls_to(name).acquire_owned().await else { return Ok(()) };
     let approval = operator::find(parts, id.as_str()).await.map_err(|it| it.to_string())?;
     let is_wanted =
         approval.state.status == ApprovalStatus::Pending && !parts.open_steps.is_closed();

@@ -175,16 +175,22 @@ impl SqliteReader {
         request_id: Uuid,
     ) -> Result<Option<PastStep>, StoreError> {
         let sql = "
-            SELECT method, disposition FROM sessions
+            SELECT method, disposition,
+                iif(disposition = 'ask', records.record ->> 'approval' IS NOT NULL, 0)
+            FROM sessions
             JOIN requests ON requests.session = sessions.id
             JOIN records ON records.id = requests.record
             WHERE uuid = ? AND request_id = ? AND entry_hash IS NOT NULL";
         let values = params![session.as_bytes(), request_id.as_bytes()];
-        let found: Option<(String, String)> =
+        let found: Option<(String, String, bool)> =
             self.0.prepare_cached(sql)?.query_row(values, |row| row.try_into()).optional()?;
         found
-            .map(|(method, disposition)| {
-                Ok(PastStep { method, disposition: serde_json::from_value(disposition.into())? })
+            .map(|(method, disposition, was_held)| {
+                Ok(PastStep {
+                    method,
+                    disposition: serde_json::from_value(disposition.into())?,
+                    was_held,
+                })
             })
             .transpose()
     }

@@ -8,32 +8,45 @@ mod guard;
 mod paths;
 mod scope;
 
+use std::sync::OnceLock;
+
 use regorus::unstable::{Module, Ref, Rule};
 
 use self::guard::Guard;
 use self::paths::Paths;
 use self::scope::Scope;
 use super::builtins::Patterns;
+use super::needs::Needs;
 use super::{PACKAGE, ids, syntax};
-use crate::{Input, member};
+use crate::{Input, Reads, member};
 
 pub(super) struct Index {
     paths: Paths,
     sets: Vec<(&'static str, Vec<Indexed>)>,
 }
 
-struct Indexed {
+pub(super) struct Indexed {
     id: Option<String>,
-    module: Ref<Module>,
-    rule: Ref<Rule>,
+    pub(super) module: Ref<Module>,
+    pub(super) rule: Ref<Rule>,
     guards: Vec<Guard>,
+    /// Its place among all the files' rules.
+    position: usize,
+    reads: OnceLock<Reads>,
+}
+
+impl Indexed {
+    /// Worked out when first wanted, since most rules never run.
+    pub(super) fn reads(&self, needs: &Needs) -> &Reads {
+        self.reads.get_or_init(|| needs.of_rule(self.position))
+    }
 }
 
 /// Something for the interpreter to evaluate.
 pub(super) struct Candidate<'a> {
     pub(super) set: &'static str,
     /// One rule of the set, or else all of it.
-    pub(super) rule: Option<(&'a Ref<Module>, &'a Ref<Rule>)>,
+    pub(super) rule: Option<&'a Indexed>,
 }
 
 impl Index {
@@ -46,17 +59,23 @@ impl Index {
         let in_package = |module: &Ref<Module>| syntax::dotted(&module.package.refr) == PACKAGE;
         let mut scope = Scope::of(as_written.iter().filter(|module| in_package(module)));
         let mut sets: Vec<_> = member::SETS.iter().map(|&set| (set, Vec::new())).collect();
-        for (written, module) in
-            as_written.iter().zip(to_run).filter(|(module, _)| in_package(module))
-        {
-            for (source, rule) in written.policy.iter().zip(&module.policy) {
-                let name = syntax::root_of(source);
-                if let Some((_, rules)) = sets.iter_mut().find(|(set, _)| *set == name) {
-                    scope.enter(source);
-                    let guards = guard::opening(source, &mut scope, patterns);
-                    let id = ids::of(source).map(str::to_owned);
-                    rules.push(Indexed { id, module: module.clone(), rule: rule.clone(), guards });
-                }
+        let rules = as_written.iter().zip(to_run).flat_map(|(written, module)| {
+            written.policy.iter().zip(&module.policy).map(move |rules| (written, module, rules))
+        });
+        for (position, (written, module, (source, rule))) in rules.enumerate() {
+            let name = syntax::root_of(source);
+            if let Some((_, rules)) =
+                sets.iter_mut().find(|(set, _)| *set == name && in_package(written))
+            {
+                scope.enter(source);
+                rules.push(Indexed {
+                    id: ids::of(source).map(str::to_owned),
+                    module: module.clone(),
+                    rule: rule.clone(),
+                    guards: guard::opening(source, &mut scope, patterns),
+                    position,
+                    reads: OnceLock::new(),
+                });
             }
         }
         Self { paths: scope.into_paths(), sets }
@@ -78,10 +97,7 @@ impl Index {
             if left.len() == passed && passed * 2 > rules.len() {
                 candidates.push(Candidate { set, rule: None });
             } else {
-                candidates.extend(
-                    left.into_iter()
-                        .map(|left| Candidate { set, rule: Some((&left.module, &left.rule)) }),
-                );
+                candidates.extend(left.into_iter().map(|left| Candidate { set, rule: Some(left) }));
             }
         }
         candidates
