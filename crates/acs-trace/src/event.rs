@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use acs_core::chain::Entry;
-use acs_core::wire::{Hash, Id, Timestamp, Verdict};
+use acs_core::wire::{Evaluation, Evaluator, Hash, Id, Timestamp, Verdict};
 use serde::Serialize;
 
 use crate::failure::Fault;
@@ -25,6 +25,10 @@ pub struct Event<'a> {
     pub(crate) labels: Vec<Label>,
     /// The verdict that was sent, if one was.
     pub(crate) verdict: Option<&'a Verdict>,
+    /// Who reached it, unless that was an operator.
+    pub(crate) evaluator: Option<Evaluator>,
+    /// A model's part in it.
+    pub(crate) review: Option<&'a Evaluation>,
     pub(crate) fault: Option<Fault<'a>>,
 }
 
@@ -64,6 +68,12 @@ impl Event<'_> {
 
 impl<'a> From<&'a str> for Datum<'a> {
     fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Datum<'_> {
+    fn from(text: String) -> Self {
         Self::Text(text.into())
     }
 }

@@ -2,7 +2,7 @@
 
 use acs_core::record::{Record, RecordKind};
 use acs_core::wire::{
-    Disposition, ErrorCode, FailureClass, Id, Method, MethodName, Posture, Timestamp,
+    Disposition, ErrorCode, Evaluator, FailureClass, Id, Method, MethodName, Posture, Timestamp,
 };
 
 use crate::event::{Attribute, Datum, Event, derive_id, step_id};
@@ -31,7 +31,8 @@ impl Mapping {
     /// The event of a record. One without its request lacks the facts that were in the payload.
     pub fn record<'a>(&self, record: &'a Record) -> Event<'a> {
         let method = method(&record.method);
-        let step = steps::of(method.as_ref());
+        let by_operator = steps::of_operator(record.kind);
+        let step = by_operator.unwrap_or_else(|| steps::of(method.as_ref()));
         let request = record.request.as_ref();
         let params = request.map(|request| Node::parse(request.params.get())).unwrap_or_default();
         let payload = params.get("payload").unwrap_or(&Node::Other);
@@ -45,6 +46,15 @@ impl Mapping {
         facts.add("acs.tenant_id", One("tenant_id").read(&params));
         facts.add("gen_ai.agent.name", One("metadata.agent_name").read(&params));
         facts.add("acs.principal", Some(record.principal.as_str().into()));
+        if let Some(approval) = &record.approval {
+            facts.add("acs.approval.id", Some(approval.id.as_str().into()));
+            facts.add("acs.approval.step_id", Some(approval.step_id.as_str().into()));
+            facts.add("acs.approval.status", Some(approval.status.to_string().into()));
+        }
+        if let Some(approver) = &record.approver {
+            facts.add("acs.approver.id", Some(approver.id.as_str().into()));
+            facts.add("acs.approver.type", Some(approver.kind.to_string().into()));
+        }
         let is_redacted = request.is_some_and(|request| request.redacted);
         facts.add("acs.redacted", is_redacted.then_some(Datum::Flag(true)));
         if let Some((name, path)) = step.content.filter(|_| self.content) {
@@ -55,6 +65,7 @@ impl Mapping {
         // Off the chain, a method that has no deny was answered with an error.
         let was_error = record.kind != RecordKind::Step
             && method.is_some_and(|method| !method.admits(Disposition::Deny));
+        let review = record.evaluation.as_ref();
         let (session, request_id) = (&record.session_id, &record.request_id);
         Event {
             step,
@@ -74,6 +85,10 @@ impl Mapping {
             attributes: facts.0,
             labels: request::labels(payload, step.labels),
             verdict: (!was_error).then_some(&record.verdict),
+            evaluator: by_operator.is_none().then(|| {
+                review.and_then(|review| review.evaluator).unwrap_or(Evaluator::Deterministic)
+            }),
+            review,
             fault: self.fault(record.kind, was_error),
         }
     }
@@ -101,6 +116,8 @@ impl Mapping {
             attributes: facts.0,
             labels: Vec::new(),
             verdict: None,
+            evaluator: None,
+            review: None,
             fault: Some(failure.fault()),
         }
     }

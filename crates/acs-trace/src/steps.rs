@@ -1,5 +1,6 @@
 //! The table that both formats follow: for each method its span, its class and its facts.
 
+use acs_core::record::RecordKind;
 use acs_core::wire::{HookKind, Method};
 
 use crate::ocsf::Class::{
@@ -46,6 +47,15 @@ pub(crate) fn of(method: Option<&Method>) -> &'static Step {
         Some(Method::Mcp(method)) if method.inner() == "tools/call" => &MCP_CALL,
         Some(Method::Mcp(_)) => &MCP,
         _ => &const { row("acs.step", Application, (99, "Step")) },
+    }
+}
+
+/// The row of a record that no agent asked for.
+pub(crate) fn of_operator(kind: RecordKind) -> Option<&'static Step> {
+    match kind {
+        RecordKind::Approval => Some(&const { row("acs.approval", Application, (99, "Approval")) }),
+        RecordKind::Halt => Some(&const { row("acs.halt", Application, (99, "Halt")) }),
+        _ => None,
     }
 }
 

@@ -33,8 +33,11 @@ impl Bench {
         leave_asks(&idle, true)?;
         leave_asks(&busy, false)?;
 
-        let rate = |guardian| {
-            Ok(self.traffic.to_acs(&Session::open_many(guardian, CONNECTIONS)?, EACH, false)?.per_second())
+        let rate = |guardian: &Acs| -> Result<f64> {
+            Ok(self
+                .traffic
+                .to_acs(&Session::open_many(guardian, CONNECTIONS)?, EACH, false)?
+                .per_second())
         };
         let mut cost = 0.0;
         // A client waits throughout, so that the store is being watched too.
@@ -44,8 +47,14 @@ impl Bench {
             cost = 1.0 - median(rounds.collect::<Result<Vec<_>>>()?.into_iter().skip(1));
             Ok(())
         })?;
-        ensure!(pending(&busy)? == PENDING && pending(&idle)? == 0, "the approvals did not stay pending");
-        println!("{PENDING} pending approvals cost other sessions {:.1}% of their throughput.", cost * 100.0);
+        ensure!(
+            pending(&busy)? == PENDING && pending(&idle)? == 0,
+            "the approvals did not stay pending"
+        );
+        println!(
+            "{PENDING} pending approvals cost other sessions {:.1}% of their throughput.",
+            cost * 100.0
+        );
 
         let settle = || {
             thread::sleep(Duration::from_millis(50));
@@ -54,7 +63,10 @@ impl Bench {
         let delays = (1..=WAITS).map(|number| wait_and_approve(&busy, &token, number, settle));
         let delays = delays.collect::<Result<Vec<_>>>()?;
         let worst = delays.iter().copied().fold(0.0, f64::max);
-        println!("A waiting client has its permit {:.0} ms after the approval, and {worst:.0} ms at worst of {WAITS}.", median(delays));
+        println!(
+            "A waiting client has its permit {:.0} ms after the approval, and {worst:.0} ms at worst of {WAITS}.",
+            median(delays)
+        );
         ensure!(cost <= MAX_COST && worst <= MAX_DELAY_MS, "a goal for approvals is missed");
         Ok(())
     }
@@ -88,20 +100,31 @@ fn pending(guardian: &Acs) -> Result<usize> {
 
 /// The milliseconds from an approval's record, which `acs approvals approve` makes in a process of
 /// its own, until the client holds its permit.
-fn wait_and_approve(guardian: &Acs, token: &str, number: usize, meanwhile: impl FnOnce() -> Result<()>) -> Result<f64> {
+fn wait_and_approve(
+    guardian: &Acs,
+    token: &str,
+    number: usize,
+    meanwhile: impl FnOnce() -> Result<()>,
+) -> Result<f64> {
     let agent = agent(guardian, false)?;
     let asked = agent.guard(risky(number)).err().context("no ask")?;
     let id = &asked.approval().context("nothing is pending")?.id;
     let session = agent.session().id().to_string();
-    let waiting = thread::spawn(move || agent.guard_waiting(risky(number), PATIENCE).map(|_| Timestamp::now()));
+    let waiting = thread::spawn(move || {
+        agent.guard_waiting(risky(number), PATIENCE).map(|_| Timestamp::now())
+    });
     meanwhile()?;
     let mut approve = guardian.command(&["approvals", "approve", id.as_str()]);
-    ensure!(approve.env("ACS_APPROVER_TOKEN", token.trim()).output()?.status.success(), "it was not approved");
+    ensure!(
+        approve.env("ACS_APPROVER_TOKEN", token.trim()).output()?.status.success(),
+        "it was not approved"
+    );
     let permitted = waiting.join().map_err(|_| anyhow!("the client crashed"))??;
 
     let log = guardian.run(&["log", "--json", "--session", &session], b"")?;
     let mut records = serde_json::Deserializer::from_slice(&log).into_iter::<Value>().flatten();
-    let record = records.find(|record| record["kind"] == "approval").context("no record of the approval")?;
+    let record =
+        records.find(|record| record["kind"] == "approval").context("no record of the approval")?;
     let approved: Timestamp = record["recorded_at"].as_str().unwrap_or_default().parse()?;
     Ok(approved.duration_until(permitted).as_secs_f64() * 1e3)
 }

@@ -2,8 +2,8 @@
 
 mod agbom;
 mod hook;
-mod lineage;
 mod approvals;
+mod lineage;
 mod load;
 mod profiles;
 mod trace;
@@ -11,7 +11,8 @@ mod traffic;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
+use clap::ValueEnum as _;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use serde_json::{Value, json};
 
@@ -42,6 +43,8 @@ pub enum Part {
     Trace,
     /// Exporting inventories of 1,000 and 10,000 components
     Agbom,
+    /// A waiting client's delay, and the cost of 5,000 pending approvals
+    Approvals,
 }
 
 struct Bench {
@@ -61,32 +64,24 @@ pub fn run(parts: &[Part]) -> Result<()> {
         traffic: Traffic::new(places::read_json(&places::shared("bench/envelope.json")?)?),
         cores: *cores.first_chunk().context("the benchmarks need two cores")?,
     };
-    let wanted = |part| parts.is_empty() || parts.contains(&part);
-    if wanted(Part::Opa) {
-        bench.against_opa()?;
-    }
-    if wanted(Part::Session) {
-        bench.long_session()?;
-    }
-    if wanted(Part::Size) {
-        bench.sizes()?;
-    }
-    if wanted(Part::Hook) {
-        bench.hook()?;
-    }
-    if wanted(Part::Crypto) {
-        bench.signed_answers()?;
-    }
-    if wanted(Part::Audit) {
-        bench.verification()?;
-    }
-    // These have limits, and one that is missed must not hide the others' figures.
-    let followed = if wanted(Part::Lineage) { bench.lineage() } else { Ok(()) };
-    let traced = if wanted(Part::Trace) { bench.tracing() } else { Ok(()) };
-    if wanted(Part::Agbom) {
-        bench.inventories()?;
-    }
-    traced.and(followed)
+    let run = |part: &Part| match part {
+        Part::Opa => bench.against_opa(),
+        Part::Session => bench.long_session(),
+        Part::Size => bench.sizes(),
+        Part::Hook => bench.hook(),
+        Part::Crypto => bench.signed_answers(),
+        Part::Audit => bench.verification(),
+        Part::Lineage => bench.lineage(),
+        Part::Trace => bench.tracing(),
+        Part::Agbom => bench.inventories(),
+        Part::Approvals => bench.approvals(),
+    };
+    // A goal that is missed must not hide the other parts' figures.
+    let parts = if parts.is_empty() { Part::value_variants() } else { parts };
+    let faults: Vec<_> =
+        parts.iter().filter_map(|part| run(part).err()).map(|it| format!("{it:#}")).collect();
+    ensure!(faults.is_empty(), "{}", faults.join("; "));
+    Ok(())
 }
 
 impl Bench {

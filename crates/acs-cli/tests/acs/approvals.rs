@@ -48,6 +48,8 @@ fn a_grant_lets_its_action_through_once_with_its_edits() {
         .unwrap();
     assert_eq!((&spent["approver"], &spent["approval"]["id"]), (&ann, &json!(id)));
     assert!(!office.keeps(&office.token));
+    #[cfg(feature = "trace")]
+    assert!(office.keeps(r#""approval_status":"approved","approver_id":"ann""#));
     office.assert_sound();
 }
 

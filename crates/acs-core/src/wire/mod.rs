@@ -76,6 +76,7 @@ display_as_on_the_wire!(
     ApproverType,
     ComponentType,
     Disposition,
+    Evaluator,
     ExtensionScope,
     FailureClass,
     Profile,

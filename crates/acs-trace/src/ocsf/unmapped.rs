@@ -32,7 +32,10 @@ impl Serialize for Facts<'_> {
         map.serialize_entry("request_id", event.request_id.as_str())?;
         attributes(&mut map, "acs.", &event.attributes)?;
         if has_outcome {
-            event.verdict.map(|found| verdict(&mut map, found)).transpose()?;
+            if let Some(found) = event.verdict {
+                verdict(&mut map, found)?;
+                evaluator(&mut map, event)?;
+            }
             event.chain_hash().map(|hash| map.serialize_entry("chain_hash", &hash)).transpose()?;
             if let Some(fault) = &event.fault {
                 map.serialize_entry("failure", &Failure(fault.attributes()))?;
@@ -72,6 +75,13 @@ fn verdict<M: SerializeMap>(map: &mut M, verdict: &Verdict) -> Result<(), M::Err
     list(map, "reason_codes", &verdict.reason_codes)?;
     list(map, "policy_references", &verdict.policy_references)?;
     list(map, "cited_provenance_ids", &verdict.cited_provenance_ids)
+}
+
+fn evaluator<M: SerializeMap>(map: &mut M, event: &Event<'_>) -> Result<(), M::Error> {
+    event.evaluator.map(|it| map.serialize_entry("evaluator", &it)).transpose()?;
+    let Some(review) = event.review else { return Ok(()) };
+    review.model_id.as_ref().map(|it| map.serialize_entry("model_id", it)).transpose()?;
+    review.confidence.map_or(Ok(()), |it| map.serialize_entry("confidence", &it))
 }
 
 fn list<M: SerializeMap>(

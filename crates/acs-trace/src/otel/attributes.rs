@@ -37,6 +37,11 @@ pub(super) fn step(event: &Event<'_>) -> Vec<KeyValue> {
 pub(super) fn decision(event: &Event<'_>, verdict: &Verdict) -> Vec<KeyValue> {
     let mut all = vec![KeyValue::new("acs.decision", verdict.disposition().to_string())];
     all.extend(verdict.decision.reasoning().map(|reasoning| text("acs.reasoning", reasoning)));
+    all.extend(event.evaluator.map(|it| KeyValue::new("acs.evaluator", it.to_string())));
+    if let Some(review) = event.review {
+        all.extend(review.model_id.as_deref().map(|model| text("acs.model_id", model)));
+        all.extend(review.confidence.map(|sure| KeyValue::new("acs.confidence", sure)));
+    }
     all.extend(event.chain_hash().map(|hash| KeyValue::new("acs.chain_hash", hash.to_string())));
     for (name, items) in [
         ("acs.reason_codes", &verdict.reason_codes),

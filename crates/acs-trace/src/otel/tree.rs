@@ -21,6 +21,9 @@ pub(super) fn place(event: &Event<'_>) -> (SpanContext, SpanId) {
         (turn.filter(|_| event.entry.is_some()).unwrap_or(event.id), Some(session))
     } else if is(Method::Hook(HookKind::SessionEnd)) {
         (event.id, Some(session))
+    } else if event.session_id.uuid().is_nil() && event.evaluator.is_none() {
+        // A halt of many sessions belongs to none.
+        (event.id, None)
     } else {
         (event.id, turn.or(Some(session)))
     };

@@ -85,6 +85,7 @@ impl Cases {
                     "version": 1, "kind": "step", "recorded_at": TIME, "session_id": session,
                     "request_id": id, "principal": TEXT, "agent_id": TEXT, "method": method,
                     "turn_id": turn_id, "verdict": verdict(disposition),
+                    "evaluation": (!is_allowed).then(|| json!({"evaluator": "composite", "model_id": TEXT, "confidence": 0.75})),
                     "entry": {"entry_id": id, "step_id": id, "step_type": method,
                         "entry_hash": "ab".repeat(32), "timestamp": "2027-01-02T11:59:59Z"},
                     "request": {"redacted": false, "params": {"payload": payload}},

@@ -121,6 +121,9 @@ fn finding(mapping: &Value, record: &Record, event: &Value) -> Result<()> {
     for name in names(&rules["acs_fields"]["default"]).filter(|name| verdict.get(name).is_some()) {
         same(&event["unmapped"]["acs"][name], &verdict[name], name)?;
     }
+    for (name, value) in json!(record.evaluation).as_object().into_iter().flatten() {
+        same(&event["unmapped"]["acs"][name], value, name)?;
+    }
     let (evidence, payload) = (&event["evidences"][0], cases::payload(record)?);
     same(&event["class_uid"], &rules["class_uid"]["const"], "the class")?;
     same(&event["metadata"]["profiles"], &rules["profiles"]["default"], "the profiles")?;

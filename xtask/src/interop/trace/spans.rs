@@ -83,9 +83,12 @@ fn step(mapping: &Value, record: &Record, span: &Value) -> Result<()> {
 fn decision(record: &Record, event: &Value) -> Result<()> {
     let (decision, hash) = (record.verdict.disposition(), "ab".repeat(32));
     let expected = match decision {
-        Disposition::Allow => json!({"acs.decision": decision, "acs.chain_hash": hash}),
+        Disposition::Allow => json!({
+            "acs.decision": decision, "acs.chain_hash": hash, "acs.evaluator": "deterministic",
+        }),
         _ => json!({
             "acs.decision": decision, "acs.chain_hash": hash, "acs.reasoning": TEXT,
+            "acs.evaluator": "composite", "acs.model_id": TEXT, "acs.confidence": 0.75,
             "acs.reason_codes": [TEXT], "acs.cited_provenance_ids": [TEXT],
             "acs.policy.ids": [TEXT, ""], "acs.policy.versions": ["1", ""],
             "acs.policy.rule_ids": ["", TEXT],
