@@ -1,8 +1,8 @@
 //! Benchmarks. Servers run on one core and the load on another, and every answer is checked.
 
 mod agbom;
-mod hook;
 mod approvals;
+mod hook;
 mod lineage;
 mod load;
 mod profiles;

@@ -378,6 +378,6 @@ fn a_held_call_that_runs_anyway_is_not_recorded_as_approved() {
     let agent = office.agent();
     let step = crate::office::answer(&agent.guard(call("pay", 1))).request_id.clone();
     let result =
-        ToolCallResult::new(Tool::named("pay"), Some(step), ExitStatus::Success, json!("paid"));
+        ToolCallResult::new(Tool::named("payment"), Some(step), ExitStatus::Success, json!("paid"));
     assert_eq!(brief(agent.guard(result)), "allow result_of_unapproved_call");
 }

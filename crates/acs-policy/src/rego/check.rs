@@ -35,7 +35,7 @@ pub(super) fn check(
     let is_in_data = |path: &[String]| path.first().is_none_or(|first| data.contains_key(first));
 
     let mut needs = Needs::default();
-    read_shared_imports(modules, &mut needs.shared);
+    let imported_data = read_shared_imports(modules, &mut needs.shared);
     for (module, rule) in rules() {
         let (mut reads, mut uses) = (Reads::default(), HashSet::new());
         let mut expressions = Vec::new();
@@ -47,8 +47,10 @@ pub(super) fn check(
         for expr in expressions {
             numbers::check_arithmetic(expr).map_err(|why| at(expr.span(), &why))?;
             if let Expr::Call { fcn, params, span, .. } = expr {
-                let is_own = defined.contains(&absolute(module, fcn).join("."));
-                if !is_own {
+                let function = absolute(module, fcn);
+                if defined.contains(&function.join(".")) {
+                    uses.insert(function.into_iter().skip(1).collect());
+                } else {
                     check_builtin(&syntax::dotted(fcn), params, patterns)
                         .map_err(|why| at(span, &why))?;
                 }
@@ -80,21 +82,29 @@ pub(super) fn check(
     for (module, rule) in rules() {
         check_head(module, rule, &used).map_err(|why| at(rule.span(), &why))?;
     }
+    needs.rules.iter_mut().for_each(|rule| rule.uses.extend(imported_data.iter().cloned()));
     Ok(needs)
 }
 
 /// regorus lets a file use the imports of its package's other files, so each of those counts whole.
-fn read_shared_imports(modules: &[Ref<Module>], reads: &mut Reads) {
+/// Gives those that are paths under `data`.
+fn read_shared_imports(modules: &[Ref<Module>], reads: &mut Reads) -> Vec<Vec<String>> {
+    let mut under_data = Vec::new();
     let package = |module: &Module| syntax::dotted(&module.package.refr);
     for module in modules {
         if modules.iter().filter(|other| package(other) == package(module)).count() > 1 {
             for (_, path) in syntax::imports(module) {
-                if let Some((_, path)) = path.split_first().filter(|(root, _)| *root == "input") {
-                    reads.add(path, || syntax::location(&module.package.span));
+                match path.split_first() {
+                    Some((root, path)) if root == "input" => {
+                        reads.add(path, || syntax::location(&module.package.span))
+                    }
+                    Some((root, path)) if root == "data" => under_data.push(path.to_vec()),
+                    _ => {}
                 }
             }
         }
     }
+    under_data
 }
 
 fn is_spelled_from_data(module: &Module, expr: &Expr) -> bool {

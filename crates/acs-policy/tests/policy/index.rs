@@ -171,3 +171,30 @@ fn the_interpreter_starts_only_for_an_action_that_passes_a_rules_opening_tests()
     actions.push(hit);
     assert!(starts(&actions));
 }
+
+#[test]
+fn a_rule_sees_all_that_it_reads_by_any_way() {
+    let others = "package acs\nimport data.lib.named\ndeny contains \"off\" if input.method == \"a\"\ndeny contains \"b\" if input.method == \"b\"";
+    let library = "package lib\nnamed := input.facts.tool.name\nis_mail(_) if input.facts.tool.name == \"mail\"";
+    for condition in [
+        "data.lib.is_mail(1)",
+        "own(1)\nown(x) if data.lib.is_mail(x)",
+        "named == \"mail\"",
+        "data.lib[_] == \"mail\"",
+        "input[_].tool.name == \"mail\"",
+        "count(input.facts.tool) > 3",
+        "count(ask) == 1\nask contains \"asked\" if input.facts.tool.name == \"mail\"",
+    ] {
+        let rule = format!("package acs\ndeny contains \"seen\" if {condition}");
+        let files = [("others.rego", others), ("lib.rego", library), ("rule.rego", &rule)];
+        let engine = acs_policy::Rego::compile("acs", files, &Default::default()).unwrap();
+        let rules = [("off".to_owned(), acs_core::facts::Level::Off)].into();
+        let policy = acs_policy::Policy::without_pack().with_engine(engine).unwrap();
+        let policy =
+            policy.with_settings(acs_policy::Settings { rules, ..Default::default() }).unwrap();
+        let verdict =
+            crate::judge(&policy, "toolCallRequest", &crate::call("mail", serde_json::json!({})))
+                .unwrap();
+        assert!(crate::brief(&verdict).starts_with("deny seen"), "{condition}");
+    }
+}
