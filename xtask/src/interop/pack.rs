@@ -13,10 +13,11 @@ use crate::places;
 
 /// For each input, the members of the verdict sets, in the form that [`summary`] gives.
 const PROBE: &str = r#"package probe
-fired contains [set, member.rule, member.reason, object.get(member, "action", null), object.get(member, "redactions", null)] if {
+fired contains [effect(set, member), member.rule, member.reason, object.get(member, "action", null), object.get(member, "redactions", null)] if {
 	some set in ["deny", "defer", "ask", "modify"]
 	some member in data.acs[set]
 }
+effect(set, member) := "allow" if { member.record_only } else := set
 all := [members | some step in input; members := fired with input as step]"#;
 
 pub fn check() -> Result<String> {
