@@ -7,8 +7,8 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{panic, thread};
 
-use acs_hosts::install::{Scope, TIMEOUT_SECONDS};
-use acs_hosts::{Event, HOSTS, Hook, Host, Installation, Reply, Response, Unreadable};
+use acs_hosts::install::{Scope, Site, TIMEOUT_SECONDS};
+use acs_hosts::{Event, HOSTS, Hook, Host, Installation, Places, Reply, Response, Unreadable};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -71,7 +71,7 @@ fn answer(home: Option<PathBuf>, args: Args) -> Result<Option<serde_json::Value>
         Err(Unreadable { reply: reply @ Some(_), .. }) => return Ok(reply),
         Err(cause) => bail!("standard input is not a {} hook event: {cause}", args.host.name),
     };
-    let reply = match args.scope.is_some() && args.host.reports_again(&event) {
+    let reply = match sender.reports_again(&event) && is_fully_wired(sender, &args) {
         true => Response::Proceed.into(),
         false => judge_in_time(sender, Arc::clone(&event), home, args).unwrap_or_else(|cause| {
             Reply::undecided(
@@ -81,6 +81,19 @@ fn answer(home: Option<PathBuf>, args: Args) -> Result<Option<serde_json::Value>
         }),
     };
     Ok(sender.write(&event, reply))
+}
+
+/// Whether `acs install` has wired all of the sender's events. It may be running another host's hook.
+fn is_fully_wired(sender: &'static Host, args: &Args) -> bool {
+    let has_hooks = |scope| {
+        let site = Site::find(sender, scope, &Places::around(None))?;
+        site.launch_in(&site.read().ok()??).ok()?
+    };
+    match sender.name == args.host.name {
+        true => args.scope.is_some(),
+        // A project's settings may be a stranger's.
+        false => has_hooks(Scope::User).or_else(|| has_hooks(Scope::Managed)).is_some(),
+    }
 }
 
 fn judge_in_time(

@@ -324,6 +324,11 @@ fn cursor_asks_through_its_shell_event_and_withholds_a_file_before_it_is_read() 
     let installed = |event| desk.send_with(&["cursor", "--scope", "user"], &event);
     let command = json!({"command": "echo unsure"});
     assert_eq!(installed(desk.call_event("Shell", command.clone())), Value::Null);
+    let mut install = desk.home.command(&["install", "cursor"]);
+    install.env("HOME", desk.user.path());
+    assert!(run(install, "").status.success());
+    let call = desk.call_event("Shell", command.clone());
+    assert_eq!(desk.send_with(&["claude-code", "--scope", "user"], &call), Value::Null);
     assert_eq!(installed(desk.event("beforeShellExecution", command))["permission"], "ask");
     let arguments = json!({"command": "echo unsure", "working_directory": "/"});
     let ran = json!({"tool_name": "Shell", "tool_input": arguments, "tool_use_id": "1", "tool_output": "private"});
