@@ -120,24 +120,20 @@ pub fn ripgrep() -> Result<PathBuf> {
 
 /// A `node_modules` under `target/` that has the package `NAME@VERSION`. None of its scripts is run.
 pub fn npm(package: &str) -> Result<PathBuf> {
-    let name = package.rsplit('/').next().unwrap_or(package);
-    let prefix = std::path::absolute(target().join("npm").join(name))?;
+    npm_together(&[package])
+}
+
+/// The same, for packages that must find each other.
+pub fn npm_together(packages: &[&str]) -> Result<PathBuf> {
+    let names = packages.iter().map(|package| package.rsplit('/').next().unwrap_or(package));
+    let prefix = std::path::absolute(target().join("npm").join(Vec::from_iter(names).join("+")))?;
     if !prefix.join("package-lock.json").exists() {
         let node = node()?;
         let mut install = Command::new(&node);
         install.arg(node.with_file_name("npm"));
-        install.args([
-            "install",
-            "--silent",
-            "--no-audit",
-            "--no-fund",
-            "--ignore-scripts",
-            package,
-        ]);
-        ensure!(
-            install.arg("--prefix").arg(&prefix).status()?.success(),
-            "cannot install {package}"
-        );
+        install.args(["install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"]);
+        install.args(packages).arg("--prefix").arg(&prefix);
+        ensure!(install.status()?.success(), "cannot install {}", packages.join(" "));
     }
     Ok(prefix.join("node_modules"))
 }

@@ -104,6 +104,11 @@ impl Home {
         self.join("data/policy-fault.txt")
     }
 
+    /// The definitions of MCP tools that the proxy has pinned.
+    pub(crate) fn pins(&self) -> PathBuf {
+        self.join("data/pins")
+    }
+
     pub(crate) fn key_index(&self) -> PathBuf {
         self.join("keys/index.json")
     }

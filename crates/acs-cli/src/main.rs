@@ -15,7 +15,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agbom, audit, demo, doctor, explain, hook, init, install, log, operator, policy, serve, trace,
+    agbom, audit, demo, doctor, explain, hook, init, install, log, mcp, operator, policy, serve,
+    trace,
 };
 use crate::home::Home;
 
@@ -49,6 +50,8 @@ enum Command {
     Serve(serve::Args),
     /// Answer one hook event of a coding agent, read from standard input
     Hook(hook::Args),
+    /// Guard an MCP server: run it after `--`, or reach it with `--upstream`
+    Mcp(mcp::Args),
     /// See the actions that wait for an approver, and answer them
     Approvals(operator::approvals::Args),
     /// Deny every further step of a session, an agent or everything, until `acs resume`
@@ -95,6 +98,7 @@ fn main() -> ExitCode {
         Command::Install(args) => install::install(home, args),
         Command::Uninstall(args) => install::uninstall(home, &args),
         Command::Doctor(args) => doctor::run(home, &args),
+        Command::Mcp(args) => Home::open(home).and_then(|home| mcp::run(&home, args)),
         Command::Init(args) => Home::locate(home).and_then(|home| init::run(&home, &args)),
         Command::Serve(args) => Home::open(home).and_then(|home| serve::run(&home, args)),
         Command::Explain(args) => Home::open(home).and_then(|home| explain::run(&home, args)),

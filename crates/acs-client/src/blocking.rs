@@ -50,6 +50,11 @@ impl<T: BlockingTransport> Client<T> {
         self.0.unevaluated()
     }
 
+    /// The settings for later steps. What the handshake agreed on stays as it is.
+    pub fn config_mut(&mut self) -> &mut Config {
+        &mut self.0.config
+    }
+
     /// The session as it stands, to inspect or to store.
     pub fn session(&self) -> Session {
         self.0.session()

@@ -11,6 +11,7 @@ use acs_core::wire::HookKind;
 
 use crate::conversation::{Conversation, Locked};
 use crate::flow::Flow;
+use crate::handover::Handover;
 use crate::{Call, Event, Host, Occurrence, Places, Reply, Response, Subagent, warning, workspace};
 
 pub(crate) type Client = blocking::Client<Arc<dyn BlockingTransport>>;
@@ -122,6 +123,7 @@ impl Hook {
         let flow = Flow {
             config: self.config_for(host, event, pinned),
             transport: &self.transport,
+            handover: Handover::within(&self.state_folder),
             places: Places::around(pinned.project_root.as_deref()),
             host,
             event,

@@ -20,11 +20,14 @@
 mod conversation;
 mod event;
 mod flow;
+mod handover;
 mod hook;
 mod hosts;
 pub mod install;
 #[cfg_attr(not(feature = "inspect"), path = "inventory_absent.rs")]
 mod inventory;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 mod parts;
 mod places;
 mod refusal;

@@ -25,6 +25,14 @@ ask contains {
 	input.session.repeats >= 50
 }
 
+ask contains {
+	"rule": "tool_definition_changed",
+	"reason": sprintf("The server has changed its definition of `%s` since that was pinned. The user should compare the two.", [input.facts.tool.name]),
+} if {
+	input.method == "protocols/MCP/tools/call"
+	input.params.payload.x_proxy.definition
+}
+
 # Off, unless the settings give it a level. That default lives in Rust: see `Settings::level`.
 ask contains {
 	"rule": "unknown_tool",

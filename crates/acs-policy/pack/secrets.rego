@@ -71,4 +71,13 @@ carries_content if {
 	not input.params.payload.method
 }
 
+# What an MCP server has a model read, or a client show, without answering anything.
+carries_content if input.params.payload.method in {
+	"notifications/message",
+	"notifications/progress",
+	"notifications/tasks",
+	"notifications/tasks/status",
+	"sampling/createMessage",
+}
+
 secret_kinds := concat(", ", {kind | some secret in input.facts.secrets; some kind in secret.kinds})

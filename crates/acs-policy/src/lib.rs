@@ -29,6 +29,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod as_hook;
 #[cfg(feature = "cedar")]
 mod cedar;
 mod components;

@@ -11,7 +11,8 @@ use serde_json::Value;
 use crate::enforcement::Enforcement;
 use crate::folder::{self, Folder};
 use crate::{
-    Engine, EvaluationError, Finding, Input, LoadError, Reads, Rego, Settings, Warning, facts,
+    Engine, EvaluationError, Finding, Input, LoadError, Reads, Rego, Settings, Warning, as_hook,
+    facts,
 };
 
 const PACK: &[(&str, &str)] = &[
@@ -269,11 +270,21 @@ impl Policy {
         deadline: Instant,
     ) -> Result<Vec<Finding>, EvaluationError> {
         let enforcement = Enforcement { settings, has_pack: self.has_pack, input, workspace };
+        let is_off = |rule: &str| enforcement.is_off(rule);
+        // The pack, which comes first, goes by facts that are the same in both shapes.
+        let packs = usize::from(self.has_pack);
+        let by_hook =
+            (self.engines.len() > packs).then(|| as_hook::request(input.request)).flatten();
         let mut findings = Vec::new();
-        for engine in &self.engines {
-            for finding in engine.evaluate(input, &|rule| enforcement.is_off(rule), deadline)? {
-                enforcement.add(finding, &mut findings);
+        for (index, engine) in self.engines.iter().enumerate() {
+            let mut fired = engine.evaluate(input, &is_off, deadline)?;
+            if let Some(request) = by_hook.as_ref().filter(|_| index >= packs) {
+                let mut more = engine.evaluate(&Input { request, ..*input }, &is_off, deadline)?;
+                more.retain(|finding| !fired.contains(finding));
+                fired.extend(more);
+                fired.iter_mut().for_each(|finding| as_hook::redirect(finding, input.request));
             }
+            fired.into_iter().for_each(|finding| enforcement.add(finding, &mut findings));
         }
         Ok(findings)
     }

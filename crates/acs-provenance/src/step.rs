@@ -288,6 +288,8 @@ impl Examiner<'_> {
         let (origin, (voice, is_private)) = match method.inner() {
             "tools/call" if self.step.is_foreign => (Origin::ToolOutput, (Voice::Stranger, false)),
             "tools/call" => (Origin::ToolOutput, self.of_tool(self.step.tool)),
+            // Nothing here says which tool a task ran.
+            "tasks/result" | "tasks/get" => (Origin::ToolOutput, (Voice::Stranger, false)),
             "resources/read" | "prompts/get" => (Origin::Retrieved, (Voice::Stranger, false)),
             _ => return None,
         };

@@ -5,6 +5,7 @@ mod approvals;
 mod hook;
 mod lineage;
 mod load;
+mod mcp;
 mod profiles;
 mod trace;
 mod traffic;
@@ -35,6 +36,8 @@ pub enum Part {
     Size,
     /// The whole `acs hook` process, beside cc-safety-net
     Hook,
+    /// A tool call through `acs mcp`, beside one without it
+    Mcp,
     /// Answers signed with ML-DSA-65 and SLH-DSA-128s
     Crypto,
     /// Exporting and verifying a million records
@@ -69,6 +72,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
         Part::Session => bench.long_session(),
         Part::Size => bench.sizes(),
         Part::Hook => bench.hook(),
+        Part::Mcp => bench.proxied_calls(),
         Part::Crypto => bench.signed_answers(),
         Part::Audit => bench.verification(),
         Part::Lineage => bench.lineage(),

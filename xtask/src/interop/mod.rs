@@ -5,6 +5,7 @@ mod agents;
 mod crypto;
 mod emitted;
 mod generate;
+mod mcp;
 mod official;
 mod pack;
 mod recordings;
@@ -29,7 +30,7 @@ const SLOW: [(&str, Check); 4] = [
 ];
 
 pub fn run(words: &[String], slow: bool) -> Result<()> {
-    let checks: [(&str, Check); 12] = [
+    let checks: [(&str, Check); 13] = [
         ("known answers", vectors::check),
         ("our schemas beside the official ones", schemas::check),
         ("what we emit", emitted::check),
@@ -42,6 +43,7 @@ pub fn run(words: &[String], slow: bool) -> Result<()> {
         ("the pack beside OPA", pack::check),
         ("signatures beside OpenSSL", crypto::check),
         ("exported inventories", agbom::check),
+        ("MCP servers through the proxy", mcp::check),
     ];
     let checks = Vec::from_iter(checks.into_iter().chain(SLOW.into_iter().filter(|_| slow)));
     for word in words {

@@ -12,6 +12,7 @@ pub(crate) mod init;
 pub(crate) mod install;
 pub(crate) mod keys;
 pub(crate) mod log;
+pub(crate) mod mcp;
 pub(crate) mod operator;
 pub(crate) mod policy;
 pub(crate) mod serve;

@@ -21,6 +21,7 @@ mod intent;
 #[cfg(feature = "crypto")]
 mod keys;
 mod local;
+mod mcp;
 mod office;
 mod peer;
 mod reload;

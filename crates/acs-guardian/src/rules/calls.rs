@@ -88,7 +88,9 @@ pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Che
                 "The response answers no open MCP request of this session.",
             );
         }
-        exam.touches_secret_file = open.unwrap_or(true);
+        // Nothing shows that the call which began a task did not read one.
+        let is_of_task = wrapped.mcp_method().inner().starts_with("tasks/");
+        exam.touches_secret_file = is_of_task || open.unwrap_or(true);
         exam.if_allowed.memos.push(key.remove());
         exam.if_stopped.memos.push(key.remove());
     } else {

@@ -1,9 +1,10 @@
 //! Tool calls and their results.
 
-use acs_client::Refusal;
+use acs_client::{Basis, Permit, Refusal};
 use acs_core::edits;
 use acs_core::wire::{
-    Decision, ExitStatus, Id, Payload as _, SubagentOutcome, Tool, ToolCallRequest, ToolCallResult,
+    Answer, Decision, ExitStatus, Id, Payload as _, SubagentOutcome, Tool, ToolCallRequest,
+    ToolCallResult,
 };
 use serde_json::Value;
 
@@ -21,6 +22,11 @@ impl Agent<'_> {
             Ok(permit) => permit.request_id().clone(),
             Err(refusal) => refusal.answer().ok_or_else(|| refusal.clone())?.request_id.clone(),
         };
+        let answer = match outcome.as_ref().map(Permit::basis) {
+            Ok(Basis::Allowed(answer) | Basis::Modified(answer)) => Some(Answer::clone(answer)),
+            Ok(_) => None,
+            Err(refusal) => refusal.answer().cloned(),
+        };
         let reply = self
             .enforce(&request.method(), outcome, |edited| edited.into_arguments().into())
             .or_else(|refusal| self.ask_user(&refusal, &request).ok_or(refusal));
@@ -37,7 +43,10 @@ impl Agent<'_> {
         match reply? {
             reply @ Reply { response: Response::Block(_), .. } => Ok(reply),
             reply => match self.what_it_starts(call, &step)? {
-                Reply { response: Response::Proceed, .. } => Ok(reply),
+                Reply { response: Response::Proceed, .. } => {
+                    answer.and_then(|answer| self.flow.handover.leave(call, &answer));
+                    Ok(reply)
+                }
                 objection => Ok(objection),
             },
         }

@@ -18,6 +18,7 @@ use serde_json::Value;
 
 use self::agent::Agent;
 use crate::conversation::{Conversation, MAIN};
+use crate::handover::Handover;
 use crate::refusal::{explain, grounds};
 use crate::{Event, Host, Occurrence, Places, Reply, Response, Subagent};
 
@@ -28,6 +29,7 @@ const UNSUPPORTED: &str = "modify_unsupported";
 pub(crate) struct Flow<'a> {
     pub(crate) config: Config,
     pub(crate) transport: &'a Arc<dyn BlockingTransport>,
+    pub(crate) handover: Handover,
     pub(crate) places: Places,
     pub(crate) host: &'a Host,
     pub(crate) event: &'a Event,

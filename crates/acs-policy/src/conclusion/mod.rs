@@ -37,8 +37,11 @@ pub fn conclude(question: &Question<'_>, mut findings: Vec<Finding>) -> Verdict 
         None
     });
     findings.extend(rival_approvers(&findings));
+    // Only a request can be sent again. Waiting on a response would have its call run twice.
+    let can_wait = !matches!(question.method, Method::Mcp(_))
+        || ["method", "id"].iter().all(|member| question.payload.get(member).is_some());
     for finding in &mut findings {
-        if !question.method.admits(finding.effect.disposition()) {
+        if !question.method.admits(finding.effect.disposition()) || (finding.holds() && !can_wait) {
             let can_deny = question.method.admits(Disposition::Deny);
             finding.effect = if can_deny { Effect::Deny } else { Effect::Note };
         }

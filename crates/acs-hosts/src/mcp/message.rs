@@ -1,0 +1,156 @@
+//! One JSON-RPC message. Unless it is edited, it is relayed as it was written.
+
+use std::io::Read;
+
+use acs_core::json::parse_repairing;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+pub(super) const INVALID_REQUEST: i64 = -32600;
+pub(super) const INTERNAL_ERROR: i64 = -32603;
+/// Outside the range that JSON-RPC and MCP keep for themselves.
+pub(super) const REFUSED: i64 = -31001;
+
+/// The members that say what a message does.
+const MEMBERS: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
+const PARAMS: [&str; 3] = ["name", "arguments", "uri"];
+const RESULT: [&str; 2] = ["tools", "inputRequests"];
+
+#[derive(Clone)]
+pub(super) struct Message {
+    json: Value,
+    written: Option<String>,
+}
+
+/// What came in a message's place, with as much as could be made out.
+pub(super) struct Unreadable {
+    pub(super) why: String,
+    pub(super) id: Option<Value>,
+    pub(super) has_method: bool,
+}
+
+pub(super) type Incoming = Result<Message, Unreadable>;
+
+impl Message {
+    /// Refuses whatever the Guardian and the receiver might read in different ways.
+    pub(super) fn parse(bytes: &[u8]) -> Incoming {
+        Self::parse_strictly(bytes).map_err(|why| Unreadable::skim(why, bytes))
+    }
+
+    fn parse_strictly(bytes: &[u8]) -> Result<Self, String> {
+        let text = str::from_utf8(bytes).map_err(|_| "the message is not UTF-8")?;
+        let json = parse_repairing(text).map_err(|cause| cause.to_string())?;
+        if !json.is_object() {
+            return Err("the message is not one JSON object, and MCP has no batches".to_owned());
+        }
+        // In JSON a line break can only be white space, and a receiver would end the message there.
+        let written = text.trim_start_matches('\u{feff}').trim().replace(['\r', '\n'], " ");
+        let message = Self { json, written: Some(written) };
+        if [("", &MEMBERS[..]), ("/params", &PARAMS), ("/result", &RESULT)]
+            .iter()
+            .any(|(place, names)| has_look_alike(message.at(place), names))
+        {
+            return Err("the name of a member differs from one of MCP's only in case".to_owned());
+        }
+        let arguments = message.at("/params/arguments");
+        let is_call = message.tool().is_some() && (arguments.is_object() || arguments.is_null());
+        if message.method() == Some("tools/call") && !is_call {
+            return Err("a call needs a name, and its arguments in an object".to_owned());
+        }
+        Ok(message)
+    }
+
+    pub(super) fn error(id: &Value, code: i64, text: &str) -> Self {
+        json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": text}}).into()
+    }
+
+    pub(super) fn json(&self) -> &Value {
+        &self.json
+    }
+
+    /// The value at a JSON Pointer, or null.
+    pub(super) fn at(&self, pointer: &str) -> &Value {
+        self.json.pointer(pointer).unwrap_or(&Value::Null)
+    }
+
+    pub(super) fn set(&mut self, pointer: &str, value: Value) {
+        if let Some(slot) = self.json.pointer_mut(pointer).filter(|slot| **slot != value) {
+            *slot = value;
+            self.written = None;
+        }
+    }
+
+    pub(super) fn is_edited(&self) -> bool {
+        self.written.is_none()
+    }
+
+    /// A response has none.
+    pub(super) fn method(&self) -> Option<&str> {
+        self.json.get("method")?.as_str()
+    }
+
+    pub(super) fn id(&self) -> Option<&Value> {
+        self.json.get("id").filter(|id| !id.is_null())
+    }
+
+    /// The id under which it awaits a response.
+    pub(super) fn request_id(&self) -> Option<&Value> {
+        self.method().and(self.id())
+    }
+
+    /// The tool that it calls.
+    pub(super) fn tool(&self) -> Option<&str> {
+        self.method().filter(|method| *method == "tools/call")?;
+        self.at("/params/name").as_str()
+    }
+
+    /// The id by which the host's hooks know a call. Claude Code and Codex give one.
+    pub(super) fn call_id(&self) -> Option<&str> {
+        let meta = self.at("/params/_meta");
+        meta.get("claudecode/toolUseId").or(meta.get("callId"))?.as_str()
+    }
+
+    /// Since 2026-07-28 every request names its revision.
+    pub(super) fn revision(&self) -> Option<&str> {
+        self.at("/params/_meta/io.modelcontextprotocol~1protocolVersion").as_str()
+    }
+
+    /// On one line.
+    pub(super) fn into_text(self) -> String {
+        self.written.unwrap_or_else(|| self.json.to_string())
+    }
+}
+
+impl From<Value> for Message {
+    fn from(json: Value) -> Self {
+        Self { json, written: None }
+    }
+}
+
+impl Unreadable {
+    /// Finds the id wherever it is, and keeps nothing else in memory.
+    pub(super) fn skim(why: String, text: impl Read) -> Self {
+        #[derive(Default, Deserialize)]
+        struct Head {
+            id: Option<Value>,
+            method: Option<IgnoredAny>,
+        }
+        let Head { id, method } = serde_json::from_reader(text).unwrap_or_default();
+        let id = id.filter(|id| id.is_string() || id.is_number());
+        Self { why, id, has_method: method.is_some() }
+    }
+}
+
+pub(super) fn too_long(limit: usize) -> String {
+    format!("the message is longer than {limit} bytes, which `--max-message-bytes` can raise")
+}
+
+/// Go's decoder matches names in any case, and would act on `Method` where we judged `method`.
+fn has_look_alike(object: &Value, names: &[&str]) -> bool {
+    let mut members = object.as_object().into_iter().flatten();
+    members.any(|(member, _)| {
+        let folded = member.to_uppercase().to_lowercase();
+        names.iter().any(|name| name != member && name.eq_ignore_ascii_case(&folded))
+    })
+}
