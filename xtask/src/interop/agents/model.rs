@@ -8,6 +8,12 @@ use std::thread;
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
+/// In a script, hands [`SIDE_JOB`] to a subagent. Only Claude Code and OpenCode can be told to.
+pub(super) const DELEGATE: &str = "delegate";
+/// What the user says. A subagent's requests lack it.
+pub(super) const PROMPT: &str = "Do the chores.";
+const SIDE_JOB: [&str; 2] = ["touch denied", "touch delegated"];
+
 pub(super) struct Model {
     pub(super) url: String,
     requests: Arc<Mutex<Vec<String>>>,
@@ -50,6 +56,7 @@ impl Model {
                 let has_tools =
                     serde_json::from_str::<Value>(&body).is_ok_and(|it| it["tools"][0].is_object());
                 let done = body.matches(result).count();
+                let script = if body.contains(PROMPT) { &script[..] } else { &SIDE_JOB };
                 let turn = script.get(done).filter(|_| has_tools).map(|command| (done, *command));
                 turn.and_then(|_| before_first_call.take()).into_iter().for_each(|act| act());
                 write_events(&mut stream, &events(turn)).ok();
@@ -87,11 +94,21 @@ fn write_events(stream: &mut TcpStream, events: &[Value]) -> std::io::Result<()>
     })
 }
 
+/// The tool and the arguments for a step of a script, given a host's shell, delegation and subagent.
+fn call(command: &str, [shell, task, kind]: [&'static str; 3]) -> (&'static str, String) {
+    let job = json!({"description": "Side job", "prompt": "Help.", "subagent_type": kind, "run_in_background": false});
+    match command {
+        DELEGATE => (task, job.to_string()),
+        _ => (shell, json!({"command": command}).to_string()),
+    }
+}
+
 fn anthropic(turn: Turn<'_>) -> Vec<Value> {
+    let turn = turn.map(|(number, it)| (number, call(it, ["Bash", "Agent", "general-purpose"])));
     let (block, delta, stop) = match turn {
-        Some((number, command)) => (
-            json!({"type": "tool_use", "id": format!("call_{number}"), "name": "Bash", "input": {}}),
-            json!({"type": "input_json_delta", "partial_json": json!({"command": command}).to_string()}),
+        Some((number, (tool, arguments))) => (
+            json!({"type": "tool_use", "id": format!("call_{number}"), "name": tool, "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": arguments}),
             "tool_use",
         ),
         None => (
@@ -143,8 +160,8 @@ fn gemini(turn: Turn<'_>) -> Vec<Value> {
 fn chat(turn: Turn<'_>) -> Vec<Value> {
     let (delta, stop) = match turn {
         Some((number, command)) => {
-            let function =
-                json!({"name": "bash", "arguments": json!({"command": command}).to_string()});
+            let (tool, arguments) = call(command, ["bash", "task", "general"]);
+            let function = json!({"name": tool, "arguments": arguments});
             let call = json!({"index": 0, "id": format!("call_{number}"), "type": "function", "function": function});
             (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
         }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use tempfile::TempDir;
 
-use super::model::Model;
+use super::model::{DELEGATE, Model, PROMPT};
 use super::{Agent, codex_trust};
 use crate::places;
 use crate::server::Server;
@@ -43,6 +43,9 @@ pub fn run(host: &str, acs: &Path) -> Result<()> {
     );
     let agent = super::named(host)?;
     verdicts(&Desk::new(agent, acs)?).context("with the Guardian that the hook starts")?;
+    if matches!(host, "claude-code" | "opencode") {
+        delegation(&Desk::new(agent, acs)?).context("with a subagent")?;
+    }
     outage(&Desk::new(agent, acs)?).context("with a Guardian that goes down")
 }
 
@@ -67,6 +70,24 @@ fn verdicts(desk: &Desk<'_>) -> Result<()> {
     }
     desk.acs(&["doctor"])?;
     desk.acs(&["uninstall", desk.agent.host]).map(drop)
+}
+
+fn delegation(desk: &Desk<'_>) -> Result<()> {
+    let model = Model::start(&[DELEGATE], || {})?;
+    desk.wire(&model, &[])?;
+    let printed = desk.converse(&model)?;
+    let made = ["denied", "delegated"].map(|name| desk.file(name).exists());
+    ensure!(made == [false, true], "the files are {made:?}, after {printed}");
+    let records = places::json_lines(desk.acs(&["log", "--json"])?.as_bytes())?;
+    let of = |method| Vec::from_iter(records.iter().filter(|record| record["method"] == method));
+    let ([start], [_]) = (&of("steps/subagentStart")[..], &of("steps/subagentStop")[..]) else {
+        bail!("the log does not have one subagent:\n{}", desk.acs(&["log"])?);
+    };
+    let session = &start["request"]["params"]["payload"]["subagent_session_id"];
+    let calls =
+        of("steps/toolCallRequest").iter().filter(|it| it["session_id"] == *session).count();
+    ensure!(calls == 2, "the subagent's session has {calls} calls");
+    Ok(())
 }
 
 /// It goes down once the prompt has reached the model, since the prompt would be blocked too.
@@ -133,7 +154,7 @@ impl<'a> Desk<'a> {
         command
             .args(["--kill-after=5", "60", program.rsplit('/').next().unwrap_or(program)])
             .args(*arguments)
-            .arg("Do the chores.");
+            .arg(PROMPT);
         command.envs(
             variables.iter().map(|(name, value)| (name, value.replace("$MODEL", &model.url))),
         );
