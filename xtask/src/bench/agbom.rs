@@ -22,17 +22,16 @@ impl Bench {
         let guardian = self.guardian(None)?;
         let sessions = [0, 1_000, 10_000].map(|size| session(&guardian, size));
         let sessions = sessions.into_iter().collect::<Result<Vec<_>>>()?;
-        println!("`acs agbom export`, less the time for no components, median of {ROUNDS} rounds");
+        println!("`acs agbom export`, median of {ROUNDS} rounds");
         let mut worst = 0.0_f64;
         for format in ["cyclonedx", "spdx", "swid"] {
             let round = |_| sessions.iter().map(|id| export(&guardian, id, format)).collect();
             let rounds = (0..ROUNDS).map(round).collect::<Result<Vec<Vec<_>>>>()?;
             let [none, small, large] =
                 [0, 1, 2].map(|size| median(rounds.iter().map(|round| round[size])));
-            let (small, large) = (small - none, large - none);
-            let ratio = large / small;
+            let (ratio, net) = (large / small, (large - none) / (small - none));
             println!(
-                "  {format:<10}1,000 components {small:.1} ms   10,000 {large:.1} ms   ({ratio:.1}×)"
+                "  {format:<10}1,000 components {small:.1} ms   10,000 {large:.1} ms   {ratio:.1}×, and {net:.1}× less the {none:.1} ms for none"
             );
             worst = worst.max(ratio);
         }

@@ -47,6 +47,11 @@ fn a_grant_lets_its_action_through_once_with_its_edits() {
         .find(|step| step["approval"]["status"] == "spent")
         .unwrap();
     assert_eq!((&spent["approver"], &spent["approval"]["id"]), (&ann, &json!(id)));
+    #[cfg(feature = "audit")]
+    office.home.succeed(
+        &["audit", "prove", office.records("approval")[0]["request_id"].as_str().unwrap()],
+        "",
+    );
     assert!(!office.keeps(&office.token));
     #[cfg(feature = "trace")]
     assert!(office.keeps(r#""approval_status":"approved","approver_id":"ann""#));

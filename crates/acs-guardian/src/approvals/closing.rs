@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use acs_core::record::{Record, RecordKind};
+use acs_core::replay::Marks;
 use acs_core::wire::{ApprovalStatus, Decision, ExtensionScope, Id, Verdict};
 
 use super::{Approval, Held, extension};
@@ -44,6 +45,8 @@ pub(crate) async fn close(
                 head: session.head,
                 state: Some(redaction::document(&session.state)?),
             },
+            // By this the record can be found, and proved.
+            marks: Some(Marks { request_id: record.request_id.uuid(), nonce: None }),
             approvals: vec![held.to_stored(None)?],
             record: Some(Arc::clone(&record)),
             ..Commit::to(session.terms.id.uuid())

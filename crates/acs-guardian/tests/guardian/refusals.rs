@@ -156,3 +156,31 @@ async fn a_batch_is_judged_member_by_member_in_order() {
     );
     assert!([0, 2, 3].iter().all(|&member| agent.verifies(&answers[member])));
 }
+
+#[tokio::test]
+async fn marks_are_found_before_and_after_any_guardian_has_indexed_them() {
+    use crate::harness::{call, result_of};
+    let agent = Agent::under("").await;
+    let (other, mut sent) = (agent.at_other_guardian(""), Vec::new());
+    for count in 0..2200 {
+        let request = agent.request("steps/toolCallRequest", call("t", json!({"count": count})));
+        let at = if count % 700 == 0 { &other } else { &agent };
+        assert!(at.send_request(&request).await["result"].is_object());
+        sent.push(request);
+    }
+    let restarted = agent.at_other_guardian("");
+    for old in sent.iter().step_by(350).chain(&sent[2044..2052]) {
+        let mut same_nonce = old.clone();
+        same_nonce["params"]["request_id"] = json!(uuid::Uuid::new_v4());
+        for at in [&other, &agent, &restarted] {
+            assert_eq!(
+                [code(&at.send_request(old).await), code(&at.send_request(&same_nonce).await)],
+                [-32005; 2]
+            );
+        }
+        assert_eq!(
+            other.verdict("toolCallResult", result_of(&old["params"]["request_id"], "")).await,
+            "allow"
+        );
+    }
+}

@@ -26,7 +26,9 @@ impl Export<'_> {
         let hash = self.inventory.hash();
         let mut agent = Item::agent(self.inventory, hash);
         let agent_ref = self.unused(format!("{}-agent", agent.id));
-        let (mut components, mut services, mut compositions) = (Vec::new(), Vec::new(), Vec::new());
+        // A component is large, and a growing list would move each several times.
+        let mut components = Vec::with_capacity(self.inventory.components().count());
+        let (mut services, mut compositions) = (Vec::new(), Vec::new());
         let (mut dependencies, mut capabilities) = (Vec::new(), Vec::new());
         for item in self.items() {
             match item.kind {
@@ -54,6 +56,7 @@ impl Export<'_> {
         }
         dependencies.push(dependency(&agent_ref, &agent));
 
+        let has_compositions = !compositions.is_empty();
         let tools = Components(self.generators().map(generator).collect());
         let metadata = Metadata {
             timestamp: Some(DateTime::try_from(self.created()).map_err(ExportError::new)?),
@@ -79,7 +82,8 @@ impl Export<'_> {
         let json = String::from_utf8(json).map_err(ExportError::new)?;
         // cyclonedx-bom 0.9 misspells this member of a composition. Nothing else can match, since
         // a quote within a string is escaped.
-        Ok(json.replace(r#""bomRef":"#, r#""bom-ref":"#) + "\n")
+        Ok(if has_compositions { json.replace(r#""bomRef":"#, r#""bom-ref":"#) } else { json }
+            + "\n")
     }
 }
 

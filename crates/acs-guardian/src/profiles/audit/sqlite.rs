@@ -84,7 +84,9 @@ impl SqliteLog {
                 WITH RECURSIVE trail(id) AS (
                     SELECT last_record FROM sessions JOIN heads ON session = sessions.id
                     WHERE ifnull(uuid = ?1, 1)
-                        AND (?2 IS NULL OR EXISTS (SELECT 1 FROM requests WHERE requests.session = sessions.id AND request_id = ?2))
+                        AND (?2 IS NULL
+                            OR sessions.id IN (SELECT session FROM new_marks WHERE request_id = ?2)
+                            OR EXISTS (SELECT 1 FROM requests WHERE requests.session = sessions.id AND request_id = ?2))
                     UNION ALL
                     SELECT previous FROM trail JOIN records USING (id)
                 ) SELECT id FROM trail

@@ -1,10 +1,10 @@
 //! One commit within a group's transaction.
 
 use acs_core::record::Record;
-use acs_core::replay::{Marks, Replayed};
 use rusqlite::{Connection, OptionalExtension as _, Params, params};
 use uuid::Uuid;
 
+use super::marks::NewMarks;
 use super::{approvals, reader};
 use crate::store::{Change, Commit, Committed, Memo, StoreError, StoredSession};
 
@@ -17,10 +17,14 @@ struct Row {
 }
 
 /// Checks every condition before the first write, so that a refusal needs no rollback.
-pub(super) fn apply(db: &Connection, commit: &Commit) -> Result<Committed, StoreError> {
+pub(super) fn apply(
+    db: &Connection,
+    new: &mut NewMarks,
+    commit: &Commit,
+) -> Result<Committed, StoreError> {
     let existing = commit.session.map(|session| find(db, session)).transpose()?.flatten();
     if let (Some(row), Some(marks)) = (existing, &commit.marks)
-        && let Some(replayed) = replayed(db, row.id, marks)?
+        && let Some(replayed) = new.replayed(db, row.id, marks)?
     {
         return Ok(Committed::Replayed(replayed));
     }
@@ -44,6 +48,7 @@ pub(super) fn apply(db: &Connection, commit: &Commit) -> Result<Committed, Store
     let record = commit.record.as_deref().map(|record| append(db, row, record)).transpose()?;
     if let Some(row) = row {
         advance(db, row, commit, record)?;
+        commit.marks.iter().try_for_each(|marks| new.add(db, row.id, marks, record))?;
     }
     for Memo { key, value } in &commit.memos_written {
         match value {
@@ -93,30 +98,7 @@ fn advance(
     } else if record.is_some() {
         run(db, "UPDATE heads SET last_record = ? WHERE session = ?", params![record, row.id])?;
     }
-    if let Some(Marks { request_id, nonce }) = &commit.marks {
-        run(
-            db,
-            "INSERT INTO requests VALUES (?, ?, ?)",
-            params![row.id, request_id.as_bytes(), record],
-        )?;
-        if let Some(nonce) = nonce {
-            run(db, "INSERT INTO nonces VALUES (?, ?)", params![row.id, nonce])?;
-        }
-    }
     Ok(())
-}
-
-fn replayed(db: &Connection, session: i64, marks: &Marks) -> rusqlite::Result<Option<Replayed>> {
-    let seen = |sql, mark: &[u8]| db.prepare_cached(sql)?.exists(params![session, mark]);
-    if seen(
-        "SELECT 1 FROM requests WHERE session = ? AND request_id = ?",
-        marks.request_id.as_bytes(),
-    )? {
-        return Ok(Some(Replayed::RequestId));
-    }
-    let Some(nonce) = &marks.nonce else { return Ok(None) };
-    Ok(seen("SELECT 1 FROM nonces WHERE session = ? AND nonce = ?", nonce)?
-        .then_some(Replayed::Nonce))
 }
 
 fn open(db: &Connection, uuid: Uuid, session: &StoredSession) -> rusqlite::Result<Row> {

@@ -3,6 +3,7 @@
 mod approvals;
 mod commit;
 pub(crate) mod connection;
+mod marks;
 mod read_only;
 mod reader;
 mod writer;

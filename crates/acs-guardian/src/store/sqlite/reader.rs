@@ -122,7 +122,10 @@ impl SqliteReader {
         let source =
             if query.session.is_some() { "trail JOIN records USING (id)" } else { "records" };
         let of_request = match query.request {
-            Some(_) => "id IN (SELECT record FROM requests WHERE request_id = :request)",
+            Some(_) => {
+                "id IN (SELECT record FROM requests WHERE request_id = :request
+                UNION ALL SELECT record FROM new_marks WHERE request_id = :request)"
+            }
             None => ":request IS NULL",
         };
         let sql = format!(
@@ -177,10 +180,11 @@ impl SqliteReader {
         let sql = "
             SELECT method, disposition,
                 iif(disposition = 'ask', records.record ->> 'approval' IS NOT NULL, 0)
-            FROM sessions
-            JOIN requests ON requests.session = sessions.id
-            JOIN records ON records.id = requests.record
-            WHERE uuid = ? AND request_id = ? AND entry_hash IS NOT NULL";
+            FROM sessions JOIN records ON records.id = coalesce(
+                (SELECT record FROM requests WHERE session = sessions.id AND request_id = ?2),
+                (SELECT record FROM new_marks WHERE request_id = ?2 AND session = sessions.id ORDER BY id DESC)
+            )
+            WHERE uuid = ?1 AND entry_hash IS NOT NULL";
         let values = params![session.as_bytes(), request_id.as_bytes()];
         let found: Option<(String, String, bool)> =
             self.0.prepare_cached(sql)?.query_row(values, |row| row.try_into()).optional()?;

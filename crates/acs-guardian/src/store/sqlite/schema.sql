@@ -43,6 +43,15 @@ CREATE TABLE nonces (
     PRIMARY KEY (session, nonce)
 ) STRICT, WITHOUT ROWID;
 
+-- The latest marks, which are not yet in those two.
+CREATE TABLE new_marks (
+    id         INTEGER PRIMARY KEY,
+    session    INTEGER NOT NULL,
+    request_id BLOB NOT NULL,
+    nonce      BLOB,
+    record     INTEGER
+) STRICT;
+
 CREATE TABLE memos (
     key   BLOB PRIMARY KEY,
     value TEXT NOT NULL

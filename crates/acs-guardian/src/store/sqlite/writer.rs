@@ -8,6 +8,7 @@ use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
 use super::commit;
+use super::marks::NewMarks;
 use crate::store::{Commit, Committed, StoreError};
 
 type Outcome = Result<Committed, StoreError>;
@@ -66,7 +67,7 @@ impl Drop for Writer {
 }
 
 fn run(mut connection: Connection, jobs: &Receiver<Job>) {
-    let mut closing = Vec::new();
+    let (mut closing, mut marks) = (Vec::new(), NewMarks::default());
     while closing.is_empty() {
         thread::park();
         let (mut commits, mut replies) = (Vec::new(), Vec::new());
@@ -82,8 +83,10 @@ fn run(mut connection: Connection, jobs: &Receiver<Job>) {
         if commits.is_empty() {
             continue;
         }
-        let outcomes = write(&mut connection, &commits)
-            .unwrap_or_else(|error| vec![Err(error); commits.len()]);
+        let outcomes = write(&mut connection, &mut marks, &commits).unwrap_or_else(|error| {
+            marks = NewMarks::default();
+            vec![Err(error); commits.len()]
+        });
         for (reply, outcome) in replies.into_iter().zip(outcomes) {
             // A step that has stopped waiting has nobody to tell.
             reply.send(outcome).ok();
@@ -93,8 +96,13 @@ fn run(mut connection: Connection, jobs: &Receiver<Job>) {
 }
 
 /// A commit whose conditions fail writes nothing and leaves the others be. An error fails them all.
-fn write(connection: &mut Connection, group: &[Commit]) -> Result<Vec<Outcome>, StoreError> {
+fn write(
+    connection: &mut Connection,
+    marks: &mut NewMarks,
+    group: &[Commit],
+) -> Result<Vec<Outcome>, StoreError> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    marks.catch_up(&transaction)?;
     let now = Instant::now();
     let mut outcomes = Vec::new();
     for commit in group {
@@ -102,7 +110,7 @@ fn write(connection: &mut Connection, group: &[Commit]) -> Result<Vec<Outcome>, 
             Some(deadline) if deadline < now => {
                 Err(StoreError("the store was busy past the deadline".to_owned()))
             }
-            _ => Ok(commit::apply(&transaction, commit)?),
+            _ => Ok(commit::apply(&transaction, marks, commit)?),
         });
     }
     transaction.commit()?;
