@@ -36,6 +36,8 @@ pub struct Record {
     pub method: String,
     /// The turn that the step fell in.
     pub turn_id: Option<String>,
+    /// How many earlier turns of the session had the id of the step's, if any did.
+    pub turn_repeat: Option<u64>,
     /// What was answered.
     pub verdict: Verdict,
     /// The step's link in its session's chain.
@@ -79,6 +81,9 @@ pub struct StoredRequest {
     pub redacted: bool,
     /// The copy, in canonical form.
     pub params: Box<RawValue>,
+    /// The labels and the lengths of lists that are traced, if the copy has lost any. In canonical form.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outline: Option<Box<RawValue>>,
 }
 
 /// A chain head as a client received it, kept to hold the Guardian's log against later.
@@ -104,8 +109,10 @@ impl Record {
     /// apart so that the request can be dropped while the record stays as it was.
     pub fn to_stored(&self) -> (String, Option<String>) {
         let record = json::canonical(&json!(Self { request: None, ..self.clone() }));
-        let request = self.request.as_ref().map(|StoredRequest { params, redacted }| {
-            format!(r#"{{"params":{params},"redacted":{redacted}}}"#)
+        let request = self.request.as_ref().map(|StoredRequest { params, redacted, outline }| {
+            let outline =
+                outline.as_ref().map_or_else(String::new, |it| format!(r#""outline":{it},"#));
+            format!(r#"{{{outline}"params":{params},"redacted":{redacted}}}"#)
         });
         (String::from_utf8_lossy(&record).into_owned(), request)
     }

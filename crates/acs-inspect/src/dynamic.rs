@@ -7,25 +7,42 @@ use serde_json::{Value, json};
 
 use crate::{Error, Inventory};
 
+/// What an `agbom/changed` payload announces.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// How the components differ.
+    Diff(AgbomDiff),
+    /// The next inventory, checked.
+    Whole(Inventory),
+}
+
+impl Change {
+    /// Reads a payload, which must hold just one of the two.
+    pub fn from_json(payload: &Value) -> Result<Self, Error> {
+        match (payload.get("diff"), payload.get("full_snapshot")) {
+            (Some(diff), None) => Ok(Self::Diff(AgbomDiff::deserialize(diff)?)),
+            (None, Some(document)) => Inventory::from_json(document).map(Self::Whole),
+            _ => Err(Error::AmbiguousChange),
+        }
+    }
+}
+
 impl Inventory {
     /// What turns these components into `next`'s. One that changes its type is removed and added.
     pub fn diff(&self, next: &Self) -> AgbomDiff {
         let mut diff = AgbomDiff::default();
-        for old in self.components() {
-            let names = || (old.id.clone(), old.kind.to_string());
-            match next.counterpart(old) {
-                Some(new) if new == old => {}
-                Some(new) => {
-                    let ((id, kind), before, after) = (names(), old.clone(), new.clone());
+        for old in self.components().filter(|old| next.counterpart(old).is_none()) {
+            diff.removed.push(RemovedComponent { id: old.id.clone(), kind: old.kind.to_string() });
+        }
+        for after in next.new_since(self).cloned() {
+            match self.counterpart(&after).cloned() {
+                Some(before) => {
+                    let (id, kind) = (after.id.clone(), after.kind.to_string());
                     diff.changed.push(ChangedComponent { id, kind, before, after });
                 }
-                None => {
-                    let (id, kind) = names();
-                    diff.removed.push(RemovedComponent { id, kind });
-                }
+                None => diff.added.push(after),
             }
         }
-        diff.added.extend(next.components().filter(|new| self.counterpart(new).is_none()).cloned());
         diff
     }
 
@@ -68,10 +85,9 @@ impl Inventory {
 
     /// The inventory that an `agbom/changed` payload leads to.
     pub fn after(&self, payload: &Value) -> Result<Self, Error> {
-        match (payload.get("diff"), payload.get("full_snapshot")) {
-            (Some(diff), None) => self.apply(&AgbomDiff::deserialize(diff)?),
-            (None, Some(document)) => Self::from_json(document),
-            _ => Err(Error::AmbiguousChange),
+        match Change::from_json(payload)? {
+            Change::Diff(diff) => self.apply(&diff),
+            Change::Whole(next) => Ok(next),
         }
     }
 

@@ -78,6 +78,11 @@ impl Inventory {
         self.components.get(id)
     }
 
+    /// The components that `earlier` lacks, or has otherwise.
+    pub fn new_since(&self, earlier: &Self) -> impl Iterator<Item = &Component> {
+        self.components().filter(|component| earlier.get(&component.id) != Some(component))
+    }
+
     /// A builder that starts from this inventory.
     pub fn edit(&self) -> Builder {
         Builder { agent: self.agent.clone(), components: self.components().cloned().collect() }

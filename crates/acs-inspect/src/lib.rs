@@ -41,6 +41,8 @@ mod export;
 mod inventory;
 
 pub use builder::{Builder, Fields, Part};
+#[cfg(feature = "dynamic")]
+pub use dynamic::Change;
 pub use error::{Error, ExportError};
 pub use export::{Export, SwidTag};
 pub use inventory::Inventory;

@@ -21,6 +21,27 @@ deny contains {
 	not is_listed(component, patterns)
 }
 
+# A provider need not be an MCP server, so only the bans apply to it.
+deny contains {
+	"rule": "component_banned",
+	"reason": sprintf("The mcp_server `%s` is banned here. Do without it.", [name]),
+} if {
+	input.facts.components.banned
+	input.facts.tool
+	name := input.params.payload.tool.provider
+	is_listed({"name": name, "version": ""}, input.facts.components.banned.mcp_server)
+}
+
+deny contains {
+	"rule": "component_not_allowed",
+	"reason": "Only some models are allowed here, and the agent's inventory names no model. List the one that it uses.",
+} if {
+	input.facts.components.allowed.model
+	judges_components
+	input.session.agbom.components
+	count(listed_names("model")) == 0
+}
+
 deny contains {
 	"rule": "component_swapped",
 	"reason": sprintf("The component `%s` was added or changed after the session began. Start a new session with it.", [id]),
@@ -39,16 +60,28 @@ components_in_use contains component if {
 	some component in input.session.agbom.components
 }
 
-# Leaving a tool out of the inventory must not get it past the lists.
+# A call's own word on its version counts, whatever the inventory says.
 components_in_use contains {"type": "tool", "name": name, "version": version} if {
 	name := input.facts.tool.name
-	not name in tools_in_inventory
-	version := object.get(input.params.payload, ["tool", "version"], "")
+	version := input.params.payload.tool.version
 }
 
-tools_in_inventory contains component.name if {
+# Leaving a tool or its server out of the inventory must not get it past the lists.
+components_in_use contains {"type": "tool", "name": name, "version": ""} if {
+	name := input.facts.tool.name
+	not input.params.payload.tool.version
+	not name in listed_names("tool")
+}
+
+components_in_use contains {"type": "mcp_server", "name": name, "version": ""} if {
+	startswith(input.facts.tool.name, "mcp__")
+	name := split(input.facts.tool.name, "__")[1]
+	not name in listed_names("mcp_server")
+}
+
+listed_names(kind) := {component.name |
 	some component in input.session.agbom.components
-	component.type == "tool"
+	component.type == kind
 }
 
 is_listed(component, patterns) if {

@@ -20,6 +20,8 @@ pub struct Event<'a> {
     pub(crate) request_id: &'a Id,
     pub(crate) agent_id: &'a str,
     pub(crate) method: &'a str,
+    #[cfg_attr(not(feature = "otel"), expect(dead_code, reason = "only spans have parents"))]
+    pub(crate) turn_repeat: Option<u64>,
     pub(crate) entry: Option<&'a Entry>,
     pub(crate) attributes: Vec<Attribute<'a>>,
     pub(crate) labels: Vec<Label>,

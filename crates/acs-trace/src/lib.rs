@@ -42,6 +42,7 @@ mod node;
 pub mod ocsf;
 #[cfg(feature = "otel")]
 pub mod otel;
+mod outline;
 mod queue;
 mod request;
 mod sink;
@@ -51,6 +52,7 @@ mod tracer;
 pub use event::Event;
 pub use failure::{Failure, Reporter};
 pub use mapping::Mapping;
+pub use outline::outline;
 pub use queue::Status;
 pub use sink::{Batching, Error, Format, History, Sink};
 pub use tracer::Tracer;

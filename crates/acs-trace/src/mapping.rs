@@ -8,6 +8,7 @@ use acs_core::wire::{
 use crate::event::{Attribute, Datum, Event, derive_id, step_id};
 use crate::failure::{Failure, Fault, Reporter};
 use crate::node::Node;
+use crate::outline;
 use crate::request::{self, Source::One};
 use crate::steps::{self, MCP_METHOD, TOOL_NAME, TURN_ID, USER_ID};
 
@@ -36,10 +37,12 @@ impl Mapping {
         let request = record.request.as_ref();
         let params = request.map(|request| Node::parse(request.params.get())).unwrap_or_default();
         let payload = params.get("payload").unwrap_or(&Node::Other);
+        let outline = request.and_then(|request| request.outline.as_ref());
+        let outline = outline.map(|outline| Node::parse(outline.get())).unwrap_or_default();
 
         let mut facts = Facts::of(&record.method, method.as_ref(), &record.agent_id);
         for (name, source) in step.attributes {
-            facts.add(name, source.read(payload));
+            facts.add(name, outline::attribute(&outline, name).or_else(|| source.read(payload)));
         }
         facts.add(TURN_ID, record.turn_id.as_deref().map(Datum::from));
         facts.add(USER_ID, One("metadata.user_context.user_id").read(&params));
@@ -81,9 +84,11 @@ impl Mapping {
             request_id,
             agent_id: &record.agent_id,
             method: &record.method,
+            turn_repeat: record.turn_repeat,
             entry: record.entry.as_ref(),
             attributes: facts.0,
-            labels: request::labels(payload, step.labels),
+            labels: outline::labels(&outline)
+                .unwrap_or_else(|| request::labels(payload, step.labels)),
             verdict: (!was_error).then_some(&record.verdict),
             evaluator: by_operator.is_none().then(|| {
                 review.and_then(|review| review.evaluator).unwrap_or(Evaluator::Deterministic)
@@ -112,6 +117,7 @@ impl Mapping {
             request_id: &failure.request_id,
             agent_id: &failure.agent_id,
             method: &failure.method,
+            turn_repeat: None,
             entry: None,
             attributes: facts.0,
             labels: Vec::new(),

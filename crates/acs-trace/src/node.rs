@@ -26,6 +26,10 @@ impl<'a> Node<'a> {
         Within(DEPTH).deserialize(&mut serde_json::Deserializer::from_str(text)).unwrap_or_default()
     }
 
+    pub(crate) fn of(value: &'a serde_json::Value) -> Self {
+        Within(DEPTH).deserialize(value).unwrap_or_default()
+    }
+
     pub(crate) fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }

@@ -11,8 +11,6 @@ use crate::{Batching, Error, Failure};
 
 /// What may wait for one sink, by [`Item::weight`].
 const CAPACITY: usize = 32 << 20;
-/// A batch ends once it weighs this much, which keeps it under gRPC's usual limit of 4 MiB.
-const BATCH: usize = 1 << 20;
 
 /// What has become of the records and failures that were handed over for one sink.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +22,7 @@ pub struct Status {
     pub delivered: u64,
     /// How many are waiting, or are being sent.
     pub pending: u64,
-    /// How many found the queue full or closed, or were in a batch that failed.
+    /// How many found the queue full or closed, were in a batch that failed, or were rejected.
     pub dropped: u64,
     /// Why the last batch failed, unless it succeeded.
     pub error: Option<String>,
@@ -56,14 +54,10 @@ struct State {
 impl Item {
     /// Roughly the bytes that it holds.
     fn weight(&self) -> usize {
-        let variable = match self {
-            Self::Record(record) => {
-                record.request.as_ref().map_or(0, |request| request.params.get().len())
-                    + record.verdict.decision.reasoning().map_or(0, str::len)
-            }
-            Self::Failure(failure) => failure.tool.as_ref().map_or(0, String::len),
-        };
-        1024 + variable
+        match self {
+            Self::Record(record) => Batching::weight(record),
+            Self::Failure(it) => Batching::EVENT_WEIGHT + it.tool.as_ref().map_or(0, String::len),
+        }
     }
 }
 
@@ -93,7 +87,7 @@ impl Queue {
     }
 
     fn has_batch(&self, state: &State) -> bool {
-        state.weight >= BATCH
+        state.weight >= Batching::MAX_WEIGHT
             || state.items.len() >= self.batching.batch.min(self.batching.queue).get()
     }
 
@@ -109,7 +103,7 @@ impl Queue {
         let gathering = |state: &mut State| !self.has_batch(state) && !state.is_closed;
         self.work.wait_while_for(&mut state, gathering, self.batching.delay);
         let (mut batch, mut taken) = (Vec::new(), 0);
-        while taken < BATCH
+        while taken < Batching::MAX_WEIGHT
             && batch.len() < self.batching.batch.get()
             && let Some((item, weight)) = state.items.pop_front()
         {
@@ -122,13 +116,16 @@ impl Queue {
 
     /// Accounts for a batch that was taken.
     pub(crate) fn settle(&self, count: u64, outcome: Result<(), Error>) {
+        let dropped = match outcome {
+            Ok(()) => 0,
+            Err(Error::Rejected(spans)) => spans.min(count),
+            Err(_) => count,
+        };
         let error = outcome.err().map(|error| error.to_string());
         let status = &mut self.state.lock().status;
         status.pending -= count;
-        match error {
-            None => status.delivered += count,
-            Some(_) => status.dropped += count,
-        }
+        status.delivered += count - dropped;
+        status.dropped += dropped;
         status.error = error;
     }
 

@@ -59,6 +59,21 @@ pub struct Batching {
     pub queue: NonZeroUsize,
 }
 
+impl Batching {
+    /// A batch ends once it weighs this much, which keeps it under gRPC's usual limit of 4 MiB.
+    pub const MAX_WEIGHT: usize = 1 << 20;
+    /// What any event weighs, besides its request and reasoning.
+    pub(crate) const EVENT_WEIGHT: usize = 1024;
+
+    /// Roughly the bytes that a record holds.
+    pub fn weight(record: &Record) -> usize {
+        let texts = record.request.iter().flat_map(|it| it.outline.iter().chain([&it.params]));
+        Self::EVENT_WEIGHT
+            + texts.map(|text| text.get().len()).sum::<usize>()
+            + record.verdict.decision.reasoning().map_or(0, str::len)
+    }
+}
+
 impl Default for Batching {
     fn default() -> Self {
         let unlimited = NonZeroUsize::MAX;
@@ -82,6 +97,9 @@ pub enum Error {
     /// The collector was not reached, or did not take the events.
     #[error("the collector did not take the events: {0}")]
     Collector(String),
+    /// The collector took the batch, but for this many spans.
+    #[error("the collector rejected {0} of the spans")]
+    Rejected(u64),
     /// A file or a thread failed.
     #[error(transparent)]
     Io(#[from] io::Error),

@@ -55,6 +55,9 @@ pub(crate) fn of_operator(kind: RecordKind) -> Option<&'static Step> {
     match kind {
         RecordKind::Approval => Some(&const { row("acs.approval", Application, (99, "Approval")) }),
         RecordKind::Halt => Some(&const { row("acs.halt", Application, (99, "Halt")) }),
+        RecordKind::Clearance => {
+            Some(&const { row("acs.clearance", Application, (99, "Clearance")) })
+        }
         _ => None,
     }
 }

@@ -65,6 +65,12 @@ fn changes_are_shown_and_past_versions_are_found() {
     assert!(is_plain(&text) && text.lines().count() == 2, "{text}");
     let found = home.succeed(&["agbom", "search", "files", "--version", "1", "--json"], "");
     assert_eq!(serde_json::from_str::<Value>(&found).unwrap()["session_id"], *session);
+    let diff = home.run(&["agbom", "diff", &session, "--json"], "").stdout;
+    assert!(is_plain(&found) && is_plain(str::from_utf8(&diff).unwrap()));
+    assert_eq!(
+        serde_json::from_slice::<Value>(&diff).unwrap()["changed"][0]["after"]["name"],
+        NAME
+    );
     assert_eq!(home.run(&["agbom", "search", "--version", "6"], "").status.code(), Some(1));
 }
 
@@ -84,6 +90,7 @@ fn the_settings_ban_components_and_swaps_and_only_then_need_an_inventory() {
     assert!(client.set_inventory(at_version("2")).unwrap_err().cites("component_swapped"));
     assert!(client.guard(crate::shell("ls")).is_ok());
     client.set_inventory(Inventory::builder("tester").build().unwrap()).unwrap();
+    client.set_inventory(at_version("1")).unwrap();
 
     let unlisted = Client::start(home.config(), server.transport(), SessionStart::default());
     assert!(unlisted.err().unwrap().cites("profile_required"));

@@ -21,6 +21,10 @@ struct Collector {
 
 impl Collector {
     fn answering(status: u16) -> Self {
+        Self::answering_with(status, b"")
+    }
+
+    fn answering_with(status: u16, reply: &'static [u8]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<_>>>::default();
@@ -32,9 +36,9 @@ impl Collector {
                 let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
                 let mut body = vec![0; length.unwrap().parse().unwrap()];
                 stream.read_exact(&mut body).unwrap();
-                kept.lock().unwrap().push((head, String::from_utf8(body).unwrap()));
+                kept.lock().unwrap().push((head, String::from_utf8_lossy(&body).into_owned()));
                 let answer = format!("HTTP/1.1 {status} X\r\nconnection: close\r\n\r\n");
-                stream.get_mut().write_all(answer.as_bytes()).unwrap();
+                stream.get_mut().write_all(&[answer.as_bytes(), reply].concat()).unwrap();
             }
         });
         Self { url, requests }
@@ -150,15 +154,55 @@ fn what_a_collector_refuses_is_counted_and_logged() {
     let home = Home::with(&[("acs.toml", &settings)]);
     let server = home.serve();
     assert!(start(&home, &server).guard(shell("ls")).is_ok());
+    expect_drops(&server, 2, "answered 401");
+}
+
+#[test]
+fn spans_that_a_receiver_rejects_are_counted_and_logged() {
+    let in_json = br#"{"partialSuccess":{"rejectedSpans":"1"}}"#.as_slice();
+    for (protocol, reply) in [("http/json", in_json), ("http/protobuf", b"\x0a\x02\x08\x01")] {
+        let (home, collector) = (Home::new(), Collector::answering_with(200, reply));
+        let server = collector.serve(&home, &[("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)]);
+        assert!(start(&home, &server).guard(shell("ls")).is_ok());
+        expect_drops(&server, 1, "rejected 1 of the spans");
+    }
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_stops_no_decision() {
+    let home = Home::with(&[("acs.toml", "[trace]\nfolder = 'acs.toml'")]);
+    let server = home.serve();
+    assert!(start(&home, &server).guard(shell("ls")).is_ok());
+    expect_drops(&server, 2, "cannot write events");
+}
+
+#[test]
+fn turns_with_one_id_have_spans_of_their_own() {
+    let home = Home::new();
+    let server = home.serve();
+    let client = start(&home, &server);
+    for _ in 0..3 {
+        assert!(client.guard(TurnStart::new("t", TurnTrigger::UserMessage)).is_ok());
+        assert!(client.guard(shell("ls")).is_ok());
+        assert!(client.guard(TurnEnd::new("t", TurnOutcome::Completed)).is_ok());
+    }
+    let spans = spans(&home.succeed(&["trace", "export", "--format", "otlp"], ""));
+    let turns = spans.iter().filter(|span| span["name"] == "acs.turn");
+    let children =
+        |turn: &Value| spans.iter().filter(|it| it["parentSpanId"] == turn["spanId"]).count();
+    assert_eq!(Vec::from_iter(turns.map(children)), [2, 2, 2]);
+}
+
+fn expect_drops(server: &Server, count: u32, cause: &str) {
     let address = server.url.trim_start_matches("http://").split('/').next().unwrap();
     eventually(|| {
         let (mut stream, mut health) =
             (std::net::TcpStream::connect(address).unwrap(), String::new());
         stream.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").unwrap();
         stream.read_to_string(&mut health).unwrap();
-        health.contains(r#""dropped_events":2"#)
+        health.contains(&format!(r#""dropped_events":{count}"#))
     });
-    eventually(|| server.log.lock().unwrap().iter().any(|line| line.contains("answered 401")));
+    eventually(|| server.log.lock().unwrap().iter().any(|line| line.contains(cause)));
 }
 
 #[test]
@@ -219,13 +263,17 @@ fn a_variable_that_makes_no_sense_is_named() {
     for (name, value) in [
         ("OTEL_TRACES_SAMPLER_ARG", "25"),
         ("OTEL_BSP_MAX_QUEUE_SIZE", "0"),
+        ("OTEL_EXPORTER_OTLP_ENDPOINT", "http://ann:hunter2@127.0.0.1:no port"),
         ("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "udp"),
         ("OTEL_EXPORTER_OTLP_CERTIFICATE", not_pem.to_str().unwrap()),
     ] {
         let variables = [("OTEL_TRACES_SAMPLER", "traceidratio"), (name, value)];
         let serve = collector.named_in(home.command(&["serve", "--stdio"]), &variables);
         let error = String::from_utf8(crate::run(serve, "").stderr).unwrap();
-        assert!(error.contains(&format!("{name} must be")), "{error}");
+        assert!(
+            error.contains(&format!("{name} must be")) && !error.contains("hunter2"),
+            "{error}"
+        );
     }
 }
 

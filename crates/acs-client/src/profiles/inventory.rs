@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::transport::{BlockingTransport, Transport};
 use crate::{Basis, Client, Config, Refusal, Session, blocking};
 
+/// The denials after which the Guardian may hold another inventory than the client thinks.
+const DRIFT: [&str; 3] = ["store_failure", "agbom_invalid", "agbom_missing"];
+
 /// An inventory, if one was given.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Listed {
@@ -51,7 +54,9 @@ impl<T: Transport> Client<T> {
         session.has_told_inventory = match &outcome {
             Ok(is_told) => *is_told,
             // A denied change leaves the old inventory, but a denied snapshot leaves none.
-            Err(Refusal::Denied(_)) => was_told && takes_changes(session),
+            Err(refusal @ Refusal::Denied(_)) => {
+                was_told && takes_changes(session) && !DRIFT.iter().any(|code| refusal.cites(code))
+            }
             Err(_) => false,
         };
         outcome.map(|_| session.inventory.given = Some(next))

@@ -1,6 +1,7 @@
 //! The trace profile. A Guardian traces what it decides, so the client traces what it did not.
 
-use std::io;
+use std::io::{self, Write as _};
+use std::path::Path;
 use std::sync::Arc;
 
 use acs_core::wire::{FailureClass, Posture, Profile};
@@ -8,7 +9,7 @@ use acs_trace::ocsf::{Files, Rotation, Writer};
 use acs_trace::{Failure, Mapping, Reporter, Sink as _};
 
 use crate::Config;
-use crate::audit::{AuditLog, Cause, Incident};
+use crate::audit::{Cause, Incident};
 
 #[derive(Clone, Default)]
 pub(crate) struct Destination(Option<Arc<dyn Fn(Failure) + Send + Sync>>);
@@ -23,6 +24,12 @@ impl Config {
     pub fn with_trace(mut self, emit: impl Fn(Failure) + Send + Sync + 'static) -> Self {
         self.trace = Destination(Some(Arc::new(emit)));
         self
+    }
+
+    /// Writes those events to `files` instead, without ever waiting for another process.
+    #[must_use]
+    pub fn with_trace_files(self, files: Files) -> Self {
+        self.with_trace(move |failure| write(Some(&files), &failure))
     }
 }
 
@@ -54,17 +61,22 @@ impl Destination {
         };
         match &self.0 {
             Some(emit) => emit(failure),
-            None => write(config.audit.as_ref(), &failure),
+            None => {
+                let beside_log = |log: &Path| Files::new(log.join("trace"), Rotation::default());
+                write(config.audit.folder().map(beside_log).as_ref(), &failure);
+            }
         }
     }
 }
 
 /// The incident has its own record, and a failing sink must change no outcome.
-fn write(log: &dyn AuditLog, failure: &Failure) {
+fn write(files: Option<&Files>, failure: &Failure) {
     let events = [Mapping::default().failure(failure)];
-    let written = match log.folder() {
-        Some(folder) => Files::new(folder.join("trace"), Rotation::default()).send(&events),
+    let written = match files {
+        Some(files) => files.send_now(&events),
         None => Writer(io::stderr()).send(&events),
     };
-    written.ok();
+    if let Err(cause) = written {
+        writeln!(io::stderr(), "acs: a trace event is lost: {cause}").ok();
+    }
 }

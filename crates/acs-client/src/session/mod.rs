@@ -234,7 +234,9 @@ impl Session {
                 self.head = answer.chain_hash().filter(|_| alone_at == Some(self.steps));
                 let keeps_heads = config.offers(Profile::Audit);
                 let head = keeps_heads.then(|| answer.head(&self.id, response)).flatten();
-                verdict::apply(exchange, action, answer).keeping(head)
+                let settled = verdict::apply(exchange, action, answer).keeping(head);
+                self.has_told_inventory &= !settled.cites("agbom_missing");
+                settled
             }
             Err(failure) => {
                 // A Guardian can tighten the client's posture, and never loosen it.

@@ -16,6 +16,10 @@ pub struct Settled<T> {
 }
 
 impl<T> Settled<T> {
+    pub(crate) fn cites(&self, code: &str) -> bool {
+        self.outcome.as_ref().is_err_and(|refusal| refusal.cites(code))
+    }
+
     /// Records the incident, if there is one, and gives the outcome. A bypass that cannot be
     /// recorded does not happen.
     pub fn record(self, log: &dyn AuditLog) -> Result<T, Refusal> {

@@ -84,3 +84,35 @@ async fn without_the_dynamic_profile_an_edit_is_a_snapshot() {
     let started = Client::start(banned, transport(), SessionStart::default()).await;
     assert!(matches!(started, Err(Refusal::Denied(_))));
 }
+
+#[tokio::test]
+async fn a_change_that_the_guardian_cannot_apply_is_followed_by_a_snapshot() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = folder.path().join("acs.db");
+    let config = Config::new("tester", key()).with_inventory(with_tool("a"));
+    let guardian = guardian(&store);
+    let transport = || InProcess(|message| guardian.handle(message));
+    let mut client =
+        Client::start(config.clone(), transport(), SessionStart::default()).await.unwrap();
+    let mut stale = Client::resume(config, transport(), client.session());
+    client.set_inventory(with_tool("b")).await.unwrap();
+
+    assert!(stale.set_inventory(with_tool("c")).await.unwrap_err().cites("agbom_invalid"));
+    stale.set_inventory(with_tool("c")).await.unwrap();
+    assert_eq!(recorded(&store)[3..], ["deny agbom/changed", "allow agbom/snapshot"]);
+}
+
+#[tokio::test]
+async fn a_guardian_that_misses_the_inventory_is_sent_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (guardian, config) =
+        (guardian(&folder.path().join("acs.db")), Config::new("tester", key()));
+    let transport = || InProcess(|message| guardian.handle(message));
+    let opened = Client::open(config.clone(), transport(), uuid::Uuid::new_v4().into()).await;
+    let mut session = opened.unwrap().session();
+    session.inventory_was_taken();
+
+    let client = Client::resume(config, transport(), session);
+    assert!(client.guard(call()).await.err().unwrap().cites("agbom_missing"));
+    assert!(client.guard(call()).await.is_ok());
+}

@@ -88,7 +88,7 @@ impl Keyring {
     }
 
     /// A hash that can be stored although `value` may hold a secret.
-    pub(crate) fn keyed_hash(&self, value: &Value) -> Hash {
+    pub fn keyed_hash(&self, value: &Value) -> Hash {
         static OF_PROCESS: LazyLock<HmacKey> =
             LazyLock::new(|| HmacKey::unlabelled(Hash::of(Uuid::new_v4().as_bytes()).0));
         self.for_hashes

@@ -189,6 +189,7 @@ pub(crate) fn record(
         agent_id: terms.map(|terms| redaction::label(&terms.agent_id)).unwrap_or_default(),
         method: method.to_owned(),
         turn_id: None,
+        turn_repeat: None,
         verdict,
         entry: None,
         request: None,

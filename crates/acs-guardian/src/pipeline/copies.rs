@@ -20,7 +20,8 @@ pub(super) async fn redacted(
     deadline: Instant,
 ) -> serde_json::Result<Option<(StoredRequest, Verdict)>> {
     let redact = move |step: &Step, verified: &Verified, verdict: &Verdict| {
-        redactor.step(step.envelope.get("params").unwrap_or(&Value::Null), verified, verdict)
+        let params = step.envelope.get("params").unwrap_or(&Value::Null);
+        redactor.step(&step.method, params, verified, verdict)
     };
     if step.is_small() {
         return redact(step, &step.verified, verdict).map(Some);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use acs_core::wire::{Object, Profile};
+use acs_core::wire::{Hash, Object, Profile};
 use acs_policy::Finding;
 use serde_json::Value;
 
@@ -13,8 +13,8 @@ use crate::guardian::Parts;
 use crate::policy::Fitted;
 use crate::profiles::Revision;
 use crate::rules::Examination;
-use crate::session::{MemoKey, Session};
-use crate::store::{Memo, StoreError};
+use crate::session::{MemoKey, Revisions, Session};
+use crate::store::{Memo, Store, StoreError};
 
 /// Drafts the step's revisions, and gives the members of `input.session` that are documents.
 pub(super) async fn examine(
@@ -33,21 +33,26 @@ pub(super) async fn examine(
         if !is_read && !is_revised {
             continue;
         }
-        let key =
-            |request_id| MemoKey::Document { member, session: session.terms.id.uuid(), request_id };
-        let mut document = match session.state.documents.get(&profile) {
-            Some(&request_id) => key(request_id).read(parts.store.as_ref()).await?,
-            None => None,
-        };
+        let (store, held) = (parts.store.as_ref(), session.state.documents.get(&profile));
+        let mut document = read(store, held.map(|held| held.current)).await?;
         if is_revised {
-            match revise(parts, profile, step, document.clone(), deadline).await {
+            let first = read(store, held.map(|held| held.first)).await?;
+            match revise(parts, profile, step, [first, document.clone()], deadline).await {
                 Ok((revised, text)) => {
-                    let request_id = step.params.request_id.uuid();
-                    let memo = Memo { key: key(request_id).hash(), value: Some(text) };
+                    let current = Hash::of(text.as_bytes());
+                    let (session, request_id) =
+                        (session.terms.id.uuid(), step.params.request_id.uuid());
+                    let mut memos =
+                        vec![MemoKey::Revision { member, session, request_id }.set(&current)?];
+                    let key = MemoKey::Content(current).hash();
+                    if store.memo(key).await?.is_none() {
+                        memos.push(Memo { key, value: Some(text) });
+                    }
                     // A denied revision is kept too, for a replay to judge.
-                    exam.if_stopped.memos.push(memo.clone());
-                    exam.if_allowed.memos.push(memo);
-                    exam.if_allowed.state().documents.insert(profile, request_id);
+                    exam.if_stopped.memos.extend(memos.iter().cloned());
+                    exam.if_allowed.memos.extend(memos);
+                    let first = held.map_or(current, |held| held.first);
+                    exam.if_allowed.state().documents.insert(profile, Revisions { first, current });
                     document = Some(revised);
                 }
                 Err(objection) => exam.findings.push(*objection),
@@ -60,13 +65,22 @@ pub(super) async fn examine(
     Ok(known)
 }
 
+/// The revision that has this hash.
+pub(crate) async fn read(
+    store: &dyn Store,
+    hash: Option<Hash>,
+) -> Result<Option<Value>, StoreError> {
+    let Some(hash) = hash else { return Ok(None) };
+    MemoKey::Content(hash).read(store).await
+}
+
 /// The next revision, and its text. Even a small step can revise a large document, so this always
 /// runs where no other session waits for it.
 async fn revise(
     parts: &Arc<Parts>,
     profile: Profile,
     step: &Signed,
-    current: Option<Value>,
+    [first, current]: [Option<Value>; 2],
     deadline: Instant,
 ) -> Result<(Value, String), Box<Finding>> {
     let limit = parts.settings.limits.message_bytes;
@@ -77,7 +91,9 @@ async fn revise(
             agent_id: &step.params.metadata.agent_id,
             method: &step.method,
             payload: step.payload(),
+            first: first.as_ref(),
             current: current.as_ref(),
+            keys: &parts.keys.get(),
         });
         Some(revised.map(|revised| (revised.to_string(), revised)))
     };

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Signed;
+use super::lapses::Refused;
 use super::reply::Asker;
 use super::transaction::{self, Deadlines, Decide, Proposal};
 use crate::guardian::Parts;
@@ -27,7 +28,8 @@ pub(super) async fn greet(
 ) -> Result<Value, RpcError> {
     let offer = read_payload(Some(&parts.validators.hello), step.payload(), || {
         ClientHello::deserialize(step.payload())
-    })?;
+    })
+    .inspect_err(|error| Refused::step(step).with_error(parts, error))?;
     let greeting = Greeting {
         parts,
         step,

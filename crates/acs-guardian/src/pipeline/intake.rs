@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::lapses::Refused;
 use super::ping;
 use super::reply::{Asker, Reply};
 use crate::guardian::Parts;
@@ -101,22 +102,29 @@ fn check(
         // It may be malformed, and a ping goes on without it.
         params.remove("signature");
     }
-    let wire::Request::<IgnoredAny> { method, params, .. } = Deserialize::deserialize(&envelope)
-        .map_err(|error| validation::invalid(ErrorCode::InvalidRequest, "/params", error))?;
-    let method = method.method();
+    let wire::Request::<IgnoredAny> { method: name, params, .. } =
+        Deserialize::deserialize(&envelope)
+            .map_err(|error| validation::invalid(ErrorCode::InvalidRequest, "/params", error))?;
+    let method = name.method();
     if method == Some(Method::Ping) {
         return ping::answer(parts, params.request_id, payload_of(&envelope)).map(Request::Ping);
     }
     let (asker, verified) = authentic.map_err(signature_invalid)?;
-    negotiation::check_version(params.acs_version)?;
+    let report = |error: &RpcError| {
+        let method = &name.to_string();
+        Refused { params: &params, method, tool: None, received }.with_error(parts, error);
+    };
+    negotiation::check_version(params.acs_version).inspect_err(report)?;
     replay::check_clock(&params.timestamp, (parts.clock)(), parts.settings.skew_window_ms)?;
-    let method = method.ok_or_else(|| {
-        RpcError::new(
-            ErrorCode::MethodNotFound,
-            "method_not_found",
-            "the standard defines no such method",
-        )
-    })?;
+    let method = method
+        .ok_or_else(|| {
+            RpcError::new(
+                ErrorCode::MethodNotFound,
+                "method_not_found",
+                "the standard defines no such method",
+            )
+        })
+        .inspect_err(report)?;
     let principal = Arc::clone(&asker.credential.principal);
     let step = Arc::new(Step { envelope, method, params, principal });
     let verified = Arc::new(verified);

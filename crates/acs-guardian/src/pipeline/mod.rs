@@ -11,11 +11,12 @@
 
 pub(crate) mod background;
 mod copies;
-mod documents;
+pub(crate) mod documents;
 pub(crate) mod evaluation;
 mod hello;
 mod intake;
 pub(crate) mod judgement;
+mod lapses;
 mod ping;
 mod reply;
 mod ruling;
@@ -33,6 +34,7 @@ use serde_json::Value;
 
 use self::intake::Request;
 pub(crate) use self::intake::{Body, Signed, Step};
+use self::lapses::Refused;
 pub(crate) use self::transaction::Deadlines;
 use crate::guardian::Parts;
 
@@ -119,7 +121,8 @@ async fn answer_request(
             (hello::greet(parts, &step, transports).await, step.terms.get().cloned())
         }
         Ok(Request::Step(step)) if step.method == Method::Await => {
-            (Box::pin(wait::answer(parts, &step, longest_wait)).await, None)
+            let answer = Box::pin(wait::answer(parts, &step, longest_wait)).await;
+            (answer.inspect_err(|error| Refused::step(&step).with_error(parts, error)), None)
         }
         Ok(Request::Step(step)) => (step::decide(parts, &step).await, step.terms.get().cloned()),
     };

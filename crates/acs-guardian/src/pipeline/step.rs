@@ -109,6 +109,7 @@ impl Decide for Deciding<'_> {
             repeats: repeats.given(approvals.state.as_ref(), session.head.repeats),
         };
         let record = Record {
+            turn_repeat: rules::repeat_at(step, &session.state, &draft.state),
             evaluation: evaluation.clone(),
             approval: approvals.state.clone(),
             approver: approvals.approver,
@@ -259,6 +260,7 @@ impl Deciding<'_> {
             agent_id: redaction::label(&params.metadata.agent_id),
             method: redaction::label(method.as_str()),
             turn_id: turn_id.map(|id| redaction::label(id)),
+            turn_repeat: rules::repeat_at(self.step, &session.state, &session.state),
             verdict,
             entry,
             request,

@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 
 use acs_core::record::{Record, RecordKind};
 use acs_core::replay::Marks;
-use acs_core::wire::{ErrorCode, RpcError, Verdict};
+use acs_core::wire::{Disposition, ErrorCode, RpcError, Verdict};
 use serde_json::Value;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout_at;
 
 use super::Signed;
+use super::lapses::Refused;
 use crate::approvals::{Approval, announce};
 use crate::guardian::Parts;
-use crate::profiles::Lapse;
 use crate::session::{Session, Slot};
 use crate::store::{Commit, Committed, Pending, StoreError};
 
@@ -67,16 +67,9 @@ pub(super) async fn run(
     if let Err(cause) = &outcome {
         let total = parts.unrecorded_denials.fetch_add(1, Ordering::Relaxed) + 1;
         tracing::error!(?cause, total, "refused a request without recording it");
-        let lapse = Lapse {
-            refused_at: (parts.clock)().into(),
-            elapsed: step.received.elapsed(),
-            reason: cause.code(),
-            request_id: &step.params.request_id,
-            method: &step.method,
-            metadata: &step.params.metadata,
-            payload: step.payload(),
-        };
-        parts.profiles.all().for_each(|profile| profile.observe_lapse(&lapse));
+        let error_code =
+            (!step.method.admits(Disposition::Deny)).then_some(ErrorCode::Internal as i64);
+        Refused::step(step).report(parts, cause.code(), error_code);
     }
     outcome
 }
@@ -94,10 +87,11 @@ async fn attempt(
     let mut slot = timeout_at(deadlines.policy.into(), parts.sessions.lock(session_id))
         .await
         .map_err(|_| Unrecorded::Overload)?;
+    let report = |error: &RpcError| Refused::step(step).with_error(parts, error);
     loop {
         let proposing = propose(parts, step, decider, &mut slot, &mut deadlines);
         let Proposal { answer, effect, asked } = proposing.await?;
-        let Some((mut commit, session)) = effect else { return Ok(answer) };
+        let Some((mut commit, session)) = effect else { return Ok(answer.inspect_err(report)) };
         commit.deadline = Some(deadlines.commit);
         let (marks, record) = (commit.marks, commit.record.clone());
         let mut committing = parts.store.commit(commit);
@@ -108,7 +102,11 @@ async fn attempt(
         match committed.map_err(Unrecorded::Store)? {
             Committed::Durably => {
                 slot.put(session, marks);
-                record.inspect(|record| parts.profiles.observe(record));
+                match (&record, &answer) {
+                    (Some(record), _) => parts.profiles.observe(record),
+                    (None, Err(error)) => report(error),
+                    (None, Ok(_)) => {}
+                }
                 asked.inspect(|approval| announce::to_all(parts, approval));
                 return Ok(answer);
             }
@@ -220,7 +218,7 @@ impl Unrecorded {
 }
 
 impl Proposal {
-    /// An error that leaves no trace.
+    /// An error that leaves nothing in the store.
     pub(super) fn refuse(error: RpcError) -> Self {
         Self { answer: Err(error), effect: None, asked: None }
     }

@@ -25,7 +25,7 @@ use serde_json::Value;
 
 use crate::keyring::CurrentKeys;
 use crate::store::Store;
-use crate::{BuildError, Settings};
+use crate::{BuildError, Keyring, Settings};
 
 /// A profile's part in a Guardian.
 ///
@@ -106,7 +106,6 @@ pub struct Contribution {
 }
 
 /// A step that revises a profile's document.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct Revision<'a> {
     /// The agent that the session belongs to.
@@ -115,11 +114,15 @@ pub struct Revision<'a> {
     pub method: &'a Method,
     /// Its payload, as received.
     pub payload: &'a Value,
+    /// The first document that the session was allowed.
+    pub first: Option<&'a Value>,
     /// The document in force.
     pub current: Option<&'a Value>,
+    /// For a [hash](Keyring::keyed_hash) of what the document cannot hold.
+    pub keys: &'a Keyring,
 }
 
-/// A request that was refused for overload or a failing store. Nothing in it has been redacted.
+/// An authentic request that was refused with no record. Nothing in it has been redacted.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Lapse<'a> {
@@ -127,16 +130,27 @@ pub struct Lapse<'a> {
     pub refused_at: Timestamp,
     /// How long after it arrived.
     pub elapsed: Duration,
-    /// The reason code that was sent: `overloaded` or `store_failure`.
-    pub reason: &'static str,
+    /// The reason code that was sent, such as `overloaded`.
+    pub reason: &'a str,
+    /// The code of the error that was sent, unless a deny was.
+    pub error_code: Option<i64>,
     /// The request.
     pub request_id: &'a Id,
     /// Its method.
-    pub method: &'a Method,
+    pub method: &'a str,
     /// Its session, agent and turn.
     pub metadata: &'a Metadata,
-    /// Its payload.
-    pub payload: &'a Value,
+    /// The tool that it calls.
+    pub tool: Option<&'a str>,
+}
+
+/// What traces would lose of a request whose stored `copy` differs from its `params`.
+#[allow(unused_variables, reason = "only the trace profile needs one")]
+pub(crate) fn outline(method: &Method, params: &Value, copy: &Value) -> Option<Value> {
+    #[cfg(feature = "trace")]
+    return acs_trace::outline(method, params.get("payload")?, copy.get("payload")?);
+    #[cfg(not(feature = "trace"))]
+    None
 }
 
 /// The compiled profiles that need no wiring, and so take part in a rehearsal too.

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use acs_core::record::Record;
 use acs_core::wire::{
-    ClientHello, Disposition, ErrorCode, FailureClass, HookKind, Id, Posture, Profile, RpcError,
-    ServerHello, TraceEmission,
+    ClientHello, ErrorCode, FailureClass, HookKind, Id, Posture, Profile, RpcError, ServerHello,
+    TraceEmission,
 };
-use acs_policy::call_in;
 use acs_trace::ocsf::{Files, Rotation};
 use acs_trace::{Failure, Format, History, Mapping, Reporter, Sink, Tracer};
 
@@ -64,8 +63,7 @@ impl Trace {
         let Options { mut mapping, sinks } = match (options, wiring.store.folder()) {
             (Some(options), _) if !options.sinks.is_empty() => options,
             (None, Some(folder)) => {
-                let files = Files::new(folder.join("trace"), Rotation::default());
-                files.check().map_err(failed)?;
+                let files = Files::new(folder.join("trace"), Rotation::default()).checked();
                 Options { mapping: Mapping::default(), sinks: vec![Box::new(files)] }
             }
             _ => return Ok(None),
@@ -98,21 +96,21 @@ impl ProfileModule for Trace {
     }
 
     fn observe_lapse(&self, lapse: &Lapse<'_>) {
-        // A deny blocks under either posture. An error is left to the client's.
-        let was_denied = lapse.method.admits(Disposition::Deny);
+        // A deny or a refusal blocks under either posture. Our own failure is left to the client's.
+        let is_outage = lapse.error_code == Some(ErrorCode::Internal as i64);
         self.tracer.failure(Failure {
             timestamp: lapse.refused_at.clone(),
             session_id: lapse.metadata.session_id.clone(),
             request_id: lapse.request_id.clone(),
             agent_id: label(&lapse.metadata.agent_id),
-            method: label(lapse.method.as_str()),
+            method: label(lapse.method),
             turn_id: lapse.metadata.turn_id.as_deref().map(label),
-            tool: call_in(lapse.method, lapse.payload).map(|call| label(call.tool)),
+            tool: lapse.tool.map(label),
             reported_by: Reporter::Guardian,
             class: FailureClass::GuardianError,
-            posture: if was_denied { Posture::Deny } else { self.on_decision_failure },
+            posture: if is_outage { self.on_decision_failure } else { Posture::Deny },
             detail: Some(lapse.reason.to_owned()),
-            error_code: (!was_denied).then_some(ErrorCode::Internal as i64),
+            error_code: lapse.error_code,
             timeout_ms: None,
             elapsed_ms: lapse.elapsed.as_millis().try_into().ok(),
             payload_bytes: None,

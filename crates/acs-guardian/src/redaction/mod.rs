@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use acs_core::json::canonical;
 use acs_core::record::StoredRequest;
 use acs_core::signing::Verified;
-use acs_core::wire::{Decision, Modifications, Verdict};
+use acs_core::wire::{Decision, Method, Modifications, Verdict};
 use acs_facts::secrets::{self, Certainty, Removed};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,6 +16,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub(crate) use self::secret_files::{hides_part_of_command, touches_secret_file};
+use crate::profiles;
 
 /// A replacement no longer than this is a marker, and not content.
 const KEPT_REPLACEMENT_BYTES: usize = 32;
@@ -39,6 +40,7 @@ impl Redactor {
     /// What is stored of a request's `params`, and of the verdict on it.
     pub(crate) fn step(
         self,
+        method: &Method,
         params: &Value,
         verified: &Verified,
         verdict: &Verdict,
@@ -53,7 +55,11 @@ impl Redactor {
         let verdict = self.verdict(verdict, withholds_content, removed)?;
         // Secrets go first: a cut could leave the half of one that no pattern knows.
         let copy = copy.map(|copy| self.shorten(copy)).filter(|copy| copy != params);
-        Ok((Self::request(copy, verified)?, verdict))
+        let outline = copy.as_ref().and_then(|copy| profiles::outline(method, params, copy));
+        let outline =
+            outline.map(|outline| serde_json::from_slice(&canonical(&as_labels(outline))));
+        let request = Self::request(copy, verified)?;
+        Ok((StoredRequest { outline: outline.transpose()?, ..request }, verdict))
     }
 
     /// The request as it came, unless there is a `copy` that differs.
@@ -71,6 +77,7 @@ impl Redactor {
         Ok(StoredRequest {
             redacted: copy.is_some(),
             params: serde_json::from_slice::<Box<RawValue>>(&bytes)?,
+            outline: None,
         })
     }
 
@@ -152,6 +159,18 @@ fn erase_quotes(verdict: &mut Value, removed: &Removed<'_>) {
 /// A name or label from the wire, fit to be stored.
 pub(crate) fn label(text: &str) -> String {
     format!("{:.1024}", secrets::redact_text(text, Certainty::Possible))
+}
+
+/// `value` with each of its strings as a [`label`].
+fn as_labels(value: Value) -> Value {
+    match value {
+        Value::String(text) => label(&text).into(),
+        Value::Array(items) => items.into_iter().map(as_labels).collect(),
+        Value::Object(members) => {
+            members.into_iter().map(|(name, it)| (name, as_labels(it))).collect()
+        }
+        other => other,
+    }
 }
 
 /// `value` as JSON text, without secrets.

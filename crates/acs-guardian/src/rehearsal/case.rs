@@ -9,12 +9,12 @@ use serde::{Deserialize as _, Serialize};
 use serde_json::{Value, json};
 
 use super::settled::Settled;
-use crate::Settings;
 use crate::pipeline::Step;
 use crate::profiles::{self, Revision};
 use crate::session::{Session, Terms};
 use crate::store::Head;
 use crate::validation::{Validators, invalid};
+use crate::{Keyring, Settings};
 
 /// The profiles' documents, by their members of `input.session`.
 pub(super) type Documents = BTreeMap<&'static str, Arc<Value>>;
@@ -81,7 +81,8 @@ impl Case {
             let (method, payload) = (&step.method, step.payload());
             module.validate(method, payload)?;
             let agent_id = &session.terms.agent_id;
-            match module.revise(&Revision { agent_id, method, payload, current: None }) {
+            let (first, current, keys) = (None, None, &Keyring::default());
+            match module.revise(&Revision { agent_id, method, payload, first, current, keys }) {
                 Ok(document) => {
                     documents.extend(module.policy_member().zip(Some(Arc::new(document))))
                 }

@@ -13,7 +13,7 @@ use super::case::Documents;
 use super::settled::Settled;
 use super::{Case, Doubt, case, protocol};
 use crate::approvals;
-use crate::pipeline::{Body, Step};
+use crate::pipeline::{self, Body, Step};
 use crate::profiles::{self, provenance::Retelling};
 use crate::rules::{self, Examination, Spawn};
 use crate::session::{MemoKey, Memos, Session, State};
@@ -125,7 +125,9 @@ impl Rebuilt {
         let mut documents = self.documents.clone();
         let (session, request_id) = (record.session_id.uuid(), record.request_id.uuid());
         for member in profiles::standalone_members() {
-            let revised = MemoKey::Document { member, session, request_id }.read(store).await?;
+            let key = MemoKey::Revision { member, session, request_id };
+            let revised =
+                pipeline::documents::read(store, Memos::new(store).get(&key).await?).await?;
             documents.extend(revised.map(|document| (member, Arc::new(document))));
         }
         Ok(documents)

@@ -19,6 +19,7 @@ use acs_policy::Finding;
 pub(crate) use self::calls::withhold_result;
 pub(crate) use self::lifecycle::{admission, workspace};
 pub(crate) use self::subagents::Spawn;
+pub(crate) use self::turns::repeat_at;
 use crate::pipeline::{Body, Step};
 use crate::session::{Memos, Session, State};
 use crate::store::{Memo, PastStep, Repeats, Store, StoreError};
@@ -77,7 +78,7 @@ pub(crate) async fn examine<'a>(
             Hook::SessionStart(start) => lifecycle::start(e, start).await?,
             Hook::AgentTrigger(trigger) => lifecycle::trigger(e, trigger)?,
             Hook::SessionEnd(end) => lifecycle::end(e, end).await?,
-            Hook::TurnStart(start) => turns::start(e, start),
+            Hook::TurnStart(start) => turns::start(e, start).await?,
             Hook::TurnEnd(end) => turns::end(e, end),
             Hook::ToolCallRequest(_) => calls::request(e)?,
             Hook::ToolCallResult(result) => calls::result(e, result).await?,

@@ -1,10 +1,10 @@
 //! Turns: every step between a turn's start and its end belongs to it.
 
-use acs_core::wire::{Hook, TurnEnd, TurnOutcome, TurnStart};
+use acs_core::wire::{Hook, HookKind, Method, TurnEnd, TurnOutcome, TurnStart};
 
-use super::Examination;
-use crate::pipeline::Body;
-use crate::session::Turn;
+use super::{Checked, Examination};
+use crate::pipeline::{Body, Step};
+use crate::session::{MemoKey, State, Turn};
 
 const MAX_NESTING: usize = 64;
 
@@ -22,7 +22,7 @@ pub(super) fn any_step(exam: &mut Examination<'_>, body: &Body) {
     }
 }
 
-pub(super) fn start(exam: &mut Examination<'_>, start: &TurnStart) {
+pub(super) async fn start(exam: &mut Examination<'_>, start: &TurnStart) -> Checked {
     if exam.metadata().turn_id.as_ref().is_some_and(|id| *id != start.turn_id) {
         exam.note("turn_mismatch", "`metadata.turn_id` is not the turn that starts.");
     }
@@ -33,18 +33,36 @@ pub(super) fn start(exam: &mut Examination<'_>, start: &TurnStart) {
         exam.deny("turn_denied", "The start of the enclosing turn was denied.");
     }
     if depth >= MAX_NESTING {
-        return exam.deny("turns_too_deep", "Turns are nested too deeply.");
+        exam.deny("turns_too_deep", "Turns are nested too deeply.");
+        return Ok(());
     }
     // Hosts report no end for a turn that the user interrupts, so the next one ends it.
     if exam.state().turns.len() > depth {
         exam.note("turn_not_ended", "The turn before this one was never ended.");
     }
     let first_step = exam.session.head.steps + 1;
+    let starts =
+        MemoKey::TurnStarts { session: exam.session.terms.id.uuid(), turn_id: &start.turn_id };
+    let repeat: Option<u64> = exam.memos.get(&starts).await?;
+    let starts = starts.set(&repeat.unwrap_or(0).saturating_add(1))?;
     for (draft, denied) in [(&mut exam.if_allowed, false), (&mut exam.if_stopped, true)] {
+        draft.memos.push(starts.clone());
         let turns = &mut draft.state().turns;
         turns.truncate(depth);
-        turns.push(Turn { id: start.turn_id.clone(), first_step, denied });
+        turns.push(Turn { id: start.turn_id.clone(), first_step, denied, repeat });
     }
+    Ok(())
+}
+
+/// How many earlier turns had the id of the one that `step` starts, ends or falls in.
+pub(crate) fn repeat_at(step: &Step, before: &State, after: &State) -> Option<u64> {
+    let own = || step.payload().get("turn_id")?.as_str();
+    let (state, id) = match step.method {
+        Method::Hook(HookKind::TurnStart) => (after, own()),
+        Method::Hook(HookKind::TurnEnd) => (before, own()),
+        _ => (before, step.params.metadata.turn_id.as_deref()),
+    };
+    state.turns.iter().rfind(|turn| id.is_none_or(|id| id == turn.id))?.repeat
 }
 
 pub(super) fn end(exam: &mut Examination<'_>, end: &TurnEnd) {

@@ -20,8 +20,14 @@ pub(crate) enum MemoKey<'a> {
     SecretCall { session: Uuid, request_id: Uuid },
     /// An MCP request that awaits its response.
     McpRequest { session: Uuid, method: &'a str, id: &'a Value },
-    /// A profile's document as this step proposed it, whatever the verdict was. It never changes.
+    /// What a profile showed to policy at this step, whatever the verdict was. It never changes.
     Document { member: &'a str, session: Uuid, request_id: Uuid },
+    /// The hash of a profile's document as this step proposed it, whatever the verdict was.
+    Revision { member: &'a str, session: Uuid, request_id: Uuid },
+    /// The revision with this hash, for every step and session that has it.
+    Content(Hash),
+    /// How often a turn with this id has started.
+    TurnStarts { session: Uuid, turn_id: &'a str },
     /// What the result of this call or MCP request will not say of itself.
     Channel { session: Uuid, id: &'a Value },
     /// The part of a conversation's lineage that changes.
@@ -50,6 +56,11 @@ impl MemoKey<'_> {
             Self::Document { member, session, request_id } => {
                 json!(["document", member, session, request_id])
             }
+            Self::Revision { member, session, request_id } => {
+                json!(["revision", member, session, request_id])
+            }
+            Self::Content(hash) => json!(["content", hash]),
+            Self::TurnStarts { session, turn_id } => json!(["turn_starts", session, turn_id]),
             Self::Channel { session, id } => json!(["channel", session, id]),
             Self::LedgerHead { conversation } => json!(["ledger_head", conversation]),
             Self::LedgerEntry { conversation, slot } => json!(["ledger_entry", conversation, slot]),

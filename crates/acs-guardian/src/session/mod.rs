@@ -101,9 +101,9 @@ pub(crate) struct State {
     /// With none, an allowed call need not look for an approval to close.
     pub(crate) open_approvals: u32,
     pub(crate) profiles: BTreeMap<Profile, Value>,
-    /// For each profile with a document, the step whose revision is in force.
+    /// For each profile with a document, the revisions that count.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) documents: BTreeMap<Profile, Uuid>,
+    pub(crate) documents: BTreeMap<Profile, Revisions>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +132,16 @@ pub(crate) struct Turn {
     /// The session's step count once the turn had started.
     pub(crate) first_step: i64,
     pub(crate) denied: bool,
+    /// How many earlier turns had its id, if any did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) repeat: Option<u64>,
+}
+
+/// The hashes of a document's first allowed revision, and of the one in force.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Revisions {
+    pub(crate) first: Hash,
+    pub(crate) current: Hash,
 }
 
 /// A compaction that was allowed and has not been reported done.

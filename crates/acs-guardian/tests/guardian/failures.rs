@@ -220,8 +220,7 @@ async fn a_denial_that_has_no_record_is_traced_as_a_failure() {
     assert_eq!(agent.call("deploy").await, "deny store_failure");
     agent.guardian.close().await;
 
-    let events = std::fs::read_to_string(store.folder().unwrap().join("trace/ocsf.jsonl")).unwrap();
-    let finding: serde_json::Value = serde_json::from_str(events.lines().last().unwrap()).unwrap();
+    let finding = agent.site.events().pop().unwrap();
     assert_eq!(finding["finding_info"]["types"], json!(["decision_failure_fail_closed"]));
     assert_eq!(finding["evidences"][0]["api"]["operation"], "deploy");
     let failure = &finding["unmapped"]["acs"]["failure"];

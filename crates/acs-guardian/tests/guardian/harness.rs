@@ -47,6 +47,12 @@ impl Site {
         Sqlite::open(&self.path()).unwrap()
     }
 
+    /// The OCSF events, once the Guardian has closed.
+    pub(crate) fn events(&self) -> Vec<Value> {
+        let lines = std::fs::read_to_string(self.0.path().join("trace/ocsf.jsonl")).unwrap();
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
     pub(crate) fn records(&self) -> Vec<Record> {
         let mut records = Vec::new();
         let collect = |record| {

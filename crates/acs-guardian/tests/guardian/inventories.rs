@@ -11,8 +11,16 @@ const RULES: &str = r#"
     deny contains "banned" if "bad" in ids
     deny contains concat("_", array.concat(["has"], ids)) if input.params.payload.tool"#;
 
+const SWAPS: &str = r#"
+    deny contains "new" if input.session.agbom.x_new
+    deny contains "banned" if input.session.agbom.components[_].name == "vault-token:prod1""#;
+
 async fn inspected() -> Agent {
-    let agent = Agent::new(RULES, Settings::default());
+    inspected_under(RULES).await
+}
+
+async fn inspected_under(rules: &str) -> Agent {
+    let agent = Agent::new(rules, Settings::default());
     let profiles = json!(["acs-core", "acs-inspect", "acs-inspect-dynamic"]);
     let mut hello = changed(offer(), "/profiles_supported", profiles);
     let methods = hello["methods_implemented"].as_array_mut().unwrap();
@@ -106,4 +114,51 @@ async fn a_component_with_a_secret_is_kept_without_it_and_can_still_be_changed()
         json!({"changed": [{"id": "a", "type": "mcp_server", "before": before, "after": after}]});
     assert_eq!(change(&agent.at_other_guardian(RULES), diff).await, "allow");
     assert!(!agent.site.holds(&token()));
+}
+
+#[tokio::test]
+async fn redaction_neither_renames_nor_merges_components() {
+    let agent = inspected_under(SWAPS).await;
+    assert_eq!(snapshot(&agent, listing(&[plain("vault-token:prod1")])).await, "deny banned");
+    let twin = token().replace("Ue3", "Ue4");
+    let ids = ["token:reader", "token:reader2", &token(), &twin];
+    assert_eq!(snapshot(&agent, listing(&ids.map(plain))).await, "allow");
+    assert_eq!(
+        change(&agent, json!({"removed": [{"id": twin, "type": "mcp_server"}]})).await,
+        "allow"
+    );
+    assert!(!agent.site.holds(&token()));
+}
+
+#[tokio::test]
+async fn what_is_new_is_measured_against_the_first_inventory_as_it_was_received() {
+    let agent = inspected_under(SWAPS).await;
+    let [before, after] = ["srvA1234/mcp", "srvA1234/../../other"]
+        .map(|rest| server("a", &format!("https://example.com/auth/token={rest}")));
+    let first = listing(&[before.clone(), plain("b")]);
+    assert_eq!(snapshot(&agent, first.clone()).await, "allow");
+    let swap = json!({"id": "a", "type": "mcp_server", "before": before, "after": after});
+    assert_eq!(change(&agent, json!({"changed": [swap]})).await, "deny new");
+    assert_eq!(
+        change(&agent, json!({"removed": [{"id": "b", "type": "mcp_server"}]})).await,
+        "allow"
+    );
+    assert_eq!(snapshot(&agent, listing(&[after])).await, "deny new");
+    assert_eq!(snapshot(&agent.at_other_guardian(SWAPS), first).await, "allow");
+    assert!(!agent.site.holds("srvA1234"));
+}
+
+#[tokio::test]
+async fn a_large_inventory_is_stored_once_and_traced_with_its_true_size() {
+    let agent = inspected().await;
+    let components = Vec::from_iter((0..800).map(|number| plain(&format!("server-{number}"))));
+    assert_eq!(snapshot(&agent, listing(&components)).await, "allow");
+    for _ in 0..2 {
+        assert_eq!(change(&agent, json!({"added": []})).await, "allow");
+    }
+    agent.guardian.close().await;
+    let copies = "SELECT count(*) FROM memos WHERE value LIKE '%server-799%'";
+    let store = rusqlite::Connection::open(agent.site.path()).unwrap();
+    assert_eq!(store.query_row(copies, [], |row| row.get(0)), Ok(1));
+    assert_eq!(agent.site.events()[1]["unmapped"]["acs"]["agbom_component_count"], 800);
 }

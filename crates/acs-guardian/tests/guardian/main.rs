@@ -13,4 +13,5 @@ mod refusals;
 mod sessions;
 mod signing;
 mod stateful;
+mod traces;
 mod verdicts;

@@ -42,29 +42,55 @@ impl Files {
         Self { folder: folder.into(), rotation }
     }
 
-    /// Checks that the folder can be written to.
-    pub fn check(&self) -> Result<(), Error> {
-        Ok(self.append(&[])?)
+    /// Logs a warning if the folder cannot be written to. That may pass, and must stop no decision.
+    #[must_use]
+    pub fn checked(self) -> Self {
+        if let Err(cause) = self.send_now(&[]) {
+            tracing::warn!(%cause, "trace events will be dropped; the store has their records");
+        }
+        self
     }
 
-    fn append(&self, lines: &[u8]) -> io::Result<()> {
-        self.append_locked(lines).map_err(|cause| {
-            let message = format!("cannot write events in {}: {cause}", self.folder.display());
-            io::Error::new(cause.kind(), message)
-        })
+    /// Appends a few events for a caller that cannot wait. If another process holds the lock, they
+    /// go in one write without it, and rotating is left to the next writer that has it.
+    pub fn send_now(&self, events: &[Event<'_>]) -> Result<(), Error> {
+        let lines = super::json_lines(events)?;
+        let appended = self.lock(Duration::ZERO).and_then(|lock| match lock {
+            Some(_lock) => self.append(&lines),
+            None => open(self.path(0))?.write_all(&lines),
+        });
+        appended.map_err(|cause| self.cannot_write(&cause))
     }
 
-    /// Opens everything anew, since another process may have rotated or removed it.
-    fn append_locked(&self, lines: &[u8]) -> io::Result<()> {
+    fn cannot_write(&self, cause: &io::Error) -> Error {
+        let message = format!("cannot write events in {}: {cause}", self.folder.display());
+        io::Error::new(cause.kind(), message).into()
+    }
+
+    /// The lock, unless another process keeps it for longer than `patience`.
+    fn lock(&self, patience: Duration) -> io::Result<Option<File>> {
         let mut folder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         unless(ErrorKind::AlreadyExists, folder.create(&self.folder))?;
-        let _lock = lock(open(self.folder.join("ocsf.lock"))?)?;
+        let (file, started) = (open(self.folder.join("ocsf.lock"))?, Instant::now());
+        loop {
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) if started.elapsed() < patience => {
+                    sleep(Duration::from_millis(1));
+                }
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                locked => return Ok(locked.map(|()| Some(file))?),
+            }
+        }
+    }
 
+    /// Needs the lock. Opens the file anew, since another process may have rotated or removed it.
+    fn append(&self, lines: &[u8]) -> io::Result<()> {
         let mut file = open(self.path(0))?;
         let mut length = file.metadata()?.len();
-        if length > 0 && length.saturating_add(lines.len() as u64) > self.rotation.file_bytes {
+        let overflows = length.saturating_add(lines.len() as u64) > self.rotation.file_bytes;
+        if length > 0 && !lines.is_empty() && overflows {
             self.rotate()?;
             (file, length) = (open(self.path(0))?, 0);
         }
@@ -102,7 +128,12 @@ impl Sink for Files {
     }
 
     fn send(&mut self, events: &[Event<'_>]) -> Result<(), Error> {
-        Ok(self.append(&super::json_lines(events)?)?)
+        let lines = super::json_lines(events)?;
+        let appended = self.lock(LOCK_PATIENCE).and_then(|lock| match lock {
+            Some(_lock) => self.append(&lines),
+            None => Err(io::Error::other("another process holds the lock")),
+        });
+        appended.map_err(|cause| self.cannot_write(&cause))
     }
 }
 
@@ -114,21 +145,6 @@ fn last_byte(file: &mut File) -> io::Result<u8> {
 
 fn unless(harmless: ErrorKind, outcome: io::Result<()>) -> io::Result<()> {
     outcome.or_else(|cause| if cause.kind() == harmless { Ok(()) } else { Err(cause) })
-}
-
-fn lock(file: File) -> io::Result<File> {
-    let started = Instant::now();
-    loop {
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) if started.elapsed() < LOCK_PATIENCE => {
-                sleep(Duration::from_millis(1));
-            }
-            Err(TryLockError::WouldBlock) => {
-                return Err(io::Error::other("another process holds the lock"));
-            }
-            locked => return Ok(locked.map(|()| file)?),
-        }
-    }
 }
 
 fn open(path: PathBuf) -> io::Result<File> {

@@ -1,6 +1,6 @@
 //! `unmapped.acs`: the facts that OCSF has no place for.
 
-use acs_core::wire::Verdict;
+use acs_core::wire::{Evaluator, Verdict};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use crate::event::{Attribute, Event};
@@ -16,6 +16,14 @@ struct Facts<'a> {
 }
 
 struct Failure<'a>(Vec<Attribute<'a>>);
+
+#[serde_with::skip_serializing_none]
+#[derive(serde::Serialize)]
+struct Metadata<'a> {
+    evaluator: Evaluator,
+    model_id: Option<&'a str>,
+    confidence: Option<f64>,
+}
 
 impl<'a> Unmapped<'a> {
     /// Only one of a step's events has its outcome, so that no reader counts it twice.
@@ -78,10 +86,10 @@ fn verdict<M: SerializeMap>(map: &mut M, verdict: &Verdict) -> Result<(), M::Err
 }
 
 fn evaluator<M: SerializeMap>(map: &mut M, event: &Event<'_>) -> Result<(), M::Error> {
-    event.evaluator.map(|it| map.serialize_entry("evaluator", &it)).transpose()?;
-    let Some(review) = event.review else { return Ok(()) };
-    review.model_id.as_ref().map(|it| map.serialize_entry("model_id", it)).transpose()?;
-    review.confidence.map_or(Ok(()), |it| map.serialize_entry("confidence", &it))
+    let Some(evaluator) = event.evaluator else { return Ok(()) };
+    let model_id = event.review.and_then(|review| review.model_id.as_deref());
+    let confidence = event.review.and_then(|review| review.confidence);
+    map.serialize_entry("metadata", &Metadata { evaluator, model_id, confidence })
 }
 
 fn list<M: SerializeMap>(

@@ -7,6 +7,8 @@ mod attributes;
 mod environment;
 #[cfg(feature = "otlp")]
 mod otlp;
+#[cfg(feature = "otlp")]
+mod rejections;
 mod spans;
 mod tree;
 #[cfg(feature = "otlp")]

@@ -5,13 +5,15 @@ use std::time::Duration;
 pub use opentelemetry_otlp::Protocol;
 use opentelemetry_otlp::tonic_types::transport::{Certificate, ClientTlsConfig, Identity};
 use opentelemetry_otlp::{
-    SpanExporter, WithExportConfig as _, WithHttpConfig as _, WithTonicConfig as _,
+    ExporterBuildError, SpanExporter, WithExportConfig as _, WithHttpConfig as _,
+    WithTonicConfig as _,
 };
 use opentelemetry_sdk::trace::{SpanData, SpanExporter as _};
 use tokio::runtime::{self, Handle, Runtime};
 use tokio::time::timeout;
 
 use super::environment::{self, Certificates};
+use super::rejections::{Attentive, Rejections};
 use super::{Spans, tree};
 use crate::{Batching, Error, Event, Format, Sink};
 
@@ -24,6 +26,7 @@ const REQUEST_SPANS: usize = 1024;
 /// and dropped anywhere, but sending blocks and must not be done in an async task.
 pub struct Otlp {
     exporter: SpanExporter,
+    rejections: Rejections,
     spans: Spans,
     sampled_share: f64,
     batching: Batching,
@@ -79,14 +82,15 @@ impl Otlp {
             let client = http_client(certificates, is_plain, patience).map_err(|cause| {
                 Error::Setting(format!("the certificates are unusable: {cause:?}"))
             })?;
-            let builder = SpanExporter::builder().with_http().with_http_client(client);
+            let builder = SpanExporter::builder().with_http().with_http_client(Attentive(client));
             let builder = builder.with_protocol(protocol).with_timeout(patience);
             endpoint.into_iter().fold(builder, |builder, url| builder.with_endpoint(url)).build()
         };
-        let mut exporter = exporter.map_err(|cause| Error::Setting(cause.to_string()))?;
+        let mut exporter = exporter.map_err(unusable)?;
         exporter.set_resource(&environment::resource());
         Ok(Self {
             exporter,
+            rejections: Rejections::new(),
             spans: Spans::default(),
             sampled_share: environment::sampled_share()?,
             batching: environment::batching()?,
@@ -97,16 +101,19 @@ impl Otlp {
     }
 
     fn export(&self, mut spans: Vec<SpanData>) -> Result<(), Error> {
+        let mut rejected = 0_u64;
         while !spans.is_empty() {
             let rest =
                 spans.split_off(spans.len().min(REQUEST_SPANS).min(self.batching.batch.get()));
             let export = async { timeout(self.batch_timeout, self.exporter.export(spans)).await };
-            (self.handle.block_on(export))
+            let (outcome, count) = self.rejections.during(|| self.handle.block_on(export));
+            rejected = rejected.saturating_add(count);
+            outcome
                 .map_err(|_| Error::Collector("it did not answer in time".to_owned()))?
                 .map_err(|cause| Error::Collector(cause.to_string()))?;
             spans = rest;
         }
-        Ok(())
+        if rejected > 0 { Err(Error::Rejected(rejected)) } else { Ok(()) }
     }
 }
 
@@ -144,6 +151,16 @@ impl Drop for Background {
     fn drop(&mut self) {
         self.0.take().into_iter().for_each(Runtime::shutdown_background);
     }
+}
+
+/// The exporter names a setting and then quotes its value, which may hold a password.
+fn unusable(cause: ExporterBuildError) -> Error {
+    Error::Setting(match cause {
+        ExporterBuildError::InvalidConfiguration(message) => {
+            format!("{} must be valid for OTLP", message.split(':').next().unwrap_or_default())
+        }
+        other => other.to_string(),
+    })
 }
 
 /// The SDK's sampler takes a trace id's low half for random, but a UUID's has fixed bits. The id of

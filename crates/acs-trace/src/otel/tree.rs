@@ -76,7 +76,11 @@ fn is(event: &Event<'_>, method: &Method) -> bool {
 }
 
 fn turn_span(event: &Event<'_>) -> Option<[u8; 8]> {
-    event.text(TURN_ID).map(|turn| derive_id(event.session_id, "turn", turn.as_bytes()))
+    let turn = event.text(TURN_ID)?.as_bytes();
+    Some(match event.turn_repeat {
+        None => derive_id(event.session_id, "turn", turn),
+        Some(repeat) => derive_id(event.session_id, &format!("turn-{repeat}"), turn),
+    })
 }
 
 fn session_span(session: &Id) -> [u8; 8] {

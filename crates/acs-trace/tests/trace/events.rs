@@ -120,3 +120,16 @@ fn the_deepest_label_and_escaped_names_are_read() {
     let record = Record { method: "agbom/changed".to_owned(), ..record(1, "", payload) };
     assert_eq!(events(&record)[0]["enrichments"][0]["data"], label);
 }
+
+#[test]
+fn the_evaluator_is_in_the_decision_s_metadata_and_an_operator_has_none() {
+    let review = json!({"evaluator": "composite", "model_id": "tiny", "confidence": 0.5});
+    let reviewed =
+        Record { evaluation: serde_json::from_value(review.clone()).unwrap(), ..call(1) };
+    assert_eq!(events(&reviewed)[0]["unmapped"]["acs"]["metadata"], review);
+
+    let method = "operator/untaint".to_owned();
+    let cleared = &events(&Record { kind: RecordKind::Clearance, method, ..call(1) })[0];
+    assert_eq!(cleared["activity_name"], "Clearance");
+    assert_eq!(cleared["unmapped"]["acs"].get("metadata"), None);
+}

@@ -50,7 +50,7 @@ fn only_the_owner_can_read() {
 #[test]
 fn a_folder_that_cannot_be_made_is_named() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let error = Files::new(file.path(), Rotation::default()).check().unwrap_err();
+    let error = Files::new(file.path(), Rotation::default()).checked().send(&[]).unwrap_err();
     assert!(error.to_string().contains(file.path().to_str().unwrap()));
 }
 
@@ -65,10 +65,13 @@ fn half_a_line_from_a_crash_spoils_no_other() {
 }
 
 #[test]
-fn a_lock_that_is_never_released_is_an_error() {
+fn a_lock_that_is_never_released_fails_a_batch_but_not_a_caller_that_cannot_wait() {
     let folder = tempfile::tempdir().unwrap();
     let lock = fs::File::create(folder.path().join("ocsf.lock")).unwrap();
     lock.lock().unwrap();
-    let error = Files::new(folder.path(), Rotation::default()).check().unwrap_err();
+    let mut files = Files::new(folder.path(), Rotation::default()).checked();
+    files.send_now(&[Mapping::default().record(&call(1))]).unwrap();
+    assert_eq!(parse(&fs::read(folder.path().join("ocsf.jsonl")).unwrap()).len(), 1);
+    let error = files.send(&[]).unwrap_err();
     assert!(error.to_string().contains("holds the lock"), "{error}");
 }

@@ -122,7 +122,7 @@ fn finding(mapping: &Value, record: &Record, event: &Value) -> Result<()> {
         same(&event["unmapped"]["acs"][name], &verdict[name], name)?;
     }
     for (name, value) in json!(record.evaluation).as_object().into_iter().flatten() {
-        same(&event["unmapped"]["acs"][name], value, name)?;
+        same(&event["unmapped"]["acs"]["metadata"][name], value, name)?;
     }
     let (evidence, payload) = (&event["evidences"][0], cases::payload(record)?);
     same(&event["class_uid"], &rules["class_uid"]["const"], "the class")?;

@@ -10,7 +10,7 @@ use acs_guardian::store::SqliteReader;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Which, describe, inventory};
+use super::{Which, describe, inventory, write_json};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,7 +30,7 @@ pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
     let diff = old.diff(&new.inventory);
     let mut out = io::stdout().lock();
     if args.json {
-        writeln!(out, "{}", json!(diff))?;
+        write_json(&mut out, &json!(diff).to_string())?;
     } else {
         for removed in diff.removed.iter().filter_map(|removed| old.get(&removed.id)) {
             writeln!(out, "- {}", describe(removed))?;

@@ -5,13 +5,12 @@ use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use acs_core::text::printable;
 use acs_guardian::store::SqliteReader;
 use acs_inspect::Export;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Which, inventory};
+use super::{Which, inventory, write_json};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -58,21 +57,9 @@ pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// JSON leaves some characters bare that a terminal obeys. Escaped, they are the same document.
 fn print(document: &str) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
-    let is_beyond_ascii = |character| character >= '\u{7f}';
-    for piece in document.trim_end().split_inclusive(is_beyond_ascii) {
-        let plain = piece.trim_end_matches(is_beyond_ascii);
-        let last = piece.strip_prefix(plain).unwrap_or_default();
-        out.write_all(plain.as_bytes())?;
-        if printable(last) == last {
-            out.write_all(last.as_bytes())?;
-        } else {
-            last.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
-        }
-    }
-    writeln!(out).and_then(|()| out.flush())
+    write_json(&mut out, document.trim_end()).and_then(|()| out.flush())
 }
 
 fn save(export: &Export<'_>, folder: &Path, as_json: bool) -> Result<()> {

@@ -4,6 +4,7 @@ mod diff;
 mod export;
 mod search;
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -71,4 +72,20 @@ fn describe(component: &Component) -> String {
     let Component { kind, id, name, version, .. } = component;
     let label = name.iter().chain(version).map(String::as_str).collect::<Vec<_>>().join(" ");
     printable(format!("{kind}  {id}  {label}").trim_end())
+}
+
+/// JSON leaves some characters bare that a terminal obeys. Escaped, they are the same document.
+fn write_json(out: &mut impl Write, document: &str) -> io::Result<()> {
+    let is_beyond_ascii = |character| character >= '\u{7f}';
+    for piece in document.split_inclusive(is_beyond_ascii) {
+        let plain = piece.trim_end_matches(is_beyond_ascii);
+        let last = piece.strip_prefix(plain).unwrap_or_default();
+        out.write_all(plain.as_bytes())?;
+        if printable(last) == last {
+            out.write_all(last.as_bytes())?;
+        } else {
+            last.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+        }
+    }
+    writeln!(out)
 }

@@ -11,7 +11,7 @@ use acs_guardian::store::SqliteReader;
 use anyhow::Result;
 use serde_json::json;
 
-use super::describe;
+use super::{describe, write_json};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -40,7 +40,7 @@ pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
             }
             if args.json {
                 let found = json!({"session_id": session, "agent_id": agent, "since": since, "component": component});
-                writeln!(out, "{found}")?;
+                write_json(&mut out, &found.to_string())?;
             } else {
                 let (since, agent) = (since.instant(), printable(agent));
                 writeln!(out, "{since:.0}  {session:.8}  {agent}  {}", describe(component))?;

@@ -8,16 +8,13 @@ use acs_core::record::Record;
 use acs_core::wire::Timestamp;
 use acs_guardian::store::{Query, SqliteReader};
 use acs_trace::otel::{self, Otlp};
-use acs_trace::{Error, Sink, ocsf};
+use acs_trace::{Batching, Error, Sink, ocsf};
 use anyhow::{Context as _, Result, ensure};
 
 use super::sinks;
 use crate::commands::log::find_session;
 use crate::config::Config;
 use crate::home::Home;
-
-/// Roughly the bytes of records in one line of OTLP, or one request.
-const BATCH_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -69,11 +66,11 @@ pub(super) fn run(home: &Home, args: &Args) -> Result<ExitCode> {
     let (mut batch, mut bytes, mut count) = (Vec::new(), 0, 0_u64);
     store.records(&Query { session, ..Query::default() }, |record| {
         if args.covers(&record) {
-            bytes += 1024 + record.request.as_ref().map_or(0, |it| it.params.get().len());
+            bytes += Batching::weight(&record);
             count += 1;
             batch.push(record);
         }
-        if bytes >= BATCH_BYTES {
+        if bytes >= Batching::MAX_WEIGHT {
             bytes = 0;
             send(std::mem::take(&mut batch))?;
         }

@@ -23,8 +23,7 @@ pub(crate) fn add_sinks(
 ) -> Result<Builder> {
     let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
     if let Some(files) = files(home, &config.trace) {
-        files.check().context("set another `trace.folder`, or `trace.files = false`")?;
-        sinks.push(Box::new(files));
+        sinks.push(Box::new(files.checked()));
     }
     if let Some(collector) = collector(home, &config.trace)? {
         sinks.push(Box::new(collector));
@@ -45,10 +44,7 @@ pub(crate) fn for_hook(
         client.profiles.retain(|profile| *profile != Profile::Trace);
         return client;
     };
-    client.with_trace(move |failure| {
-        // The incident has its own record, and a failing sink must change no answer.
-        files.clone().send(&[Mapping::default().failure(&failure)]).ok();
-    })
+    client.with_trace_files(files)
 }
 
 pub(super) fn mapping(config: &Config) -> Mapping {

@@ -28,8 +28,10 @@ pub fn inventories<E: From<StoreError>>(
     let query = Query { session, disposition: Some(Disposition::Allow), ..Query::default() };
     store.records_under(&query, "agbom/", |record| {
         let (session, request_id) = (record.session_id.uuid(), record.request_id.uuid());
-        let key = MemoKey::Document { member: MEMBER, session, request_id };
-        let Some(text) = store.memo(key.hash())? else { return Ok(()) };
+        let key = MemoKey::Revision { member: MEMBER, session, request_id };
+        let Some(hash) = store.memo(key.hash())? else { return Ok(()) };
+        let content = MemoKey::Content(serde_json::from_str(&hash).map_err(StoreError::from)?);
+        let Some(text) = store.memo(content.hash())? else { return Ok(()) };
         each(Kept { record, inventory: serde_json::from_str(&text).map_err(StoreError::from)? })
     })
 }

@@ -3,7 +3,7 @@
 mod kept;
 mod secrets;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use acs_core::schema;
@@ -18,10 +18,12 @@ use serde::Deserialize as _;
 use serde_json::{Value, json};
 
 pub use self::kept::{Kept, inventories};
+use self::secrets::{Digests, Sieve};
 use super::{ProfileModule, Revision};
 use crate::validation::{compile, read_payload};
 
 const MEMBER: &str = "agbom";
+const DIGESTS: &str = "x_digests";
 
 static SNAPSHOT: LazyLock<Option<Validator>> =
     LazyLock::new(|| compile(schema::of::<AgbomSnapshot>()).ok());
@@ -62,16 +64,20 @@ impl ProfileModule for Inspect {
     }
 
     fn revise(&self, revision: &Revision<'_>) -> Result<Value, Box<Finding>> {
-        let member =
-            if *revision.method == Method::AgbomSnapshot { "agbom" } else { "full_snapshot" };
-        let inventory = match revision.payload.get(member) {
-            Some(document) => whole(document, revision.agent_id)?,
-            None => after_diff(revision)?,
+        let mut sieve = Sieve { keys: revision.keys, digests: digests_in(revision.current) };
+        let inventory = match revision.payload.get("agbom") {
+            Some(document) if *revision.method == Method::AgbomSnapshot => {
+                whole(&Inventory::from_json(document).map_err(invalid)?, revision, &mut sieve)?
+            }
+            _ => after_change(revision, &mut sieve)?,
         };
+        let new = revision.first.map(|first| new_since(first, &inventory, &sieve.digests));
+        let new = new.transpose().map_err(invalid)?.unwrap_or_default();
         let mut document = json!(inventory);
-        let new = revision.current.map(|current| new_in(&document, current)).unwrap_or_default();
-        if let Some(members) = document.as_object_mut().filter(|_| !new.is_empty()) {
-            members.insert("x_new".to_owned(), new.into());
+        if let Some(members) = document.as_object_mut() {
+            members.extend((!new.is_empty()).then(|| ("x_new".to_owned(), json!(new))));
+            let digests = Some(sieve.digests).filter(|digests| !digests.is_empty());
+            members.extend(digests.map(|digests| (DIGESTS.to_owned(), json!(digests))));
         }
         Ok(document)
     }
@@ -103,37 +109,49 @@ impl ProfileModule for Dynamic {
     }
 }
 
-/// The ids of the components that `earlier` lacks, or has otherwise.
-fn new_in(document: &Value, earlier: &Value) -> Vec<String> {
-    fn by_id(document: &Value) -> BTreeMap<&str, &Value> {
-        let components = document.get("components").and_then(Value::as_array).into_iter().flatten();
-        components.filter_map(|it| Some((it.get("id")?.as_str()?, it))).collect()
-    }
-    let earlier = by_id(earlier);
-    let new = by_id(document).into_iter().filter(|(id, it)| earlier.get(id) != Some(it));
-    new.map(|(id, _)| id.to_owned()).collect()
+fn digests_in(document: Option<&Value>) -> Digests {
+    document.and_then(|it| Digests::deserialize(it.get(DIGESTS)?).ok()).unwrap_or_default()
 }
 
-fn whole(document: &Value, agent_id: &str) -> Result<Inventory, Box<Finding>> {
-    // As received first, because that is what its hash covers.
-    let received = Inventory::from_json(document).map_err(invalid)?;
-    if received.agent().agent_id != agent_id {
+/// The ids of the components that `first` lacks or has otherwise, if only in a secret.
+fn new_since(
+    first: &Value,
+    next: &Inventory,
+    digests: &Digests,
+) -> Result<BTreeSet<String>, Error> {
+    let (first, earlier) = (Inventory::from_json(first)?, digests_in(Some(first)));
+    let unseen = next.components().filter(|it| digests.get(&it.id) != earlier.get(&it.id));
+    Ok(next.new_since(&first).chain(unseen).map(|component| component.id.clone()).collect())
+}
+
+fn whole(
+    received: &Inventory,
+    revision: &Revision<'_>,
+    sieve: &mut Sieve<'_>,
+) -> Result<Inventory, Box<Finding>> {
+    if received.agent().agent_id != revision.agent_id {
         let reason = "The inventory's `agent.agent_id` is not this session's agent.";
         return Err(Finding::deny("agbom_agent_mismatch", reason).into());
     }
-    Inventory::from_json(&secrets::without(json!(received))).map_err(invalid)
+    sieve.inventory(received).map_err(invalid)
 }
 
 #[cfg(feature = "inspect-dynamic")]
-fn after_diff(revision: &Revision<'_>) -> Result<Inventory, Box<Finding>> {
-    let current = Inventory::from_json(revision.current.ok_or_else(no_snapshot)?);
-    // What the diff quotes must lose its secrets as the inventory did, to be recognised.
-    current.and_then(|it| it.after(&secrets::without(revision.payload.clone()))).map_err(invalid)
+fn after_change(revision: &Revision<'_>, sieve: &mut Sieve<'_>) -> Result<Inventory, Box<Finding>> {
+    use acs_inspect::Change;
+
+    match Change::from_json(revision.payload).map_err(invalid)? {
+        Change::Whole(received) => whole(&received, revision, sieve),
+        Change::Diff(diff) => {
+            let current = Inventory::from_json(revision.current.ok_or_else(no_snapshot)?);
+            current.and_then(|current| current.apply(&sieve.diff(&diff)?)).map_err(invalid)
+        }
+    }
 }
 
 #[cfg(not(feature = "inspect-dynamic"))]
-fn after_diff(_: &Revision<'_>) -> Result<Inventory, Box<Finding>> {
-    Err(Finding::deny("agbom_invalid", "This Guardian takes only whole inventories.").into())
+fn after_change(_: &Revision<'_>, _: &mut Sieve<'_>) -> Result<Inventory, Box<Finding>> {
+    Err(Finding::deny("agbom_invalid", "This Guardian takes only snapshots.").into())
 }
 
 fn no_snapshot() -> Finding {

@@ -1,31 +1,118 @@
 //! Taking the secrets out of an inventory, so that what is left is still one.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::net::Ipv6Addr;
 
+use acs_core::wire::{Component, Hash};
 use acs_facts::secrets::{self, Certainty};
-use serde_json::Value;
+use acs_inspect::{Error, Inventory};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::Keyring;
 
 /// The members of a component that must be URIs.
 const URIS: [&str; 5] = ["endpoint", "agent_card_ref", "schema_ref", "path", "ref"];
+/// The members that say which component is meant. Rules and references go by them, so a name that
+/// only sounds like a secret, such as `token:reader`, must stay as it is.
+#[rustfmt::skip]
+const IDENTITIES: [&str; 10] = [
+    "id", "agent_id", "name", "version", "provider",
+    "tools", "mcp_servers", "a2a_peers", "models", "composed_skills",
+];
 
-pub(super) fn without(mut document: Value) -> Value {
-    secrets::redact(&mut document, Certainty::Possible);
-    mend_uris(&mut document);
-    document
+/// By id, a keyed digest of each component that lost something, as it was received.
+pub(super) type Digests = BTreeMap<String, Hash>;
+
+/// Takes secrets out, and notes digests by which a change in what was taken still shows.
+pub(super) struct Sieve<'a> {
+    pub(super) keys: &'a Keyring,
+    pub(super) digests: Digests,
 }
 
-fn mend_uris(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(mend_uris),
-        Value::Object(members) => {
-            for (name, member) in members.iter_mut().filter(|(name, _)| *name != "args") {
-                match member {
-                    Value::String(uri) if URIS.contains(&name.as_str()) => *uri = unmarked(uri),
-                    other => mend_uris(other),
+impl Sieve<'_> {
+    pub(super) fn inventory(&mut self, received: &Inventory) -> Result<Inventory, Error> {
+        self.digests.clear();
+        let components = received.components().map(|component| self.component(component));
+        let components = components.collect::<Result<Vec<_>, _>>()?;
+        Inventory::new(self.without(received.agent())?, components)
+    }
+
+    /// What the diff quotes must lose its secrets as the inventory did, to be recognised.
+    #[cfg(feature = "inspect-dynamic")]
+    pub(super) fn diff(
+        &mut self,
+        received: &acs_core::wire::AgbomDiff,
+    ) -> Result<acs_core::wire::AgbomDiff, Error> {
+        let mut diff = received.clone();
+        for removed in &mut diff.removed {
+            removed.id = self.identity(&removed.id);
+            self.digests.remove(&removed.id);
+        }
+        for change in &mut diff.changed {
+            (change.id, change.before) = (self.identity(&change.id), self.without(&change.before)?);
+            change.after = self.component(&change.after)?;
+        }
+        for added in &mut diff.added {
+            *added = self.component(added)?;
+        }
+        Ok(diff)
+    }
+
+    fn component(&mut self, received: &Component) -> serde_json::Result<Component> {
+        let kept = self.without(received)?;
+        match kept == *received {
+            true => self.digests.remove(&kept.id),
+            false => self.digests.insert(kept.id.clone(), self.digest(received)),
+        };
+        Ok(kept)
+    }
+
+    fn without<T: Serialize + DeserializeOwned + Clone>(
+        &self,
+        received: &T,
+    ) -> serde_json::Result<T> {
+        let mut kept = json!(received);
+        if !secrets::redact(&mut kept, Certainty::Possible) {
+            return Ok(received.clone());
+        }
+        self.mend(&mut kept, &json!(received));
+        serde_json::from_value(kept)
+    }
+
+    fn mend(&self, kept: &mut Value, received: &Value) {
+        let members = kept.as_object_mut().into_iter().flatten();
+        for (name, member) in members.filter(|(name, _)| *name != "args") {
+            match (member, received.get(name).unwrap_or(&Value::Null)) {
+                (member, received) if IDENTITIES.contains(&name.as_str()) => {
+                    *member = self.identities(received);
                 }
+                (Value::String(uri), _) if URIS.contains(&name.as_str()) => *uri = unmarked(uri),
+                (member, received) => self.mend(member, received),
             }
         }
-        _ => {}
+    }
+
+    fn identities(&self, received: &Value) -> Value {
+        match received {
+            Value::String(text) => self.identity(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.identities(item)).collect(),
+            other => other.clone(),
+        }
+    }
+
+    /// Two that differ only within a secret must not become one.
+    fn identity(&self, received: &str) -> String {
+        match secrets::redact_text(received, Certainty::Sure) {
+            Cow::Borrowed(text) => text.to_owned(),
+            Cow::Owned(text) => format!("{text}#{:.12}", self.digest(&received)),
+        }
+    }
+
+    fn digest(&self, received: &impl Serialize) -> Hash {
+        self.keys.keyed_hash(&json!(["inventory", received]))
     }
 }
 
