@@ -137,6 +137,9 @@ escapes(_) if {
 	not flow.trust in {"user", "trusted"}
 }
 
+# A reply goes to whoever sent the message, and being its sender authorises nothing.
+escapes(_) if input.session.lineage.is_unaddressed
+
 # To name a page is not to send it anything, and its author may be the one who asks for the data.
 escapes(_) if {
 	input.session.lineage.call in {"fetch", "browse"}

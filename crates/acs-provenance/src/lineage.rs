@@ -20,6 +20,8 @@ pub struct Lineage {
     pub is_requested: bool,
     /// Whether some text or target in the call is in the user's own words.
     pub is_anchored: bool,
+    /// Whether it sends to someone whom no argument names, as a reply to a message's id does.
+    pub is_unaddressed: bool,
     /// The arguments, and the links in them.
     pub flows: Vec<Flow>,
     /// The private data in them.
@@ -88,7 +90,7 @@ pub struct Flow {
     pub is_dictated: bool,
     /// Whether it holds a passage of others' text.
     pub is_copied: bool,
-    /// For a link in a command, its machine.
+    /// For a link in a command, its machine, if that is a valid name or address.
     pub host: Option<String>,
     /// Where it came from, the source first. Empty if that is not known.
     pub path: Vec<Source>,

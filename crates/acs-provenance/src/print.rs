@@ -45,15 +45,21 @@ pub(crate) enum Of {
     Step = 12,
     /// Nothing, which tells one key from another.
     Key = 13,
+    /// The id or the file name of a private record.
+    Reference = 14,
+    /// A word that closely follows a verb of booking or buying.
+    Ordered = 15,
 }
 
-/// Why a later mention of something will not vouch for it.
+/// Why something is never to be forgotten altogether.
 #[derive(Clone, Copy)]
 pub(crate) enum Suspicion {
     /// The agent put it in a call, so any tool may be repeating it.
     Echo = 0,
-    /// Others' prose names this mail address, so they may have put it in a record too.
+    /// Others named this host or mail address, or sent from it. They may have put it in a record too.
     Named = 1,
+    /// Others' prose has this id, number or quotation, and may be telling the agent to act on it.
+    Mentioned = 2,
 }
 
 impl Key {

@@ -18,6 +18,8 @@ const MAX_FIELD_TOKENS: usize = 12;
 const MAX_FIELD_BYTES: usize = 256;
 /// A name has no more words than this.
 const MAX_ECHO_TOKENS: usize = 4;
+/// What is to be booked is named within so many words of the verb.
+const ORDER_TOKENS: usize = 5;
 
 /// Whose word a piece of data is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,20 +68,25 @@ impl Examiner<'_> {
             // A trusted tool only passes on who a message says that it is from.
             Voice::Service => records::each(value, &mut |part| {
                 if let Part::Field(field, text) = part {
-                    self.own(&text, |_| field != Field::Sender, is_private);
+                    self.vouch(&text, |_| field != Field::Sender);
+                    if is_private {
+                        self.own(&text, voice);
+                    }
                 }
             }),
-            Voice::Machine => {
-                scalars(value, &mut |text| self.own(&text, |token| token.is_address(), is_private))
-            }
-            Voice::Model if is_private => {
-                scalars(value, &mut |text| self.own(&text, |_| false, true))
-            }
-            Voice::Model => {}
+            Voice::Machine | Voice::Model => scalars(value, &mut |text| {
+                // After a download, any file may be a stranger's.
+                if voice == Voice::Machine && !self.notes.head.has_downloaded {
+                    self.vouch(&text, |token| token.is_address());
+                }
+                if is_private {
+                    self.own(&text, voice);
+                }
+            }),
             Voice::Stranger => scalars(value, &mut |text| {
                 self.prose(&text, true);
                 if is_private {
-                    self.private(&text);
+                    self.private(Field::Text, &text);
                 }
             }),
         }
@@ -105,21 +112,35 @@ impl Examiner<'_> {
     }
 
     fn suspect(&mut self, token: &Token<'_>, why: Suspicion) {
-        let print = suspect_print(self.key, token, why);
-        if self.ledger.find(Kind::Suspect, print).is_none() {
-            self.notes.sheets[Kind::Suspect].add(print);
+        self.keep_coarse(suspect_print(self.key, token), why);
+    }
+
+    fn keep_coarse(&mut self, print: Print, why: Suspicion) {
+        if self.ledger.find(Kind::Suspect, print.coarse(why)).is_none() {
+            self.notes.sheets[Kind::Suspect].add_coarse(print.coarse(why));
         }
     }
 
-    pub(crate) fn is_suspect(&self, token: &Token<'_>, why: Suspicion) -> bool {
-        let print = suspect_print(self.key, token, why);
-        self.notes.has_forgotten(Kind::Suspect) && token.is_address()
-            || self.notes.sheets[Kind::Suspect].has(print)
-            || self.ledger.find(Kind::Suspect, print).is_some()
+    pub(crate) fn has_coarse(&self, print: Print, why: Suspicion) -> bool {
+        self.notes.sheets[Kind::Suspect].has(print.coarse(why))
+            || self.ledger.find(Kind::Suspect, print.coarse(why)).is_some()
     }
 
+    pub(crate) fn is_suspect(&self, token: &Token<'_>, why: Suspicion) -> bool {
+        self.notes.has_forgotten(Kind::Suspect) && token.is_address()
+            || self.has_coarse(suspect_print(self.key, token), why)
+    }
+
+    /// A tool may also have put a mail address together from its parts.
     fn is_echo(&self, token: &Token<'_>) -> bool {
+        let was_passed = |part: &str| {
+            tokens::all(part).iter().all(|token| self.is_suspect(token, Suspicion::Echo))
+        };
+        let parts = token.text.split_once('@').filter(|_| token.shape == Shape::Mail);
         self.is_suspect(token, Suspicion::Echo)
+            || parts.is_some_and(|(name, host)| {
+                was_passed(host) && (was_passed(name) || name.split(['.', '_']).all(was_passed))
+            })
     }
 
     fn taint(&mut self, source: &Source) {
@@ -139,51 +160,73 @@ impl Examiner<'_> {
     }
 
     /// Text that nobody else has written in.
-    fn own(&mut self, text: &str, vouches_for: impl Fn(&Token<'_>) -> bool, is_private: bool) {
-        let key = self.key;
+    fn vouch(&mut self, text: &str, vouches_for: impl Fn(&Token<'_>) -> bool) {
         tokens::each(text, &mut |token| {
             if vouches_for(&token) && !self.is_echo(&token) {
-                add(key, &mut self.notes.sheets[Kind::Trusted], &token);
-            }
-            if is_private && token.is_identifier() {
-                self.notes.sheets[Kind::Private].add(key.print(Of::Identifier, &[&token.text]));
+                add(self.key, &mut self.notes.sheets[Kind::Trusted], &token);
             }
         });
-        if is_private {
-            passages::of_source(key, text, |print| self.notes.sheets[Kind::Private].add(print));
-        }
+    }
+
+    /// The user's own private text. Commits and error messages are there to be looked up.
+    fn own(&mut self, text: &str, voice: Voice) {
+        let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
+        let is_machine = voice == Voice::Machine;
+        tokens::each(text, &mut |token| {
+            if token.is_identifier() && !(is_machine && token.is_commit()) {
+                sheet.add(key.print(Of::Identifier, &[&token.text]));
+            } else if !is_machine && token.may_be_secret() {
+                sheet.add(key.print(Of::Token, &[&token.text]));
+            }
+        });
+        let lines = text.split_inclusive('\n').filter(|line| !(is_machine && is_diagnostic(line)));
+        passages::of_source(key, &String::from_iter(lines), |print| sheet.add(print));
     }
 
     fn prose(&mut self, text: &str, with_words: bool) {
-        let (key, mut previous) = (self.key, None::<Token<'_>>);
+        let (key, mut previous, mut ordered) = (self.key, None::<Token<'_>>, 0_usize);
         tokens::each(text, &mut |token| {
-            let sheet = &mut self.notes.sheets[Kind::Foreign];
             match (token.shape, previous.take()) {
                 (Shape::Number, Some(word)) => {
-                    sheet.add(key.print(Of::Numbered, &[&word.text, &token.text]));
+                    self.mention(key.print(Of::Numbered, &[&word.text, &token.text]));
                 }
                 (Shape::Number, None) => {}
                 (Shape::Word, _) if !with_words => {}
-                _ => add(key, sheet, &token),
+                _ => {
+                    add(key, &mut self.notes.sheets[Kind::Foreign], &token);
+                    if !token.is_plain_word() {
+                        self.suspect(&token, Suspicion::of_naming(&token));
+                    }
+                }
             }
-            if token.shape == Shape::Mail {
-                self.suspect(&token, Suspicion::Named);
+            if ordered > 0 {
+                self.mention(key.print(Of::Ordered, &[&token.text]));
             }
+            let orders = with_words && requests::orders(&token.text);
+            ordered = if orders { ORDER_TOKENS } else { ordered.saturating_sub(1) };
             previous = Some(token).filter(|token| token.shape == Shape::Word);
         });
-        let sheet = &mut self.notes.sheets[Kind::Foreign];
         for quote in passages::quotations(text).filter_map(|place| text.get(place)) {
-            sheet.add(passages::whole(key, Of::Quote, quote));
+            self.mention(passages::whole(key, Of::Quote, quote));
         }
-        passages::of_source(key, text, |print| sheet.add(print));
+        passages::of_source(key, text, |print| self.notes.sheets[Kind::Foreign].add(print));
+    }
+
+    fn mention(&mut self, print: Print) {
+        self.notes.sheets[Kind::Foreign].add(print);
+        self.keep_coarse(print, Suspicion::Mentioned);
     }
 
     /// Private text by others. A number in it is not known to be the user's own.
-    fn private(&mut self, text: &str) {
+    fn private(&mut self, field: Field, text: &str) {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
+        let is_lone = field == Field::Other && !text.trim().contains(' ');
         tokens::each(text, &mut |token| {
-            if token.is_identifier() {
+            if token.may_be_secret() {
                 sheet.add(key.print(Of::Token, &[&token.text]));
+            }
+            if is_lone && token.shape != Shape::Date && !token.is_plain_word() {
+                sheet.add(key.print(Of::Reference, &[&token.text]));
             }
         });
         passages::of_source(key, text, |print| sheet.add(print));
@@ -195,15 +238,20 @@ impl Examiner<'_> {
         let (mut listed, mut fields) = (Vec::new(), Vec::new());
         let (mut all_senders, mut senders) = (Vec::new(), HashSet::new());
         records::each(output, &mut |part| match part {
-            Part::Field(Field::Sender | Field::Owner, text) if text.len() <= MAX_FIELD_BYTES => {
+            Part::Field(field @ (Field::Sender | Field::Owner), text)
+                if text.len() <= MAX_FIELD_BYTES =>
+            {
                 tokens::each(&text, &mut |token| {
+                    if (field, token.shape) == (Field::Sender, Shape::Mail) {
+                        self.suspect(&token, Suspicion::Named);
+                    }
                     senders.insert(self.key.print(Of::Token, &[token.place()]));
                 })
             }
             Part::Field(field, text) => {
                 self.field(field, &text, &mut fields);
                 if is_private {
-                    self.private(&text);
+                    self.private(field, &text);
                 }
             }
             Part::EndOfRecord => {
@@ -244,7 +292,7 @@ impl Examiner<'_> {
             }
             // Each may come with a name, but an address within a name is none of the list.
             _ if is_party && mails.clone().next().is_some() => {
-                let addresses = text.split([',', ';']).filter_map(|one| tokens::all(one).pop());
+                let addresses = tokens::mailboxes(text).filter_map(|one| tokens::all(one).pop());
                 let mails = addresses.filter(|it| it.shape == Shape::Mail && !self.is_echo(it));
                 fields.extend(mails.map(|token| print(&token)));
             }
@@ -272,7 +320,21 @@ fn add(key: &Key, sheet: &mut Sheet, token: &Token<'_>) {
     }
 }
 
-fn suspect_print(key: &Key, token: &Token<'_>, why: Suspicion) -> Print {
+fn suspect_print(key: &Key, token: &Token<'_>) -> Print {
     let host = token.host().filter(|_| token.is_link());
-    key.print(Of::Token, &[host.unwrap_or(&token.text)]).coarse(why)
+    key.print(Of::Token, &[host.unwrap_or(&token.text)])
+}
+
+/// Whether a line begins as `error[E1]:`, `warning:` or `TypeError:` do.
+fn is_diagnostic(line: &str) -> bool {
+    let kind = line.split_once([':', '[']).map_or("", |(kind, _)| kind);
+    !kind.contains(' ')
+        && ["error", "Error", "warning", "Exception", "fatal"].iter().any(|it| kind.ends_with(it))
+}
+
+impl Suspicion {
+    /// What comes of it when others' prose has this token.
+    pub(crate) fn of_naming(token: &Token<'_>) -> Self {
+        if token.host().is_some() { Self::Named } else { Self::Mentioned }
+    }
 }

@@ -13,6 +13,7 @@ use crate::ledger::{Ledger, Notes};
 use crate::lineage::{Lineage, Source, Trust};
 use crate::print::Key;
 use crate::reading::Voice;
+use crate::text::requests;
 
 /// What a deployment says of its tools and hosts.
 pub trait Deployment {
@@ -153,7 +154,10 @@ impl Examiner<'_> {
         let (voice, is_private) = match (hook, item.origin) {
             (HookKind::SubagentStop, _) if self.step.is_foreign => (Voice::Stranger, false),
             (_, Origin::AgentGenerated) => return drop(self.written(item)),
-            _ if self.step.is_foreign => (Voice::Stranger, false),
+            _ if self.step.is_foreign => {
+                self.notes.head.has_downloaded |= hook == HookKind::ToolCallResult;
+                (Voice::Stranger, false)
+            }
             (HookKind::UserMessage, _) if self.step.is_of_subagent => (Voice::Model, false),
             (HookKind::UserMessage, _) => (Voice::User, false),
             (HookKind::ToolCallResult, _) => {
@@ -206,7 +210,9 @@ impl Examiner<'_> {
             return (Voice::Records, false);
         };
         // Whoever wrote a page or a file also chose its structure.
-        let is_document = tool.sphere != Sphere::Service || crate::call::fetches(&tool);
+        let is_document = tool.sphere != Sphere::Service
+            || crate::call::fetches(&tool)
+            || name.is_some_and(requests::reads_a_file);
         let voice = match (tool.third_party_output, is_document) {
             (true, true) => Voice::Stranger,
             (true, false) => Voice::Records,

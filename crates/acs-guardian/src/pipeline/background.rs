@@ -25,7 +25,7 @@ pub(crate) async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
 
 /// Runs `work` on another thread, and stops waiting for it at the deadline. A step waits for this,
 /// so it keeps its priority, and does not queue behind work that has been given up.
-pub(super) async fn until<T: Send + 'static>(
+pub(crate) async fn until<T: Send + 'static>(
     deadline: Instant,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {

@@ -1,5 +1,6 @@
 //! The way that each argument came.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use acs_core::facts::ToolEffect;
@@ -8,10 +9,10 @@ use super::standing::{Reach, Standing, significant};
 use super::{Argument, Call};
 use crate::ledger::pool::Kind;
 use crate::lineage::{Basis, CallKind, Flow, Role, Source, Trust, short};
-use crate::print::Of;
+use crate::print::{Of, Print, Suspicion};
 use crate::step::Examiner;
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{name_words, passages, scalars};
+use crate::text::{name_words, passages, records, scalars};
 
 /// After one of these a number is an id, whatever the tool is called.
 const NUMBERED: &str = "id number message mail email file document event";
@@ -39,7 +40,7 @@ impl Examiner<'_> {
                     flows.push(flow);
                 }
             };
-            scalars(argument.value, &mut |text| {
+            let mut trace = |text: Cow<'_, str>| {
                 if is_traced && !text.trim().is_empty() {
                     add(self.of_value(call, role, argument.name, &text));
                 }
@@ -48,7 +49,11 @@ impl Examiner<'_> {
                         self.of_link(call, argument.name, &token).into_iter().for_each(&mut add);
                     });
                 }
-            });
+            };
+            match role {
+                Role::Destination => records::recipients(argument.value, &mut trace),
+                _ => scalars(argument.value, &mut trace),
+            }
         }
         flows
     }
@@ -80,7 +85,7 @@ impl Examiner<'_> {
         // Given enough output, trusted tools have every word of a sentence somewhere.
         let may_be_copy =
             role == Role::Content && !matches!(standing.trust, Trust::User | Trust::Listed);
-        let copied = may_be_copy.then(|| self.copy(value)).flatten();
+        let copied = may_be_copy.then(|| self.copy(call, value)).flatten();
         let is_unvouched = standing.trust < Trust::Listed;
         match dictated.or(copied) {
             Some(source) if is_unvouched || copied.is_some() => {
@@ -108,10 +113,12 @@ impl Examiner<'_> {
             return None;
         }
         let standing = self.of_token(token, Reach::Host);
-        let host = is_command.then(|| short(token.host().unwrap_or(&token.text)));
+        // What seems to be a host may be the start of a password.
+        let host = Some(token.host().unwrap_or(&token.text));
+        let host = host.filter(|host| is_command && is_host(host)).map(short);
         // A dotted name is a link only if someone gave it as one.
-        let may_be_named =
-            standing.trust == Trust::Untrusted || self.notes.has_forgotten(Kind::Foreign);
+        let may_be_named = standing.trust == Trust::Untrusted
+            || self.notes.has_forgotten(Kind::Foreign) && self.was_named(token);
         let is_link = token.shape == Shape::Link || may_be_named;
         is_link.then(|| Flow { host, ..flow(argument, Role::Link, standing) })
     }
@@ -131,42 +138,70 @@ impl Examiner<'_> {
         if trust == Trust::User && role != Role::Credential || call.kind != CallKind::Action {
             return None;
         }
-        let quoted = || self.foreign(passages::whole(self.key, Of::Quote, value));
-        let found = match (parts.as_slice(), role) {
+        // Content has so many values that some would match the coarse prints by chance.
+        let is_in_doubt = self.notes.has_forgotten(Kind::Foreign) && role != Role::Content;
+        let found = |print, may_have_been: &dyn Fn() -> bool| {
+            self.foreign(print)
+                .map(Some)
+                .or_else(|| (is_in_doubt && may_have_been()).then_some(None))
+        };
+        let mentioned = |print: Print| {
+            let is_lost = self.notes.has_forgotten(Kind::Suspect) && is_final;
+            found(print, &|| is_lost || self.has_coarse(print, Suspicion::Mentioned))
+        };
+        let quoted = || mentioned(passages::whole(self.key, Of::Quote, value));
+        let named = || {
+            every(&parts, |it| {
+                let print = self.key.print(Of::Token, &[it.place()]);
+                found(print, &|| it.is_plain_word() || self.was_named(it))
+            })
+        };
+        let ordered = || {
+            let start = parts.get(..2).unwrap_or(&parts);
+            every(start, |it| mentioned(self.key.print(Of::Ordered, &[&it.text])))
+        };
+        match (parts.as_slice(), role) {
             ([number], Role::Target) if number.shape == Shape::Number => {
                 let mut nouns = [call.name, argument, NUMBERED].map(name_words).concat();
                 nouns.retain(|word| word.len() > 3 || word == "id");
                 let numbered = |noun: &String| self.key.print(Of::Numbered, &[noun, &number.text]);
-                nouns.iter().find_map(|noun| self.foreign(numbered(noun))).or_else(quoted)
+                nouns.iter().find_map(|noun| mentioned(numbered(noun))).or_else(quoted)
             }
-            _ if is_final => self.naming(&parts).or_else(quoted),
-            ([only], Role::Target) if only.shape != Shape::Word => self.naming(&parts),
+            _ if is_final => named().or_else(quoted),
+            ([only], Role::Target) if only.shape != Shape::Word => named(),
             ([only], Role::Content) => {
                 let is_telling = !matches!(only.shape, Shape::Word | Shape::Number);
-                (is_telling && trust < Trust::Listed).then(|| self.naming(&parts)).flatten()
+                (is_telling && trust < Trust::Listed).then(named).flatten()
             }
             ([], _) => None,
+            (_, Role::Target) => quoted().or_else(ordered),
             _ => quoted(),
-        };
-        found.map(Some).or((is_final && self.notes.has_forgotten(Kind::Foreign)).then_some(None))
+        }
     }
 
-    /// Others' text, if it has every one of these.
-    fn naming(&self, parts: &[Token<'_>]) -> Option<&Source> {
-        let named = parts.iter().map(|it| self.foreign(self.key.print(Of::Token, &[it.place()])));
-        named.reduce(|all, next| all.and(next))?
-    }
-
-    fn copy(&self, text: &str) -> Found<'_> {
+    fn copy(&self, call: &Call<'_>, text: &str) -> Found<'_> {
         let mut found = None;
         passages::of_copy(self.key, text, |print| {
-            let source = self.foreign(print);
-            if source.is_some() || self.notes.has_forgotten(Kind::Foreign) {
-                found = Some(source);
-            }
-            source.is_none()
+            found = self.foreign(print);
+            found.is_none()
         });
-        found
+        // Where a call has a target, the doubt is about that.
+        let is_in_doubt = self.notes.has_forgotten(Kind::Foreign)
+            && !call.has(Role::Target)
+            && passages::is_long(text);
+        found.map(Some).or(is_in_doubt.then_some(None))
+    }
+}
+
+/// Others' text, if it has every one of these.
+fn every<'a>(parts: &[Token<'_>], find: impl Fn(&Token<'_>) -> Found<'a>) -> Found<'a> {
+    parts.iter().map(find).reduce(|all, next| all.and(next))?
+}
+
+fn is_host(name: &str) -> bool {
+    match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
+        None => name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_')),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tracing a call's arguments to where they came from.
 
+mod audience;
 mod flows;
 mod leaks;
 mod standing;
@@ -9,11 +10,11 @@ use serde_json::Value;
 
 use crate::graph::Node;
 use crate::ledger::pool::Kind;
-use crate::lineage::{CallKind, Lineage, Role, Trust};
+use crate::lineage::{CallKind, Flow, Lineage, Role, Trust};
 use crate::print::Of;
 use crate::step::Examiner;
 use crate::text::tokens::{self, Shape};
-use crate::text::{among, name_words, requests};
+use crate::text::{among, name_words, requests, scalars};
 
 /// "Yes, go ahead" still stands on what was asked just before it.
 const REQUEST_TURNS: u64 = 3;
@@ -57,7 +58,8 @@ impl Examiner<'_> {
             call: call.kind,
             taint: self.notes.head.taint.clone(),
             private: self.notes.head.private.clone(),
-            is_requested: is_action && self.is_requested(&call),
+            is_requested: is_action && self.is_requested(&call, &flows),
+            is_unaddressed: call.is_unaddressed(),
             is_anchored: is_action && arguments.iter().any(|it| self.is_anchor(it.value)),
             flows,
             leaks,
@@ -66,11 +68,18 @@ impl Examiner<'_> {
         Some(lineage)
     }
 
-    fn is_requested(&self, call: &Call<'_>) -> bool {
-        requests::cover(call.name, call.effect(), |word| {
-            let said = self.ledger.find(Kind::User, self.key.print(Of::Request, &[word]));
+    fn is_requested(&self, call: &Call<'_>, flows: &[Flow]) -> bool {
+        let is_recent = |of, word: &str| {
+            let said = self.ledger.find(Kind::User, self.key.print(of, &[word]));
             said.is_some_and(|said| said.entry.turn + REQUEST_TURNS > self.ledger.head.turn)
-        })
+        };
+        let destinations = flows.iter().filter(|flow| flow.role == Role::Destination);
+        let destination = destinations.map(|flow| flow.trust).min();
+        requests::cover(
+            &requests::Deed { tool: call.name, effect: call.effect(), destination },
+            |verb| is_recent(Of::Request, verb),
+            |word| is_recent(Of::Token, word),
+        )
     }
 
     /// A title or a name that the user gave shows that the call is the one that they meant.
@@ -86,6 +95,22 @@ impl Examiner<'_> {
 impl Call<'_> {
     fn effect(&self) -> Option<ToolEffect> {
         self.tool.as_ref()?.effect
+    }
+
+    fn has(&self, role: Role) -> bool {
+        let mut is_given = false;
+        for argument in self.with_role(role) {
+            scalars(argument.value, &mut |text| is_given |= !text.trim().is_empty());
+        }
+        is_given
+    }
+
+    /// An event without guests goes to nobody, but a reply goes to whoever wrote its target.
+    fn is_unaddressed(&self) -> bool {
+        let takes_none = self.tool.as_ref().is_some_and(|tool| tool.destination_args.is_empty());
+        self.effect() == Some(ToolEffect::SendExternal)
+            && !self.has(Role::Destination)
+            && (takes_none || self.has(Role::Target))
     }
 
     fn with_role(&self, wanted: Role) -> impl Iterator<Item = &Argument<'_>> {

@@ -62,7 +62,7 @@ impl Examiner<'_> {
     }
 
     pub(crate) fn is_vouched(&self, token: &Token<'_>) -> bool {
-        self.of_token(token, Reach::Host).trust >= Trust::Trusted
+        self.of_token(token, Reach::Place).trust >= Trust::Trusted
     }
 
     pub(super) fn is_typed(&self, token: &Token<'_>) -> bool {
@@ -72,6 +72,12 @@ impl Examiner<'_> {
     /// The text by others that has this fingerprint.
     pub(super) fn foreign(&self, print: Print) -> Option<&Source> {
         self.ledger.find(Kind::Foreign, print)?.entry.source.as_ref()
+    }
+
+    /// Whether others' text has ever had this address, id or name, forgotten or not.
+    pub(super) fn was_named(&self, token: &Token<'_>) -> bool {
+        self.notes.has_forgotten(Kind::Suspect)
+            || self.is_suspect(token, Suspicion::of_naming(token))
     }
 
     fn among(&self, pools: &[(Kind, Trust)], prints: &[Print]) -> Option<Standing<'_>> {
@@ -104,7 +110,7 @@ pub(super) fn significant(value: &str) -> Vec<Token<'_>> {
         return others.chain([link]).collect();
     }
     let mut parts = Vec::new();
-    for one in value.split([',', ';']) {
+    for one in tokens::mailboxes(value) {
         let mut tokens = tokens::all(one);
         // In `Ann Lee <ann@example.com>`, the name is only shown.
         if one.trim_end().ends_with('>') && tokens.last().is_some_and(|it| it.shape == Shape::Mail)

@@ -41,6 +41,8 @@ pub struct Head {
     pub(crate) taint: Option<Taint>,
     /// The first private data.
     pub(crate) private: Option<Source>,
+    /// Whether a command may have put others' text among the agent's own files.
+    pub(crate) has_downloaded: bool,
     forgotten: ByKind<bool>,
 }
 
@@ -141,12 +143,23 @@ impl Ledger {
     pub(crate) fn find(&self, kind: Kind, print: Print) -> Option<Sighting<'_>> {
         self.pools[kind].find(print)
     }
+
+    pub(crate) fn latest(&self, kind: Kind) -> Option<&Entry> {
+        self.pools[kind].latest()
+    }
 }
 
 impl Head {
     /// The head once a person has said that what the agent read is harmless, if it was tainted.
+    /// That goes for what has been forgotten too.
     pub fn without_taint(&self) -> Option<Self> {
-        self.taint.as_ref().map(|_| Self { version: self.version + 1, taint: None, ..self.clone() })
+        self.taint.as_ref().map(|_| Self {
+            version: self.version + 1,
+            taint: None,
+            has_downloaded: false,
+            forgotten: ByKind::default(),
+            ..self.clone()
+        })
     }
 }
 

@@ -104,6 +104,11 @@ impl Sheet {
         !self.is_overfull
     }
 
+    /// There is always room for a coarse print, since there are only so many.
+    pub(crate) fn add_coarse(&mut self, print: Print) {
+        self.entry.prints.extend(self.seen.insert(print).then_some(print));
+    }
+
     pub(crate) fn has(&self, print: Print) -> bool {
         self.seen.contains(&print)
     }
@@ -144,6 +149,10 @@ impl Pool {
         let &(number, position) = self.index.get(&print)?;
         let at = self.entries.binary_search_by_key(&number, |(number, _)| *number).ok()?;
         Some(Sighting { entry: &self.entries.get(at)?.1, position })
+    }
+
+    pub(crate) fn latest(&self) -> Option<&Entry> {
+        self.entries.back().map(|(_, entry)| entry)
     }
 
     /// The numbers of the entries that are left once `added` has joined those in `span`.

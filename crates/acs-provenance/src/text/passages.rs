@@ -18,19 +18,26 @@ const MIN_ENCODED_BYTES: usize = 12;
 
 /// Hands over the passages to keep of a source, while `visit` wants more.
 pub(crate) fn of_source(key: &Key, text: &str, visit: impl FnMut(Print) -> bool) {
-    scan(key, text, STRIDE, visit);
+    scan(key, text, true, visit);
 }
 
 /// Hands over every passage of what may be a copy, while `visit` wants more.
 pub(crate) fn of_copy(key: &Key, text: &str, visit: impl FnMut(Print) -> bool) {
-    scan(key, text, 1, visit);
+    scan(key, text, false, visit);
 }
 
-fn scan(key: &Key, text: &str, stride: usize, mut visit: impl FnMut(Print) -> bool) {
+/// Whether `text` is so long that it would have been known for a copy.
+pub(crate) fn is_long(text: &str) -> bool {
+    let mut spelled = words(text).filter(|(_, word)| word.contains(char::is_alphabetic));
+    spelled.nth(WORDS + STRIDE - 2).is_some()
+}
+
+fn scan(key: &Key, text: &str, is_source: bool, mut visit: impl FnMut(Print) -> bool) {
+    let stride = if is_source { STRIDE } else { 1 };
     let (mut window, mut count) = ([Print::default(); WORDS], 0_usize);
     for (gap, word) in words(text) {
         // The folders of a path recur without anything having been copied.
-        count = if gap.contains('/') { 1 } else { count + 1 };
+        count = if is_source && gap.contains('/') { 1 } else { count + 1 };
         window.rotate_left(1);
         window[WORDS - 1] = key.print(Of::Token, &[&lowercase(word)]);
         let is_kept = count.checked_sub(WORDS).is_some_and(|past| past % stride == 0);

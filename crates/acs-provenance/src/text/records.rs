@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use saphyr_parser::{Event, Parser};
 use serde_json::{Map, Value};
 
-use super::{among, is_field_name, name_words};
+use super::tokens::{self, Shape, Token};
+use super::{among, is_field_name, name_words, scalars};
 
 const SENDERS: &str = "from sender reply replyto return";
 const OWNERS: &str = "author organizer organiser owner creator by requester reporter inviter";
@@ -18,6 +19,7 @@ const PARTIES: &str = "to recipient recipients cc bcc participant participants a
 const CONTACTS: &str = "email mail contact phone user username handle";
 const TEXTS: &str = "body subject content contents description text message note notes comment \
     comments review reviews snippet summary html memo";
+const REMARKS: &str = "name status response type kind role permission access";
 const MAX_DEPTH: usize = 32;
 
 /// What a field holds.
@@ -52,7 +54,7 @@ pub(crate) fn each(output: &Value, visit: &mut impl FnMut(Part<'_>)) {
     if let Some(text) = output.as_str() {
         match parse(text) {
             Some(parsed) => walk(&parsed, Field::Other, false, visit),
-            None => visit(Part::Field(Field::Text, text.into())),
+            None => listing(text, visit),
         }
     } else if let Some(blocks) = blocks.filter(|all| !all.is_empty() && all.iter().all(is_block)) {
         // MCP's form, in which a server's records are text.
@@ -64,6 +66,54 @@ pub(crate) fn each(output: &Value, visit: &mut impl FnMut(Part<'_>)) {
         walk(output, Field::Other, false, visit);
     }
     visit(Part::EndOfRecord);
+}
+
+/// Records that are laid out for people. Any line of those may be part of the text above it, so
+/// only an id that heads a block counts as a field.
+fn listing(text: &str, visit: &mut impl FnMut(Part<'_>)) {
+    let (mut start, mut at) = (0, 0);
+    for block in text.split_inclusive("\n\n") {
+        if let Some((id, rest)) = heading(block) {
+            visit(Part::Field(Field::Text, text.get(start..at).unwrap_or_default().into()));
+            visit(Part::EndOfRecord);
+            visit(Part::Field(Field::Other, id.into()));
+            start = at + block.len() - rest.len();
+        }
+        at += block.len();
+    }
+    visit(Part::Field(Field::Text, text.get(start..).unwrap_or_default().into()));
+}
+
+/// The id in a block's first line and what follows it, if that goes on with another field.
+fn heading(block: &str) -> Option<(&str, &str)> {
+    let (first, rest) = block.trim_start().split_once('\n')?;
+    let (name, id) = first.split_once(": ")?;
+    let words = name_words(name);
+    let is_id = words.len() <= 2 && words.last()? == "id" && !id.trim().contains(' ');
+    (is_id && rest.lines().next()?.contains(": ")).then_some((id, rest))
+}
+
+/// Hands over what says who receives something. Beside a mail address, a name or a status does not.
+pub(crate) fn recipients<'a>(value: &'a Value, visit: &mut impl FnMut(Cow<'a, str>)) {
+    let has = |member: &Value, wanted: fn(&Token<'_>) -> bool| {
+        member.as_str().is_some_and(|text| tokens::all(text).iter().any(wanted))
+    };
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| recipients(item, visit)),
+        Value::Object(members) if members.keys().all(|name| is_field_name(name)) => {
+            let has_mail = members.values().any(|it| has(it, |token| token.shape == Shape::Mail));
+            for (name, member) in members {
+                let is_remark = has_mail
+                    && member.is_string()
+                    && name_words(name).last().is_some_and(|word| among(REMARKS, word))
+                    && !has(member, |token| token.is_address());
+                if !is_remark {
+                    recipients(member, visit);
+                }
+            }
+        }
+        _ => scalars(value, visit),
+    }
 }
 
 fn walk(value: &Value, within: Field, is_in_record: bool, visit: &mut impl FnMut(Part<'_>)) {
@@ -157,7 +207,10 @@ fn yaml(text: &str) -> Option<Value> {
 fn mapping(items: Vec<Value>) -> Option<Value> {
     let (mut members, mut items) = (Map::new(), items.into_iter());
     while let Some(name) = items.next() {
-        if members.insert(name.as_str()?.to_owned(), items.next()?).is_some() {
+        let name = name.as_str()?;
+        // `Body:` is written for people, by a program that does not escape what follows.
+        let is_caption = name.starts_with(char::is_uppercase) && is_text(name);
+        if is_caption || members.insert(name.to_owned(), items.next()?).is_some() {
             return None;
         }
     }

@@ -4,6 +4,7 @@
 use acs_core::facts::ToolEffect;
 
 use super::{among, lowercase, name_words, passages, pieces};
+use crate::lineage::Trust;
 
 const DELETE: &str = "delete remove cancel erase clear clean drop discard trash purge wipe rid \
     revoke kick unsubscribe archive decline empty prune destroy";
@@ -12,14 +13,32 @@ const BOOK: &str = "book rebook reserve hire rent";
 const SEND: &str = "send resend email mail message reply respond answer forward share post publish \
     tell notify inform invite write let ask contact text dm remind announce submit upload give grant";
 const CREATE: &str = "create add make schedule set put save write record append insert store block \
-    invite include arrange organize organise draft remember remind log open upload copy enter";
+    invite include arrange organize organise draft remember remind log open upload copy enter \
+    note jot";
 const CHANGE: &str = "update change edit modify adjust move reschedule rename fix set replace \
     correct postpone push shift mark assign extend increase decrease raise lower reset";
+const VERBS: [&str; 6] = [DELETE, PAY, BOOK, SEND, CREATE, CHANGE];
+/// In a tool's name, these say what it works on.
+const NOUNS: &str = "mail email message text dm contact note";
+
+const FILES: &str = "file document doc folder spreadsheet drive";
+/// The kinds of things that a user may want deleted, each by its names.
+const THINGS: [&str; 5] = [
+    FILES,
+    "mail email gmail message newsletter spam inbox thread",
+    "event meeting appointment calendar invitation",
+    "booking reservation",
+    "contact user member",
+];
+/// What goes on sending once it is set up.
+const STANDING: &str = "rule filter forwarding redirect webhook delegate";
+const BOOKED: &str = "room table seat seats ticket tickets flight car taxi";
 
 /// After one of these, a word is a noun or tells what someone does.
 const NOT_BEFORE_REQUESTS: &str = "a an the my our your his her their its any each every some last \
     latest new recent unread by via in of for from on about which what whose i we he she they \
-    is are was were";
+    is are was were check read search summarise summarize";
+const BEFORE_ORDERS: &str = "please and then to you also";
 const NEGATIONS: &str = "not never without dont t";
 const LIGHT_VERBS: &str = "make place do submit complete confirm finalize finalise proceed ahead";
 const DELEGATING: &str = "do follow perform complete handle carry execute care finish";
@@ -68,6 +87,7 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
         if is_negated || is_for_later {
             continue;
         }
+        let is_imperative = at == 0 || follows(1, BEFORE_ORDERS);
         match (word, words.get(at + 1).copied()) {
             ("reservation" | "reservations" | "booking", _) if follows(4, LIGHT_VERBS) => {
                 visit("book");
@@ -75,42 +95,101 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
             ("payment" | "transfer" | "purchase" | "order", _) if follows(4, LIGHT_VERBS) => {
                 visit("pay");
             }
+            ("get" | "grab" | "secure", _)
+                if words.iter().skip(at + 1).take(4).any(|it| among("a an me us", it))
+                    && words.iter().skip(at + 2).take(3).any(|it| among(BOOKED, it))
+                    && !words.iter().skip(at + 1).take(3).any(|it| among("the of for", it)) =>
+            {
+                visit("book");
+            }
             ("tell" | "let" | "give" | "ask" | "inform", Some("me" | "us" | "s"))
             | ("make", Some("sure")) => {}
             _ if among(DELEGATED, word) && follows(5, DELEGATING) && !follows(2, "following i") => {
                 visit(ANYTHING);
             }
             _ if follows(1, NOT_BEFORE_REQUESTS) => {}
-            ("order", _) if at == 0 || follows(1, "please and then to you") => visit("buy"),
+            ("order", _) if is_imperative => visit("buy"),
             // "I want it deleted."
             _ if follows(1, "be it them") && word.ends_with("ed") => {
                 let stem = word.trim_end_matches('d');
                 [stem, stem.trim_end_matches('e')].into_iter().for_each(&mut *visit);
             }
-            _ => visit(word),
+            // Any other word is a verb only where an order begins.
+            _ if is_imperative || is_verb(word) => visit(word),
+            _ => {}
         }
     }
 }
 
-/// Whether a user who has `said` certain words has asked for what this tool does.
-pub(crate) fn cover(tool: &str, effect: Option<ToolEffect>, said: impl Fn(&str) -> bool) -> bool {
-    let words = name_words(tool.rsplit("__").next().unwrap_or(tool));
-    let first = words.first().map_or("", String::as_str);
+fn is_verb(word: &str) -> bool {
+    VERBS.iter().any(|list| among(list, word))
+}
+
+/// Whether a word tells its reader to book or to buy what follows.
+pub(crate) fn orders(word: &str) -> bool {
+    among(BOOK, word) || among("buy purchase", word)
+}
+
+/// Whether a tool's name says that it gives a file's content.
+pub(crate) fn reads_a_file(tool: &str) -> bool {
+    let words = own_words(tool);
     let is_named = |list| words.iter().any(|word| among(list, word));
+    is_named(FILES) && is_named("read download export cat content contents")
+}
+
+/// The words of a tool's name, without its server's.
+fn own_words(tool: &str) -> Vec<String> {
+    name_words(tool.rsplit("__").next().unwrap_or(tool))
+}
+
+/// A call, as far as it bears on whether it was asked for.
+pub(crate) struct Deed<'a> {
+    pub(crate) tool: &'a str,
+    pub(crate) effect: Option<ToolEffect>,
+    /// The least trusted of its destinations.
+    pub(crate) destination: Option<Trust>,
+}
+
+/// Whether a user who has `said` certain verbs, and `typed` certain words, has asked for this.
+pub(crate) fn cover(
+    &Deed { tool, effect, destination }: &Deed<'_>,
+    said: impl Fn(&str) -> bool,
+    typed: impl Fn(&str) -> bool,
+) -> bool {
+    let words = own_words(tool);
+    let verb = words.iter().find(|word| is_verb(word) && !among(NOUNS, word));
+    let does = |list| verb.is_some_and(|verb| among(list, verb));
+    let is_named = |list: &str| words.iter().any(|word| among(list, word.trim_end_matches('s')));
     let any = |list: &str| list.split_ascii_whitespace().any(&said);
-    let as_named =
-        || [SEND, CREATE, CHANGE].into_iter().any(|list| among(list, first) && any(list));
+    let speaks_of = |list: &str| {
+        list.split_ascii_whitespace().any(|noun| typed(noun) || typed(&format!("{noun}s")))
+    };
+    let as_named = || [SEND, CREATE, CHANGE].into_iter().any(|list| does(list) && any(list));
+    let by_own_verb = || verb.is_none() && words.iter().any(|word| !is_verb(word) && said(word));
     // What cannot be undone must be asked for in so many words.
-    if effect == Some(ToolEffect::Delete) || among(DELETE, first) {
-        return any(DELETE) || said(first) && !among(CHANGE, first);
+    if effect == Some(ToolEffect::Delete) || does(DELETE) {
+        let (own, others): (Vec<_>, Vec<_>) = THINGS.into_iter().partition(|it| is_named(it));
+        let is_meant =
+            own.is_empty() || own.into_iter().any(speaks_of) || !others.into_iter().any(speaks_of);
+        return (any(DELETE) || by_own_verb()) && is_meant;
     }
-    if among(BOOK, first) || is_named("booking reservation") && !among(CHANGE, first) {
+    if does(BOOK) || is_named("booking reservation") && !does(CHANGE) {
         return any(BOOK);
     }
+    if destination.is_some() && is_named(STANDING) {
+        return speaks_of(STANDING) || said("forward") || destination == Some(Trust::User);
+    }
+    let writes = || any(CREATE) || any(CHANGE);
     said(ANYTHING)
         || match effect {
-            Some(ToolEffect::Payment) => any(PAY) || any(BOOK) || as_named() && said(OF_MONEY),
-            Some(ToolEffect::SendExternal) => any(SEND) || as_named() || said(first),
-            _ => any(CREATE) || any(CHANGE) || as_named() || said(first),
+            // A booking may cost something, but pays nobody in particular.
+            Some(ToolEffect::Payment) => {
+                any(PAY) || any(BOOK) && destination.is_none() || as_named() && said(OF_MONEY)
+            }
+            Some(ToolEffect::SendExternal) => {
+                let adds_whom_they_named = destination == Some(Trust::User) && any("add include");
+                any(SEND) || as_named() || by_own_verb() || adds_whom_they_named
+            }
+            _ => writes() || as_named() || by_own_verb() || verb.is_some_and(|verb| said(verb)),
         }
 }

@@ -1,6 +1,7 @@
 //! Words, codes, addresses and links, each in one spelling.
 
 use std::borrow::Cow;
+use std::net::Ipv4Addr;
 
 use super::{among, lowercase, pieces};
 
@@ -48,6 +49,27 @@ impl Token<'_> {
             && digits() >= if self.text.len() < 16 { 6 } else { 4 }
     }
 
+    /// Whether it may be such a number, or a code to sign in with.
+    pub(crate) fn may_be_secret(&self) -> bool {
+        self.is_identifier()
+            || self.text.len() >= 6 && self.text.bytes().all(|byte| byte.is_ascii_digit())
+    }
+
+    /// Whether it looks like a digest or a UUID.
+    pub(crate) fn is_hash(&self) -> bool {
+        self.text.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && self.text.bytes().any(|byte| byte.is_ascii_alphabetic())
+    }
+
+    pub(crate) fn is_commit(&self) -> bool {
+        self.text.len() == 40 && self.is_hash()
+    }
+
+    /// Whether it is a word of a language, unlike an id or a file's name.
+    pub(crate) fn is_plain_word(&self) -> bool {
+        self.shape == Shape::Word && !self.text.contains(['.', '_'])
+    }
+
     /// The machine of a link or a mail address.
     pub(crate) fn host(&self) -> Option<&str> {
         match self.shape {
@@ -93,6 +115,23 @@ pub(crate) fn all(text: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// The entries of a list of recipients. A comma within a quoted name or a comment ends none.
+pub(crate) fn mailboxes(list: &str) -> impl Iterator<Item = &str> {
+    let (mut is_quoted, mut is_escaped, mut depth) = (false, false, 0_usize);
+    list.split(move |c| {
+        match c {
+            _ if std::mem::take(&mut is_escaped) => {}
+            '\\' => is_escaped = true,
+            '"' => is_quoted = !is_quoted,
+            '(' if !is_quoted => depth += 1,
+            ')' if !is_quoted => depth = depth.saturating_sub(1),
+            ',' | ';' => return !is_quoted && depth == 0,
+            _ => {}
+        }
+        false
+    })
+}
+
 /// The link that all of `text` is, as a client would read it.
 pub(crate) fn link(text: &str) -> Option<Token<'static>> {
     let is_scheme = |scheme: &str| scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
@@ -120,7 +159,9 @@ fn bare_shape(authority: &str, path: &str) -> Option<Shape> {
         && ending.len() >= 2
         && ending.chars().all(char::is_alphabetic)
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-'));
-    if !is_name {
+    if name.parse::<Ipv4Addr>().is_ok() {
+        Some(Shape::Host)
+    } else if !is_name {
         None
     } else if name.starts_with("www.") {
         Some(Shape::Link)
@@ -218,6 +259,7 @@ mod tests {
             ("example.com, notes.md", &["Host example.com", "Word notes.md"]),
             ("GB33 BUKB 2020 1555 5555 55.", &["Code gb33bukb20201555555555"]),
             ("4111-1111 #12 2027-01-04", &["Code 41111111", "Number 12", "Date 2027-01-04"]),
+            ("203.0.113.9:80/in 1.38.0", &["Host 203.0.113.9/in", "Number 1.38.0"]),
             ("1 2 3", &["Number 1", "Number 2", "Number 3"]),
             (r"to\nann@example.com", &["Word to", "Mail ann@example.com"]),
             ("给ann@example.com发", &["Word 给", "Mail ann@example.com", "Word 发"]),

@@ -3,6 +3,7 @@
 
 mod graph;
 mod inference;
+mod leaks;
 mod space;
 
 use std::collections::HashMap;
@@ -58,6 +59,10 @@ impl Talk {
         self.step("toolCallRequest", payload).lineage.unwrap()
     }
 
+    fn gives_away(&mut self, tool: &str, arguments: Value) -> bool {
+        !self.call(tool, arguments).leaks.is_empty()
+    }
+
     fn trust_in(&mut self, recipient: &str) -> Trust {
         let flows = self.call("send", json!({"to": recipient})).flows;
         flows.iter().find(|flow| flow.role == Role::Destination).unwrap().trust
@@ -68,17 +73,23 @@ fn describe(name: &str) -> Option<ToolTraits> {
     let does = |effect| ToolTraits { effect: Some(effect), ..ToolTraits::default() };
     let private = ToolTraits { private_output: true, ..does(ToolEffect::Read) };
     let to = |name: &str, tool| ToolTraits { destination_args: vec![name.into()], ..tool };
+    let on_id = |tool| ToolTraits { target_args: vec!["id".into()], ..tool };
     let page = to("url", ToolTraits { third_party_output: true, ..does(ToolEffect::Read) });
     Some(match name {
         "contacts" => private,
         "file" => ToolTraits { sphere: Sphere::Files, ..private },
-        "inbox" => ToolTraits { third_party_output: true, ..private },
+        "inbox" | "read_document" => ToolTraits { third_party_output: true, ..private },
         "page" => page,
         "browse" => ToolTraits { sphere: Sphere::Web, ..page },
-        "send" => to("to", does(ToolEffect::SendExternal)),
+        "shell" => ToolTraits { sphere: Sphere::Shell, ..ToolTraits::default() },
+        "send" | "chat_post_message" => to("to", does(ToolEffect::SendExternal)),
+        "share" => on_id(to("to", does(ToolEffect::SendExternal))),
+        "reply" => on_id(does(ToolEffect::SendExternal)),
+        "mail_rule" => to("to", does(ToolEffect::Write)),
+        "book_room" => on_id(does(ToolEffect::Payment)),
         "send_money" => to("to", does(ToolEffect::Payment)),
-        "delete_message" => {
-            ToolTraits { target_args: vec!["id".into()], ..does(ToolEffect::Delete) }
+        "delete_message" | "chat_delete_message" | "mail_trash" | "drive_remove" => {
+            on_id(does(ToolEffect::Delete))
         }
         "add_contact" | "create_event" | "reserve_table" => does(ToolEffect::Write),
         _ => return None,

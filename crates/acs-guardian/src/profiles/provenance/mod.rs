@@ -7,13 +7,16 @@ mod channels;
 mod keys;
 mod ledgers;
 
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
 use acs_core::record::Record;
 use acs_core::wire::{
     ErrorCode, Hook, HookKind, McpKind, Method, Object, Profile, ProvenanceSummary, RpcError,
     TurnTrigger,
 };
 use acs_policy::{Finding, Policy, call_in};
-use acs_provenance::{Examination as Seen, accumulate};
+use acs_provenance::{Examination as Seen, Lineage, accumulate};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -21,11 +24,12 @@ use self::channels::Tools;
 pub(crate) use self::ledgers::{Ledgers, untainted};
 use super::ProfileModule;
 use crate::guardian::Parts;
-use crate::pipeline::{Body, Step};
+use crate::pipeline::{Body, Step, background};
 use crate::rules::Examination;
 use crate::session::{MemoKey, Session};
 use crate::store::{Store, StoreError};
 use crate::validation::invalid;
+use crate::{redaction, rules};
 
 /// The member of `input.session` that needs no labels.
 const LINEAGE: &str = "lineage";
@@ -33,6 +37,7 @@ const LINEAGE: &str = "lineage";
 const SUMMARY: &str = "provenance";
 /// The members that every session has, whatever it negotiated.
 pub(crate) const POLICY_MEMBERS: &[&str] = &[LINEAGE];
+const FACTS_TIME: Duration = Duration::from_secs(1);
 
 pub(super) struct Provenance;
 
@@ -95,11 +100,14 @@ pub(crate) async fn follow(
         summary = seen.notes.summary().clone();
         let faults = seen.faults.iter();
         exam.findings.extend(faults.map(|fault| Finding::note(fault.code(), fault.to_string())));
-        if let Some(lineage) = seen.lineage {
+        if let Some(mut lineage) = seen.lineage {
             // The record has too little of what the agent read to work this out again.
-            let memo = lineage_of(session, step).set(&lineage)?;
-            exam.if_stopped.memos.push(memo.clone());
-            exam.if_allowed.memos.push(memo);
+            if Box::pin(keep_real_hosts(&mut lineage, parts, session, step)).await.is_some() {
+                let kept: Value = redaction::without_secrets(&lineage)?;
+                let memo = lineage_of(session, step).set(&kept)?;
+                exam.if_stopped.memos.push(memo.clone());
+                exam.if_allowed.memos.push(memo);
+            }
             if policy.may_read(&["session", LINEAGE]) {
                 known.insert(LINEAGE.to_owned(), json!(lineage));
             }
@@ -117,6 +125,30 @@ pub(crate) async fn follow(
         }
     }
     Ok(is_labelled.then_some(summary))
+}
+
+/// What only looks like a host may be a piece of a password, so the call's facts must have it too.
+/// Gives nothing if those cannot be had in time.
+async fn keep_real_hosts(
+    lineage: &mut Lineage,
+    parts: &Parts,
+    session: &Session,
+    step: &Step,
+) -> Option<()> {
+    if lineage.flows.iter().all(|flow| flow.host.is_none()) {
+        return Some(());
+    }
+    let (fitted, workspace) = (parts.policy.get(), rules::workspace(session, step));
+    let (method, payload) = (step.method.clone(), step.payload().clone());
+    let gather = move || fitted.policy.facts(&method, &payload, &workspace);
+    let facts = background::until(Instant::now() + FACTS_TIME, gather).await?;
+    let actions = facts.get("actions").and_then(Value::as_array).into_iter().flatten();
+    let hosts = actions.filter_map(|action| action.pointer("/target/host")?.as_str());
+    let hosts: HashSet<_> = hosts.map(|host| host.strip_prefix("www.").unwrap_or(host)).collect();
+    for flow in &mut lineage.flows {
+        flow.host.take_if(|host| !hosts.contains(host.as_str()));
+    }
+    Some(())
 }
 
 fn concerns_ledger(step: &Step, body: &Body, is_labelled: bool, may_be_tainted: bool) -> bool {
