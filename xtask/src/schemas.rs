@@ -23,7 +23,6 @@ pub fn all() -> BTreeMap<String, Value> {
         ("modifications", of::<Modifications>()),
         ("chain-entry", of::<acs_core::chain::Entry>()),
         ("system/ping", of::<Ping>()),
-        ("system/x_await", of::<acs_core::wire::Await>()),
         ("agbom/component", of::<Component>()),
         ("agbom/snapshot", of::<AgbomSnapshot>()),
         ("agbom/changed", of::<AgbomChanged>()),
@@ -40,6 +39,8 @@ pub fn all() -> BTreeMap<String, Value> {
 pub fn run(check: bool) -> Result<()> {
     let folder = places::root().join("schemas");
     let mut schemas = all();
+    // These two are our own, and have no official counterpart.
+    schemas.insert("system/x_await.json".to_owned(), of::<acs_core::wire::Await>());
     schemas.insert("operator-api.openapi.json".to_owned(), acs_guardian::operator::openapi());
     if check {
         let advice = "is out of date; run `cargo xtask schemas`";
