@@ -14,8 +14,8 @@ use crate::places;
 /// For each input, the members of the verdict sets, in the form that [`summary`] gives.
 const PROBE: &str = r#"package probe
 fired contains [effect(set, member), member.rule, member.reason, object.get(member, "action", null), object.get(member, "redactions", null)] if {
-	some set in ["deny", "defer", "ask", "modify"]
-	some member in data.acs[set]
+	some set, members in {"deny": data.acs.deny, "defer": [m | some m in data.acs.defer], "ask": data.acs.ask, "modify": data.acs.modify}
+	some member in members
 }
 effect(set, member) := "allow" if { member.record_only } else := set
 all := [members | some step in input; members := fired with input as step]"#;
