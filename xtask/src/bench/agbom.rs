@@ -33,7 +33,8 @@ impl Bench {
             println!(
                 "  {format:<10}1,000 components {small:.1} ms   10,000 {large:.1} ms   {ratio:.1}×, and {net:.1}× less the {none:.1} ms for none"
             );
-            worst = worst.max(ratio);
+            // Start-up is the same for both sizes, and would hide growth.
+            worst = worst.max(net);
         }
         ensure!(worst <= MAX_RATIO, "an export took over {MAX_RATIO}× as long");
         Ok(())
