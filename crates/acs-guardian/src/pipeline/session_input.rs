@@ -1,5 +1,7 @@
 //! `input.session`: what policy is told of the session.
 
+use std::cell::LazyCell;
+
 use acs_core::facts::Workspace;
 use acs_core::intent::Capability;
 use acs_core::wire::Object;
@@ -18,6 +20,7 @@ pub(crate) fn describe(
     workspace: &Workspace,
     findings: &[Finding],
 ) {
+    let beyond = LazyCell::new(|| beyond_intent(policy, step, session));
     for &name in POLICY_MEMBERS.iter().filter(|name| policy.may_read(&["session", name])) {
         let value = match name {
             "workspace" => json!(workspace),
@@ -28,10 +31,11 @@ pub(crate) fn describe(
                 let call = call_in(&step.method, step.payload());
                 call.map_or(0, |call| session.head.repeats.after(&call).count).into()
             }
-            "call_in_intent" => {
-                json!(beyond_intent(policy, step, session).map(|(missing, _)| missing.is_empty()))
-            }
-            "intent_gap" => intent_gap(policy, step, session).unwrap_or_default(),
+            "call_in_intent" => json!(beyond.as_ref().map(|(missing, _)| missing.is_empty())),
+            "intent_gap" => beyond
+                .as_ref()
+                .and_then(|(missing, parsed)| intent_gap(session, missing, parsed))
+                .unwrap_or_default(),
             _ => session.policy_member(name),
         };
         if !value.is_null() {
@@ -56,8 +60,7 @@ fn beyond_intent(
     Some((missing, intent.parsed?.capabilities))
 }
 
-fn intent_gap(policy: &Policy, step: &Step, session: &Session) -> Option<Value> {
-    let (missing, parsed) = beyond_intent(policy, step, session)?;
+fn intent_gap(session: &Session, missing: &[Capability], parsed: &[Capability]) -> Option<Value> {
     let wanted = missing.first()?;
     let of_the_tool = parsed.iter().filter(|listed| listed.tool == wanted.tool);
     let closest = of_the_tool.min_by_key(|listed| {
