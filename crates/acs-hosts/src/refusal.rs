@@ -1,7 +1,7 @@
 //! Reading a refusal, and putting it into words.
 
 use acs_client::Refusal;
-use acs_core::wire::{Answer, Approver, Decision, ErrorCode, FailureClass};
+use acs_core::wire::{Answer, Decision, ErrorCode, FailureClass};
 
 /// Reasons that say the session is gone or is no longer this client's, as when the Guardian's
 /// store or the key was replaced. None of them is a policy's verdict.
@@ -31,10 +31,9 @@ pub(crate) fn is_by_policy(refusal: &Refusal) -> bool {
 /// The approver that an ask names, whom the user must not stand in for.
 pub(crate) fn named_approver(answer: &Answer) -> Option<&str> {
     match &answer.verdict.decision {
-        Decision::Ask { ask_details, .. } => Some(&*ask_details.approver.id),
+        Decision::Ask { ask_details, .. } => ask_details.approver.named(),
         _ => None,
     }
-    .filter(|approver| *approver != Approver::USER)
 }
 
 /// An answer's codes, and its reasoning.

@@ -78,6 +78,11 @@ impl Approver {
     pub fn new(kind: ApproverType, id: impl Into<String>) -> Self {
         Self { kind, id: id.into(), endpoint: None, auth: None }
     }
+
+    /// The id, unless it is [`USER`](Self::USER).
+    pub fn named(&self) -> Option<&str> {
+        (self.id != Self::USER).then_some(&self.id)
+    }
 }
 
 vocabularies! {

@@ -5,7 +5,7 @@ mod edits;
 use std::collections::HashSet;
 
 use acs_core::wire::{
-    Approver, AskDetails, Decision, Disposition, IntentExtension, Method, Modifications, Verdict,
+    AskDetails, Decision, Disposition, IntentExtension, Method, Modifications, Verdict,
 };
 use serde_json::Value;
 
@@ -108,7 +108,7 @@ fn extension(findings: &[Finding]) -> Option<IntentExtension> {
 
 fn named_approver(finding: &Finding) -> Option<&str> {
     match &finding.effect {
-        Effect::Ask(details) if details.approver.id != Approver::USER => Some(&details.approver.id),
+        Effect::Ask(details) => details.approver.named(),
         _ => None,
     }
 }
