@@ -54,6 +54,8 @@ pub struct Limits {
     pub open_steps: u32,
     /// Deferrals in one session. Any more are denied.
     pub deferrals: u32,
+    /// Approvals that one session has pending or unspent. An action that needs one more is denied.
+    pub open_approvals: u32,
     /// Sessions kept in memory, at a few kilobytes each. The others are read from the store.
     pub cached_sessions: usize,
 }
@@ -97,6 +99,7 @@ impl Default for Limits {
             batch_members: 256,
             open_steps: 4096,
             deferrals: 8,
+            open_approvals: 256,
             cached_sessions: 16_384,
         }
     }

@@ -85,6 +85,20 @@ fn a_grant_covers_only_its_action_session_folder_and_rules() {
 }
 
 #[test]
+fn a_session_cannot_flood_its_approvers() {
+    let office = Office::new("[guardian.limits]\nopen_approvals = 2");
+    let agent = office.agent();
+    let [first, second] = [901, 902].map(|amount| held(agent.guard(call("refund", amount))));
+    assert_eq!(brief(agent.guard(call("refund", 903))), "deny approval_bound_exceeded refund");
+    assert_eq!(held(agent.guard(call("refund", 902))), second);
+    assert_eq!(brief(office.agent().guard(call("refund", 903))), "ask refund");
+
+    office.approve(&first);
+    assert!(agent.guard(call("refund", 901)).is_ok());
+    assert_eq!(brief(agent.guard(call("refund", 903))), "ask refund");
+}
+
+#[test]
 fn what_only_describes_an_action_does_not_make_it_another() {
     let office = Office::new("");
     let agent = office.agent();

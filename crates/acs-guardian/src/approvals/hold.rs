@@ -21,10 +21,11 @@ const TIMED_OUT: &str = "deferral_timed_out";
 const SUBSTITUTED: &str = "ask_substituted";
 const UNAVAILABLE: &str = "approver_unavailable";
 const UNSHOWABLE: &str = "command_not_showable";
+const TOO_MANY: &str = "approval_bound_exceeded";
 
 /// A verdict that cites one of these is not the rules' alone.
-pub(crate) const CODES: [&str; 7] =
-    [APPROVED, REFUSED, EXPIRED, TIMED_OUT, SUBSTITUTED, UNAVAILABLE, UNSHOWABLE];
+pub(crate) const CODES: [&str; 8] =
+    [APPROVED, REFUSED, EXPIRED, TIMED_OUT, SUBSTITUTED, UNAVAILABLE, UNSHOWABLE, TOO_MANY];
 
 /// A step, and the approval that still bears on its action.
 pub(crate) struct Hold<'a> {
@@ -106,6 +107,10 @@ impl<'a> Hold<'a> {
                 to a file of secrets. Write that file in a step of its own, with a file tool.";
             findings.push(Finding::deny(UNSHOWABLE, reason));
         }
+        if self.would_exceed_bound() {
+            let reason = "Too many of this session's actions await approval. Wait for the answers.";
+            findings.push(Finding::deny(TOO_MANY, reason));
+        }
         let verdict = self.conclude(findings);
         match verdict.disposition() {
             Disposition::Deny => (verdict, Changes::default()),
@@ -115,6 +120,12 @@ impl<'a> Hold<'a> {
 
     fn status(&self) -> Option<ApprovalStatus> {
         self.earlier.as_ref().map(|earlier| earlier.approval.status_at(self.now))
+    }
+
+    /// An action that has an open approval keeps it, or has it replaced.
+    fn would_exceed_bound(&self) -> bool {
+        self.session.state.open_approvals >= self.parts.settings.limits.open_approvals
+            && !self.earlier.as_ref().is_some_and(|it| it.approval.state.status.is_open())
     }
 
     fn conclude(&self, findings: Vec<Finding>) -> Verdict {
