@@ -36,7 +36,10 @@ pub(super) async fn examine(
         let (store, held) = (parts.store.as_ref(), session.state.documents.get(&profile));
         let mut document = read(store, held.map(|held| held.current)).await?;
         if is_revised {
-            let first = read(store, held.map(|held| held.first)).await?;
+            let first = match held.filter(|held| held.first != held.current) {
+                Some(held) => read(store, Some(held.first)).await?,
+                None => document.clone(),
+            };
             match revise(parts, profile, step, [first, document.clone()], deadline).await {
                 Ok((revised, text)) => {
                     let current = Hash::of(text.as_bytes());
