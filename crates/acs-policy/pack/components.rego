@@ -32,8 +32,9 @@ deny contains {
 	is_listed({"name": name, "version": ""}, input.facts.components.banned.mcp_server)
 }
 
+# A rule of its own, so that clients which cannot know the model can be let in without it.
 deny contains {
-	"rule": "component_not_allowed",
+	"rule": "model_unnamed",
 	"reason": "Only some models are allowed here, and the agent's inventory names no model. List the one that it uses.",
 } if {
 	input.facts.components.allowed.model

@@ -55,6 +55,7 @@ impl Settings {
             "fides" | "camel" | "aarm" | "rule_of_two" => true,
             "component_banned" => !self.components.bans_any(),
             "component_not_allowed" => !self.components.allows_only_some(),
+            "model_unnamed" => self.components.allowed_models.is_none(),
             _ => false,
         };
         self.rules.get(rule).copied().or((has_pack && is_off_by_default()).then_some(Level::Off))
