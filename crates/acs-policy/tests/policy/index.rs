@@ -11,6 +11,7 @@ use crate::{brief, judge, policy};
 const HELPERS: &str = r#"
     p := input.params.payload
     alias := p.a
+    small := lower(p.a)
     table := {"ab": "x"}
     words := {"ab", "b"}
     default either := "b"
@@ -40,9 +41,15 @@ const STATEMENTS: &[&str] = &[
     "@[0]",
     "@",
 ];
-const SUBJECTS: &[&str] = &["p.a", "alias", "either", r#"input.params.payload["b"]"#, "p.b.c"];
+#[rustfmt::skip]
+const SUBJECTS: &[&str] = &[
+    "p.a", "alias", "either", r#"input.params.payload["b"]"#, "p.b.c",
+    "small", "small.c", "upper(p.b)", r#"split(p.a, "/")[1]"#, r#"split(lower(p.b), "/")[0]"#,
+];
+/// What follows `own := …`.
+const OWN_SUBJECTS: &[&str] = &["own", "own.c", "lower(own)", r#"split(own, "/")[1]"#, "p.a"];
 /// What follows `some item in …`.
-const MEMBER_SUBJECTS: &[&str] = &["item", "item.a", "item.b", "item.b.c", "p.a"];
+const MEMBER_SUBJECTS: &[&str] = &["item", "item.a", "item.b", "item.b.c", "lower(item.a)", "p.a"];
 
 fn statements(subjects: &'static [&str]) -> impl Strategy<Value = Vec<String>> {
     let test = (select(STATEMENTS), select(subjects), select(&["", "not "][..]))
@@ -64,6 +71,10 @@ fn body() -> impl Strategy<Value = String> {
     );
     prop_oneof![
         statements(SUBJECTS).prop_map(|statements| statements.join("; ")),
+        (select(SUBJECTS), statements(OWN_SUBJECTS))
+            .prop_map(|(value, statements)| format!("own := {value}; {}", statements.join("; "))),
+        statements(OWN_SUBJECTS)
+            .prop_map(|all| format!("some item in p.list; own := item.a; {}", all.join("; "))),
         (opening, statements(MEMBER_SUBJECTS))
             .prop_map(|(opening, statements)| format!("{opening}; {}", statements.join("; "))),
     ]
@@ -73,6 +84,9 @@ fn payload() -> impl Strategy<Value = Value> {
     let value = select(vec![
         json!("ab"),
         json!("b"),
+        json!("AB"),
+        json!("Ab/b"),
+        json!("É/ab"),
         json!(2),
         json!(2.0),
         json!(-1),
@@ -94,7 +108,7 @@ fn payload() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 600, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 1200, ..Default::default() })]
 
     /// A rule that opens with `true` has no guard, so the interpreter alone judges its twin.
     #[test]
@@ -141,7 +155,8 @@ fn the_interpreter_starts_only_for_an_action_that_passes_a_rules_opening_tests()
             action.target.place in {"home", "system"}
             action.recursive
             not action.target.protected
-            action.program != "trash"
+            program := lower(action.program)
+            split(program, ".")[0] != "trash"
             count(action.target.written) > 0
         }"#,
     );
@@ -161,7 +176,7 @@ fn the_interpreter_starts_only_for_an_action_that_passes_a_rules_opening_tests()
         ("/target/place", json!("project")),
         ("/recursive", json!(false)),
         ("/target/protected", json!(true)),
-        ("/program", json!("trash")),
+        ("/program", json!("Trash.exe")),
     ] {
         let mut miss = hit.clone();
         *miss.pointer_mut(pointer).unwrap() = value;

@@ -1,5 +1,6 @@
 //! The tests that a rule opens with.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -10,12 +11,14 @@ use serde_json::Value;
 
 use super::paths::Values;
 use super::scope::Scope;
+use super::views::View;
 use crate::rego::builtins::Patterns;
 use crate::rego::syntax;
 
 /// A statement that tests one path within `input`.
 pub(super) struct Guard {
     path: usize,
+    views: Vec<View>,
     test: Test,
     negated: bool,
 }
@@ -39,7 +42,9 @@ enum Test {
     Each,
     /// `path[i]` and any other `some … in path`: they need a member.
     HasMembers,
-    /// `x := path`, and any other use that needs a value.
+    /// `x := path`, after which guards may test `x`.
+    Names,
+    /// Any other assignment, which needs a value too.
     Exists,
 }
 
@@ -67,7 +72,11 @@ pub(super) fn opening<'a>(
 /// a `some` must do so for every member.
 pub(super) fn rules_out(mut guards: &[Guard], values: &Values<'_>, member: usize) -> bool {
     while let Some((guard, rest)) = guards.split_first() {
-        let value = values.get(guard.path, member);
+        let value = match values.get(guard.path, member).map(|value| guard.view(value)) {
+            Some(None) => return false,
+            value => value.flatten(),
+        };
+        let value = value.as_deref();
         if let (Test::Each, Some(Value::Array(members))) = (&guard.test, value) {
             return (0..members.len()).all(|member| rules_out(rest, values, member));
         }
@@ -88,26 +97,41 @@ impl Guard {
         if !statement.with_mods.is_empty() {
             return None;
         }
-        let ((subject, test), negated) = match &statement.literal {
+        let (expr, negated) = match &statement.literal {
             Literal::SomeIn { key, value, collection, .. } => {
-                let path = scope.input_path(collection)?;
-                let is_bound = key.is_none() && scope.bind(value, path);
+                let (path, views) = scope.subject(collection)?;
+                let is_bound = key.is_none() && scope.bind_member(value, path);
                 let test = if is_bound { Test::Each } else { Test::HasMembers };
-                return Some(Self { path, test, negated: false });
+                return Some(Self { path, views, test, negated: false });
             }
-            Literal::Expr { expr, .. } => (Test::of(expr, scope, patterns)?, false),
-            Literal::NotExpr { expr, .. } => (Test::of(expr, scope, patterns)?, true),
+            Literal::Expr { expr, .. } => (expr, false),
+            Literal::NotExpr { expr, .. } => (expr, true),
             Literal::SomeVars { .. } | Literal::Every { .. } => return None,
         };
-        if negated && matches!(test, Test::HasMembers | Test::Exists) {
+        if let (Expr::AssignExpr { op: AssignOp::ColEq, lhs, rhs, .. }, false) = (&**expr, negated) {
+            let (path, views) = scope.subject(rhs)?;
+            let test = if scope.bind(lhs, rhs) { Test::Names } else { Test::Exists };
+            return Some(Self { path, views, test, negated });
+        }
+        let (subject, test) = Test::of(expr, scope, patterns)?;
+        if negated && matches!(test, Test::HasMembers) {
             return None;
         }
-        Some(Self { path: scope.input_path(subject)?, test, negated })
+        let (path, views) = scope.subject(subject)?;
+        Some(Self { path, views, test, negated })
+    }
+
+    /// What is tested of `value`, unless only the interpreter can tell.
+    fn view<'a>(&self, value: &'a Value) -> Option<Cow<'a, Value>> {
+        (self.views.iter()).try_fold(Cow::Borrowed(value), |it, view| view.apply(&it).map(Cow::Owned))
     }
 
     /// `None` where the statement might fail with an error, which must not be hidden.
     fn passes(&self, value: Option<&Value>) -> Option<bool> {
         let Some(value) = value else {
+            if self.negated && !self.views.is_empty() {
+                return None;
+            }
             // Only these keep their operands inside a `not`.
             return Some(
                 self.negated
@@ -126,6 +150,7 @@ impl Guard {
             Test::Matches(regex) => regex.is_match(value.as_str()?),
             Test::Text(test, constant) => test(value.as_str()?, constant),
             Test::HasMembers => return value.as_array()?.is_empty().then_some(false),
+            Test::Names => true,
             Test::Each | Test::Exists => return None,
         };
         Some(holds != self.negated)
@@ -157,7 +182,6 @@ impl Test {
             Expr::Membership { key: None, value, collection, .. } => {
                 Some((value, Self::one_of(syntax::strings(scope.constant(collection))?)))
             }
-            Expr::AssignExpr { op: AssignOp::ColEq, rhs, .. } => Some((rhs, Self::Exists)),
             Expr::RefBrack { refr, index, .. } if matches!(**index, Expr::Number { .. }) => {
                 Some((refr, Self::HasMembers))
             }

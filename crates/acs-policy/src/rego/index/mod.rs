@@ -7,6 +7,7 @@
 mod guard;
 mod paths;
 mod scope;
+mod views;
 
 use std::sync::OnceLock;
 

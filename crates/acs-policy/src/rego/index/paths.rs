@@ -7,7 +7,7 @@ use crate::Input;
 #[derive(Default)]
 pub(super) struct Paths(Vec<Path>);
 
-#[derive(PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Path {
     /// The number of the array whose members `names` start from. Otherwise they start from `input`.
     pub(super) within: Option<usize>,

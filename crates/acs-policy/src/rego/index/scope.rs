@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use regorus::unstable::{Expr, Module, Ref, Rule};
 
 use super::paths::{Path, Paths};
+use super::views::View;
 use crate::rego::syntax;
 
 /// Aliases of aliases are followed this far, which also ends a cycle.
@@ -18,9 +19,18 @@ pub(super) struct Scope<'a> {
     imported: HashSet<String>,
     /// Names that the current rule declares.
     locals: HashSet<String>,
-    /// The one of them that runs over an array, and the number of that array's path.
-    member: Option<(String, usize)>,
+    /// Those of them that stand for a part of `input`.
+    bound: HashMap<String, Operand>,
+    /// Whether one of those runs over an array.
+    has_member: bool,
     paths: Paths,
+}
+
+/// A path within `input`, and the views that are taken of it, the innermost first.
+#[derive(Clone, Default)]
+struct Operand {
+    path: Path,
+    views: Vec<View>,
 }
 
 impl<'a> Scope<'a> {
@@ -41,39 +51,51 @@ impl<'a> Scope<'a> {
 
     pub(super) fn enter(&mut self, rule: &Rule) {
         self.locals = syntax::locals(rule);
-        self.member = None;
+        self.bound.clear();
+        self.has_member = false;
     }
 
     /// Notes that `pattern` runs over the members of `array`, if it is a rule's first such variable.
-    pub(super) fn bind(&mut self, pattern: &Expr, array: usize) -> bool {
-        let (Expr::Var { span, .. }, None) = (pattern, &self.member) else { return false };
-        self.member = Some((span.text().to_owned(), array));
+    pub(super) fn bind_member(&mut self, pattern: &Expr, array: usize) -> bool {
+        let (Expr::Var { span, .. }, false) = (pattern, self.has_member) else { return false };
+        let path = Path { within: Some(array), names: Vec::new() };
+        self.bound.insert(span.text().to_owned(), Operand { path, views: Vec::new() });
+        self.has_member = true;
         true
     }
 
-    /// The number of the path within `input` that `expr` certainly stands for.
-    pub(super) fn input_path(&mut self, expr: &Expr) -> Option<usize> {
-        let mut names = syntax::path(expr).filter(|path| path.is_whole)?.names;
-        if let Some((variable, array)) = &self.member
-            && names.first() == Some(variable)
-        {
-            return Some(
-                self.paths.number(Path { within: Some(*array), names: names.split_off(1) }),
-            );
+    /// Notes that `pattern` stands for `value`, if that is a variable and a part of `input`.
+    pub(super) fn bind(&mut self, pattern: &Expr, value: &'a Expr) -> bool {
+        let (Expr::Var { span, .. }, Some(operand)) = (pattern, self.operand(value, 0)) else {
+            return false;
+        };
+        self.bound.insert(span.text().to_owned(), operand);
+        true
+    }
+
+    /// The number of the path within `input` that `expr` certainly stands for, and its views.
+    pub(super) fn subject(&mut self, expr: &'a Expr) -> Option<(usize, Vec<View>)> {
+        let Operand { path, views } = self.operand(expr, 0)?;
+        (path != Path::default()).then(|| (self.paths.number(path), views))
+    }
+
+    /// `depth` counts the aliases that led here. Only at 0 is `expr` within the current rule.
+    fn operand(&self, expr: &'a Expr, depth: usize) -> Option<Operand> {
+        if let Some((text, view)) = View::of(expr, self) {
+            let mut operand = self.operand(text, depth)?;
+            operand.views.push(view);
+            return Some(operand);
         }
-        if self.locals.contains(names.first()?) {
-            return None;
-        }
-        for _ in 0..MAX_ALIAS_DEPTH {
-            let (root, rest) = names.split_first()?;
-            if root == "input" {
-                let path = Path { within: None, names: rest.to_vec() };
-                return (!rest.is_empty()).then(|| self.paths.number(path));
-            }
-            let aliased = syntax::path(self.value_of(root)?).filter(|path| path.is_whole)?.names;
-            names = [&aliased, rest].concat();
-        }
-        None
+        let names = syntax::path(expr).filter(|path| path.is_whole)?.names;
+        let (root, rest) = names.split_first()?;
+        let mut operand = match root.as_str() {
+            _ if depth == 0 && self.locals.contains(root) => self.bound.get(root)?.clone(),
+            "input" => Operand::default(),
+            _ if depth < MAX_ALIAS_DEPTH => self.operand(self.value_of(root)?, depth + 1)?,
+            _ => return None,
+        };
+        operand.path.names.extend_from_slice(rest);
+        (rest.is_empty() || operand.views.is_empty()).then_some(operand)
     }
 
     /// `expr`, or the value of the rule that it names.
