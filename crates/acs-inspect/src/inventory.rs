@@ -96,7 +96,17 @@ impl Inventory {
 
     /// The `agbom_hash` of the undated document, so equal inventories have equal hashes.
     pub fn hash(&self) -> Hash {
-        hash_of(json!(self.unhashed(None)))
+        // One component at a time, since the whole as a JSON value takes twenty times its length.
+        let outline =
+            json!({"agbom_version": AGBOM_VERSION, "agent": self.agent, "components": []});
+        let mut text = canonical(&outline);
+        let closing = text.split_off(text.len() - "]}".len());
+        for (index, component) in self.components().enumerate() {
+            text.extend((index > 0).then_some(b','));
+            text.extend(canonical(&json!(component)));
+        }
+        text.extend(closing);
+        Hash::of(&text)
     }
 
     fn unhashed(&self, generated_at: Option<Timestamp>) -> Agbom {

@@ -1,7 +1,7 @@
 //! Reading inventories back from a store.
 
 use acs_core::record::Record;
-use acs_core::wire::Disposition;
+use acs_core::wire::{Agbom, Disposition};
 use acs_inspect::Inventory;
 use uuid::Uuid;
 
@@ -32,6 +32,10 @@ pub fn inventories<E: From<StoreError>>(
         let Some(hash) = store.memo(key.hash())? else { return Ok(()) };
         let content = MemoKey::Content(serde_json::from_str(&hash).map_err(StoreError::from)?);
         let Some(text) = store.memo(content.hash())? else { return Ok(()) };
-        each(Kept { record, inventory: serde_json::from_str(&text).map_err(StoreError::from)? })
+        let Agbom { agent, components, .. } =
+            serde_json::from_str(&text).map_err(StoreError::from)?;
+        let inventory = Inventory::new(agent, components)
+            .map_err(|cause| StoreError(format!("a stored inventory is unusable: {cause}")))?;
+        each(Kept { record, inventory })
     })
 }
