@@ -108,13 +108,14 @@ impl Record {
     /// The record without its request, and the request, each as canonical JSON. They are kept
     /// apart so that the request can be dropped while the record stays as it was.
     pub fn to_stored(&self) -> (String, Option<String>) {
-        let record = json::canonical(&json!(Self { request: None, ..self.clone() }));
+        let record = json::canonical_text(&json!(Self { request: None, ..self.clone() }));
         let request = self.request.as_ref().map(|StoredRequest { params, redacted, outline }| {
             let outline =
                 outline.as_ref().map_or_else(String::new, |it| format!(r#""outline":{it},"#));
-            format!(r#"{{{outline}"params":{params},"redacted":{redacted}}}"#)
+            let redacted = if *redacted { "true" } else { "false" };
+            ["{", &outline, r#""params":"#, params.get(), r#","redacted":"#, redacted, "}"].concat()
         });
-        (String::from_utf8_lossy(&record).into_owned(), request)
+        (record, request)
     }
 
     /// The inverse of [`to_stored`](Self::to_stored).

@@ -23,6 +23,8 @@ use crate::places;
 use crate::server::{Acs, Server};
 
 const ROUNDS: usize = 5;
+/// The least throughput at 32 connections, as a multiple of OPA's.
+const MIN_RATIO: f64 = 2.0;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Part {
@@ -93,6 +95,7 @@ impl Bench {
         let opa = places::opa()?;
         let opa = self.on_server_core(|| Server::opa(&opa, &self.policy))?;
         let (same_policy, pack) = (self.guardian(Some(&self.policy))?, self.guardian(None)?);
+        let mut least = f64::MAX;
         for (connections, each) in [(32, 1500), (1, 5000)] {
             let mut rounds: [Vec<Timing>; 3] = Default::default();
             // The first round only warms up.
@@ -128,7 +131,11 @@ impl Bench {
                     rate(timings)
                 );
             }
+            if connections > 1 {
+                least = rate(&rounds[1]).min(rate(&rounds[2])) / rate(&rounds[0]);
+            }
         }
+        ensure!(least >= MIN_RATIO, "throughput is under {MIN_RATIO}× OPA's");
         Ok(())
     }
 

@@ -18,6 +18,12 @@ pub fn canonical(value: &Value) -> Vec<u8> {
     out
 }
 
+/// The same as a string.
+#[expect(clippy::expect_used, reason = "JSON is written in UTF-8")]
+pub fn canonical_text(value: &Value) -> String {
+    String::from_utf8(canonical(value)).expect("UTF-8")
+}
+
 pub(crate) fn write_value(out: &mut Vec<u8>, value: &Value) {
     match value {
         Value::Object(members) => write_object(out, members, |out, _, v| write_value(out, v)),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use acs_core::json::canonical;
+use acs_core::json::canonical_text;
 use acs_core::wire::{Component, ComponentType, DigestAlgorithm, Hash};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -104,6 +104,6 @@ fn flatten(name: String, value: Value, properties: &mut BTreeMap<String, String>
             }
         }
         Value::String(text) => drop(properties.insert(name, text)),
-        other => drop(properties.insert(name, String::from_utf8_lossy(&canonical(&other)).into())),
+        other => drop(properties.insert(name, canonical_text(&other))),
     }
 }

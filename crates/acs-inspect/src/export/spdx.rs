@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use acs_core::json::canonical;
+use acs_core::json::canonical_text;
 use acs_core::wire::{ComponentType, DigestAlgorithm};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -110,7 +110,7 @@ impl Graph {
     }
 
     fn write(&mut self, node: &Value) {
-        self.lines.push(String::from_utf8_lossy(&canonical(node)).into());
+        self.lines.push(canonical_text(node));
     }
 
     fn iri(&self, role: &str, name: &str) -> String {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use acs_core::json::canonical;
+use acs_core::json::canonical_text;
 use cedar_policy::RestrictedExpression as Expression;
 use serde_json::Value;
 
@@ -125,7 +125,7 @@ impl Record {
 pub(super) fn text(value: &Value) -> Cow<'_, str> {
     match value {
         Value::String(text) => text.into(),
-        other => String::from_utf8_lossy(&canonical(other)).into_owned().into(),
+        other => canonical_text(other).into(),
     }
 }
 

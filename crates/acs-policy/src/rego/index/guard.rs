@@ -108,7 +108,8 @@ impl Guard {
             Literal::NotExpr { expr, .. } => (expr, true),
             Literal::SomeVars { .. } | Literal::Every { .. } => return None,
         };
-        if let (Expr::AssignExpr { op: AssignOp::ColEq, lhs, rhs, .. }, false) = (&**expr, negated) {
+        if let (Expr::AssignExpr { op: AssignOp::ColEq, lhs, rhs, .. }, false) = (&**expr, negated)
+        {
             let (path, views) = scope.subject(rhs)?;
             let test = if scope.bind(lhs, rhs) { Test::Names } else { Test::Exists };
             return Some(Self { path, views, test, negated });
@@ -123,7 +124,8 @@ impl Guard {
 
     /// What is tested of `value`, unless only the interpreter can tell.
     fn view<'a>(&self, value: &'a Value) -> Option<Cow<'a, Value>> {
-        (self.views.iter()).try_fold(Cow::Borrowed(value), |it, view| view.apply(&it).map(Cow::Owned))
+        (self.views.iter())
+            .try_fold(Cow::Borrowed(value), |it, view| view.apply(&it).map(Cow::Owned))
     }
 
     /// `None` where the statement might fail with an error, which must not be hidden.
