@@ -7,6 +7,10 @@ use super::{admit, below, components, depth, is_within, resolve};
 use crate::symbolic::HOME;
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+/// What a folder is called when nothing in it is meant to last.
+const TEMPORARY_NAMES: [&str; 4] = ["tmp", "temp", "tmpdir", "scratch"];
+/// Where macOS and systemd make a temporary folder for each user.
+const TEMPORARY_BY_USER: [&str; 2] = ["/var/folders", "/run/user"];
 /// The folders that hold one home for each user.
 const HOMES: [&str; 2] = ["/home", "/Users"];
 const ROOT_HOME: &str = "/root";
@@ -89,14 +93,22 @@ impl Places {
     }
 
     fn temporary_folders(&self) -> impl Iterator<Item = &str> {
-        // A careless `TMPDIR` must not make the home or the system disposable.
+        // A repository can set `TMPDIR`, which must not make just any folder disposable.
         let is_sane = |folder: &&str| {
-            !is_within(unaliased(&self.home), folder)
+            is_meant_as_temporary(folder)
+                && !is_within(unaliased(&self.home), folder)
                 && !is_a_home(folder)
-                && !SYSTEM.contains(folder)
         };
         self.temp_dir.as_deref().map(unaliased).filter(is_sane).into_iter().chain(TEMPORARY)
     }
+}
+
+fn is_meant_as_temporary(folder: &str) -> bool {
+    let says_so = |name: &str| {
+        let name = name.trim_start_matches(['.', '_']);
+        TEMPORARY_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
+    };
+    components(folder).any(says_so) || TEMPORARY_BY_USER.iter().any(|it| is_within(folder, it))
 }
 
 /// Whether what follows a folder in a path leaves nothing of the folder out.

@@ -67,6 +67,18 @@ fn the_temporary_folder_is_believed_only_within_reason() {
     );
     assert_places(["/home/ada", "/srv/shop", "/home/ada"], &[("~/a", Home)]);
     assert_places(["/home/ada", "/srv/shop", "/usr"], &[("/usr/bin", System)]);
+    for (temp_dir, place) in [
+        ("/srv", Outside),
+        ("/home/ada/mail", Home),
+        ("/var/lib/postgresql", System),
+        ("/mnt/templates", Outside),
+        ("/srv/ci/_temp", Temporary),
+        ("/private/var/folders/zz/a1/T/", Temporary),
+        ("/run/user/1000", Temporary),
+    ] {
+        let rows = [("$TMPDIR/data", place), ("${TMPDIR:-/tmp}/data", place)];
+        assert_places(["/home/ada", "/work/shop", temp_dir], &rows);
+    }
 }
 
 #[test]
