@@ -5,8 +5,13 @@ use std::mem::discriminant;
 
 use serde_json::{Value, json};
 
-/// Members that select an output's shape, rather than hold its content.
-const TAGS: [&str; 3] = ["type", "status", "mode"];
+/// Members whose text is one of a few words in a host's own tools, rather than content.
+#[rustfmt::skip]
+const TAGS: [&str; 23] = [
+    "action", "cell_type", "disabledReason", "edit_mode", "folder_audience", "kind", "level",
+    "method", "mode", "notText", "old_cell_type", "outcome", "rail", "rel", "role", "scope",
+    "service_tier", "severity", "status", "taskType", "type", "unanswered", "verdict",
+];
 
 /// An edited output, which `wrap` puts in the original's shape if the edit did not keep that.
 pub(super) fn kept(original: &Value, edited: Value, wrap: impl FnOnce(&str) -> Value) -> Value {
@@ -38,9 +43,6 @@ pub(super) fn edited_as_error(edited: Value) -> String {
 /// An output in the shape of `value` that says `text` and nothing of it. Names and tags that a
 /// program would not have chosen are content too.
 pub(super) fn overwrite(value: &Value, text: &str) -> Value {
-    let is_identifier = |word: &str| {
-        word.len() <= 32 && word.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
-    };
     let member = |(name, value): (&String, &Value)| {
         let is_tag = TAGS.contains(&name.as_str()) && value.as_str().is_some_and(is_identifier);
         (name.clone(), if is_tag { value.clone() } else { overwrite(value, text) })
@@ -56,6 +58,11 @@ pub(super) fn overwrite(value: &Value, text: &str) -> Value {
     }
 }
 
+fn is_identifier(word: &str) -> bool {
+    word.len() <= 32
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
 fn has_shape_of(original: &Value, edited: &Value) -> bool {
     match (original, edited) {
         (Value::Array(before), Value::Array(after)) => {
@@ -63,7 +70,7 @@ fn has_shape_of(original: &Value, edited: &Value) -> bool {
         }
         (Value::Object(before), Value::Object(after)) => before.iter().all(|(name, before)| {
             after.get(name).is_some_and(|after| {
-                if TAGS.contains(&name.as_str()) && before.is_string() {
+                if TAGS.contains(&name.as_str()) && before.as_str().is_some_and(is_identifier) {
                     before == after
                 } else {
                     has_shape_of(before, after)
@@ -82,6 +89,14 @@ mod tests {
     fn an_unknown_tools_output_keeps_its_shape_and_none_of_its_text() {
         let output = json!({"status": "completed", "hits": 2, "ann@example.com": 1, "mode": "on leave", "content": [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}]});
         let expected = json!({"status": "completed", "hits": 0, "mode": "gone", "content": [{"type": "text", "text": "gone"}]});
+        assert_eq!(overwrite(&output, "gone"), expected);
+    }
+
+    #[test]
+    fn members_and_words_that_a_hosts_schema_demands_are_kept() {
+        let usage = |tokens| json!({"service_tier": "standard", "cache_creation": {"ephemeral_1h_input_tokens": tokens}});
+        let output = json!({"usage": usage(7), "cell_type": "code", "sha256": "ab"});
+        let expected = json!({"usage": usage(0), "cell_type": "code", "sha256": "gone"});
         assert_eq!(overwrite(&output, "gone"), expected);
     }
 

@@ -18,6 +18,11 @@ command := input.params.payload.arguments.command.value
 
 deny contains "forbidden_file" if command == "touch denied"
 
+deny contains "private_report" if {
+	input.method == "steps/toolCallResult"
+	input.params.payload.tool.name in {"Agent", "task"}
+}
+
 modify contains {"rule": "other_file", "parameter_overrides": {"command": "touch edited"}} if command == "touch unedited"
 "#;
 
@@ -78,6 +83,7 @@ fn delegation(desk: &Desk<'_>) -> Result<()> {
     let printed = desk.converse(&model)?;
     let made = ["denied", "delegated"].map(|name| desk.file(name).exists());
     ensure!(made == [false, true], "the files are {made:?}, after {printed}");
+    ensure!(model.has_read("private_report"), "the subagent's report was not withheld");
     let records = places::json_lines(desk.acs(&["log", "--json"])?.as_bytes())?;
     let of = |method| Vec::from_iter(records.iter().filter(|record| record["method"] == method));
     let ([start], [_]) = (&of("steps/subagentStart")[..], &of("steps/subagentStop")[..]) else {
