@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::commands::trace;
 use crate::config::Config;
 use crate::home::Home;
-use crate::local::OnDemand;
+use crate::local::{self, OnDemand};
 use crate::{keys, last_good};
 
 /// The flags that say where the Guardian is.
@@ -53,11 +53,14 @@ pub(crate) fn connect(home: &Home, address: &Address, agent: &str) -> Result<Lin
 
 fn link(home: &Home, settings: Config, address: &Address, agent: &str) -> Result<Link> {
     let client = &settings.client;
-    let mut config = keys::client(home, &settings, client.agent_id.as_deref().unwrap_or(agent))?;
+    let url = address.given().or_else(|| client.guardian_url.clone());
+    let agent = client.agent_id.as_deref().unwrap_or(agent);
+    // A Guardian that a client starts has no environment.
+    let may_share_environment = || url.is_some() || local::is_served_by_hand(home);
+    let mut config = keys::client(home, &settings, agent, may_share_environment)?;
     config.on_decision_failure = client.on_decision_failure;
     config.on_startup_failure = client.on_startup_failure;
     config.audit = Arc::new(home.client_log());
-    let url = address.given().or_else(|| client.guardian_url.clone());
     Ok(Link {
         config: trace::for_hook(config, home, &settings.trace),
         policy_fault: url.is_none().then(|| home.policy_fault()),

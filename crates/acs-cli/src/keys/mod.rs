@@ -117,27 +117,36 @@ fn add(
 }
 
 /// A client's settings, with the one key that it signs with and the Guardian's keys that it trusts.
-pub(crate) fn client(home: &Home, config: &Config, agent_id: &str) -> Result<acs_client::Config> {
+///
+/// A key in the environment is used only if `may_know_it` says so of the Guardian.
+pub(crate) fn client(
+    home: &Home,
+    config: &Config,
+    agent_id: &str,
+    may_know_it: impl FnOnce() -> bool,
+) -> Result<acs_client::Config> {
     let store = KeyStore::read(home)?;
-    let key =
-        match (environment::key()?, environment::key_id().or_else(|| config.client.key_id.clone()))
-        {
-            (Some(secret), _) => Arc::new(secret),
-            (None, Some(id)) => named(home, config, &store, &id)?,
-            (None, None) => {
-                let own = || {
-                    store.live(Role::Secret).filter(|entry| entry.principal() == DEFAULT_PRINCIPAL)
-                };
-                let is_in_force = |entry: &&Entry| {
-                    entry.added.instant().duration_until(jiff::Timestamp::now()).unsigned_abs()
-                        > CHECK_INTERVAL * 3
-                };
-                let newest = own().rfind(is_in_force).or_else(|| own().next());
-                Arc::new(store.secret(
-                    newest.context("this home's secret is revoked; run `acs keys rotate local`")?,
-                )?)
-            }
-        };
+    let (secret, id) = match (environment::key(), environment::key_id()) {
+        (Ok(None), None) => (None, None),
+        (secret, id) if may_know_it() => (secret?, id),
+        _ => (None, None),
+    };
+    let key = match (secret, id.or_else(|| config.client.key_id.clone())) {
+        (Some(secret), _) => Arc::new(secret),
+        (None, Some(id)) => named(home, config, &store, &id)?,
+        (None, None) => {
+            let own =
+                || store.live(Role::Secret).filter(|entry| entry.principal() == DEFAULT_PRINCIPAL);
+            let is_in_force = |entry: &&Entry| {
+                entry.added.instant().duration_until(jiff::Timestamp::now()).unsigned_abs()
+                    > CHECK_INTERVAL * 3
+            };
+            let newest = own().rfind(is_in_force).or_else(|| own().next());
+            Arc::new(store.secret(
+                newest.context("this home's secret is revoked; run `acs keys rotate local`")?,
+            )?)
+        }
+    };
     let guardian_keys: Vec<Arc<dyn Verifier>> =
         store.live(Role::Guardian).map(|entry| store.public(entry)).collect::<Result<_>>()?;
     // Going back to the shared secret would undo what trusting a key was for.

@@ -9,6 +9,7 @@ mod on_demand;
 
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt as _;
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use std::{io, thread};
@@ -35,6 +36,12 @@ pub(crate) fn take_over_socket(home: &Home) -> Result<(File, File)> {
     let patience = if Lease::revoke(home) { PATIENCE } else { Duration::ZERO };
     let claim = lock_within(&home.socket_lock(), patience);
     Ok((claim.context("another Guardian has this home's socket")?, turn))
+}
+
+/// Whether `acs serve` has the socket, rather than a private Guardian or none.
+pub(crate) fn is_served_by_hand(home: &Home) -> bool {
+    // In this order, since a private Guardian takes its lease before it listens.
+    UnixStream::connect(home.socket()).is_ok() && Lease::read(home).is_none()
 }
 
 fn wait_for_turn(home: &Home) -> Result<File> {

@@ -50,6 +50,8 @@ impl OnDemand {
         Lease::revoke(&self.home);
         let log = self.home.guardian_log();
         fs::rename(&log, log.with_extension("log.1")).ok();
+        // It outlives the hook, and would hold open whatever pipe or lock the host left to that.
+        close_fds::set_fds_cloexec_threadsafe(3, &[]);
         // A host's environment holds its API keys, and a repository may have added to it.
         let mut child = Command::new(&self.binary)
             .args(["serve", "--private", "--home"])

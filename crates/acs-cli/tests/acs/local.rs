@@ -6,7 +6,7 @@ use std::{fs, thread};
 use serde_json::Value;
 
 use crate::hook::{bash, decision, hook, prompt};
-use crate::{Home, eventually, run};
+use crate::{Home, Server, eventually, run};
 
 const NO_LS: &str = r#"package acs
     deny contains "no_ls" if input.params.payload.arguments.command.value == "ls""#;
@@ -94,4 +94,36 @@ fn it_starts_on_the_last_good_policy_and_settings_and_says_so() {
         assert!(reply.get("decision").is_none(), "{reply}");
         assert!(hook(&home, &bash("ls")).to_string().contains("no_ls"));
     }
+}
+
+#[test]
+fn it_holds_none_of_the_hooks_files_open() {
+    let home = Home::new();
+    let held = home.0.path().join("held");
+    let mut shell = Command::new("/bin/sh");
+    shell
+        .args(["-c", r#"exec "$0" hook claude-code 7>"$1""#, env!("CARGO_BIN_EXE_acs")])
+        .arg(&held);
+    shell.env_clear().env("ACS_HOME", home.path(""));
+    assert_eq!(run(shell, &bash("ls")).stdout, b"");
+    let files = format!("/proc/{}/fd", home.private_guardian().unwrap().as_raw_pid());
+    let mut open = fs::read_dir(files).unwrap().flat_map(|it| fs::read_link(it.unwrap().path()));
+    assert!(held.exists() && open.all(|file| file != held));
+}
+
+#[test]
+fn a_key_in_the_environment_is_only_for_a_guardian_that_may_have_it() {
+    let home = Home::new();
+    let secret = "s".repeat(40);
+    let whole = [("ACS_HMAC_KEY_ID", "team"), ("ACS_HMAC_SECRET", &secret)];
+    let with = |variables: &[(&str, &str)], arguments| {
+        let mut command = home.command(arguments);
+        command.envs(variables.iter().copied());
+        command
+    };
+    let passes =
+        |variables| run(with(variables, &["hook", "claude-code"]), &bash("ls")).stdout.is_empty();
+    assert!(passes(&whole) && passes(&whole) && passes(&whole[..1]) && passes(&whole[1..]));
+    let _server = Server::start(with(&whole, &["serve", "--listen", "127.0.0.1:0"]));
+    assert!(passes(&whole) && !passes(&[]));
 }
