@@ -8,6 +8,7 @@ use std::{env, path};
 
 use acs_client::audit;
 use acs_core::wire::Hash;
+pub(crate) use acs_hosts::files::replace as replace_file;
 use anyhow::{Context as _, Result};
 use zeroize::Zeroizing;
 
@@ -166,16 +167,6 @@ pub(crate) fn create_file(
         Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => Ok(None),
         Err(failed) => Err(failed.error),
     }
-}
-
-/// Makes the file's new content appear whole and durably.
-pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(content)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(folder)?.sync_all()
 }
 
 pub(crate) fn new_secret() -> io::Result<String> {

@@ -1,9 +1,6 @@
 //! What one event's process leaves for the next.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::fs::{File, OpenOptions};
-use std::io::{self, Read as _, Seek as _, Write as _};
-use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use acs_client::Session;
@@ -13,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::parts::{Part, Parts};
-use crate::{Call, Event};
+use crate::{Call, Event, Host, Occurrence};
 
 /// Calls that were refused or interrupted never get a result, so only the latest are kept.
 const MAX_OPEN_CALLS: usize = 256;
@@ -28,8 +25,9 @@ pub(crate) const MAIN: &str = "main";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Conversation {
-    /// The conversation that this is a subagent of, and which has all of its state.
-    pub(crate) part_of: Option<String>,
+    pub(crate) past: Past,
+    /// Whether its file could not be read once, so that a running subagent may be unknown.
+    pub(crate) was_lost: bool,
     pub(crate) threads: BTreeMap<String, Thread>,
     /// The subagents that have been announced and have not ended, the oldest first.
     pub(crate) spawns: Vec<Spawn>,
@@ -40,6 +38,20 @@ pub(crate) struct Conversation {
     /// The warning that the user has been given, while it holds.
     pub(crate) warned: Option<Hash>,
     passed: VecDeque<Passed>,
+}
+
+/// What the model may have read before the conversation's first event here.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Past {
+    /// Nothing.
+    #[default]
+    Empty,
+    /// Anything, unless the Guardian turns out to know the conversation.
+    Unseen,
+    /// Whatever the conversation that it is a copy of had read. The Guardian has yet to hear that.
+    Copied,
+    /// The same, and the Guardian has heard.
+    Declared,
 }
 
 /// One agent's sessions, one after the other.
@@ -92,38 +104,29 @@ struct Passed {
     seen_by: Vec<String>,
 }
 
-/// A conversation's file, locked until this is dropped. Parallel calls run their hooks at once.
-pub(crate) struct Locked(File);
-
-impl Locked {
-    pub(crate) fn open(folder: &Path, host: &str, url: Option<&str>, id: &str) -> io::Result<Self> {
-        // The id is the host's to choose, so it never becomes a path.
-        let name = format!("{host}-{:.32}.json", Hash::of(json!([url, id]).to_string().as_bytes()));
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let file =
-            options.read(true).write(true).create(true).truncate(false).open(folder.join(name))?;
-        file.lock()?;
-        Ok(Self(file))
-    }
-
-    /// A new file, or one that a crash tore, starts afresh. The Guardian has what matters.
-    pub(crate) fn read(&mut self) -> io::Result<Conversation> {
-        let mut bytes = Vec::new();
-        self.0.read_to_end(&mut bytes)?;
-        Ok(serde_json::from_slice(&bytes).unwrap_or_default())
-    }
-
-    pub(crate) fn write(&mut self, conversation: &Conversation) -> io::Result<()> {
-        let bytes = serde_json::to_vec(conversation)?;
-        self.0.rewind()?;
-        self.0.write_all(&bytes)?;
-        self.0.set_len(bytes.len() as u64)
-    }
-}
-
 impl Conversation {
+    /// One whose file cannot be read.
+    pub(crate) fn lost() -> Self {
+        Self { past: Past::Unseen, was_lost: true, ..Self::default() }
+    }
+
+    pub(crate) fn note_past(&mut self, host: &Host, occurrence: &Occurrence) {
+        let has_a_past = match occurrence {
+            Occurrence::Resumed | Occurrence::Compacting(_) | Occurrence::Compacted(_) => true,
+            Occurrence::Prompt { .. } => host.resumes_in_silence(),
+            _ => false,
+        };
+        match self.past {
+            Past::Empty | Past::Unseen if *occurrence == Occurrence::Forked => {
+                self.past = Past::Copied;
+                // Only a session's start can say so, and another event may have come first.
+                self.threads.get_mut(MAIN).into_iter().for_each(Thread::leave_session);
+            }
+            Past::Empty if has_a_past && self.threads.is_empty() => self.past = Past::Unseen,
+            _ => {}
+        }
+    }
+
     /// Whether another installation has just let this very event through. Judging it again would
     /// record it twice, and ask again for a grant that has been spent.
     pub(crate) fn has_passed(&mut self, event: Hash, installation: &str) -> bool {

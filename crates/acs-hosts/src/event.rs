@@ -56,8 +56,10 @@ pub struct Model {
 /// What happened.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Occurrence {
-    /// The conversation or the subagent started, or was resumed.
+    /// The conversation or the subagent started.
     Started,
+    /// The conversation goes on from where it was left.
+    Resumed,
     /// The conversation started as a copy of another, which the host does not name.
     Forked,
     /// A prompt is about to reach the model.
@@ -146,6 +148,21 @@ pub enum Response {
     },
     /// Stop the action, or withhold the output, for this reason.
     Block(String),
+}
+
+impl Occurrence {
+    /// A conversation's start, from the `source` that hosts give for it.
+    pub(crate) fn start(source: Option<&str>) -> Self {
+        match source {
+            None | Some("startup" | "clear" | "new") => Self::Started,
+            Some("fork") => Self::Forked,
+            Some(_) => Self::Resumed,
+        }
+    }
+
+    pub(crate) fn is_start(&self) -> bool {
+        matches!(self, Self::Started | Self::Resumed | Self::Forked)
+    }
 }
 
 impl Call {

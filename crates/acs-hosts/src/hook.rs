@@ -9,10 +9,13 @@ use acs_client::{Config, blocking};
 use acs_core::facts::Workspace;
 use acs_core::wire::HookKind;
 
-use crate::conversation::{Conversation, Locked};
+use crate::conversation::Conversation;
 use crate::flow::Flow;
 use crate::handover::Handover;
-use crate::{Call, Event, Host, Occurrence, Places, Reply, Response, Subagent, warning, workspace};
+use crate::{
+    Call, Conversations, Event, Host, Occurrence, Places, Reply, Response, Subagent, warning,
+    workspace,
+};
 
 pub(crate) type Client = blocking::Client<Arc<dyn BlockingTransport>>;
 
@@ -43,55 +46,47 @@ pub struct Hook {
     pub config: Config,
     /// The way to the Guardian.
     pub transport: Arc<dyn BlockingTransport>,
-    /// An existing, private folder for what one event leaves for the next.
-    pub state_folder: PathBuf,
+    /// What one event leaves for the next.
+    pub conversations: Conversations,
     /// The folder of the hook's own settings and keys, which policy keeps the agent out of.
     pub home: Option<PathBuf>,
-    /// Which one this is, if the host may run several for the same event.
-    pub installation: Option<Installation>,
+    /// What tells this one from the others, if the host may run several for the same event.
+    pub installation: Option<String>,
     /// Why `config` comes from earlier settings than the present ones, if it does.
     pub settings_fault: Option<String>,
     /// The file in which a Guardian on this machine says why its policy is out of date.
     pub policy_fault: Option<PathBuf>,
 }
 
-/// One of the places where the hook is installed.
-pub struct Installation {
-    /// Tells it from the others.
-    pub name: String,
-    /// The URL that it is pinned to. Those for different Guardians share no state.
-    pub url: Option<String>,
-}
-
 impl Hook {
     /// Decides what the host should do about `event`. Whatever goes wrong blocks it.
     pub fn judge(&self, host: &Host, event: &Event) -> Reply {
         self.judge_locked(host, event).unwrap_or_else(|cause| {
-            let folder = self.state_folder.display();
+            let folder = self.conversations.folder.display();
             Reply::undecided(event, &format!("acs cannot keep its state in {folder}: {cause}"))
         })
     }
 
     fn judge_locked(&self, host: &Host, event: &Event) -> io::Result<Reply> {
-        let url = self.installation.as_ref().and_then(|it| it.url.as_deref());
-        let open = |id: &str| -> io::Result<_> {
-            let mut file = Locked::open(&self.state_folder, host.name, url, id)?;
-            Ok((file.read()?, file))
-        };
+        let all = &self.conversations;
         let (mut id, mut subagent) =
             (event.setting.conversation.clone(), event.setting.subagent.clone());
         if let Some(Subagent { id: Some(own), has_own_conversation: true, .. }) = &subagent
             && *own != id
         {
-            let (mut conversation, mut file) = open(own)?;
-            conversation.part_of = Some(id.clone());
-            file.write(&conversation)?;
+            all.set_parent(host, own, &id)?;
         }
         for _ in 0..MAX_NESTING {
-            let (mut conversation, mut file) = open(&id)?;
-            let Some(parent) = conversation.part_of.take() else {
+            let Some(parent) = all.parent(host, &id)? else {
+                let (mut conversation, mut file) = all.open(host, &id)?;
+                conversation.note_past(host, &event.occurrence);
                 let reply = self.judge_in(&mut conversation, &id, subagent.as_ref(), host, event);
-                return file.write(&conversation).map(|()| reply);
+                file.write(&conversation)?;
+                if event.occurrence.is_start() {
+                    // Old files harm no decision.
+                    all.prune().ok();
+                }
+                return Ok(reply);
             };
             let id = Some(std::mem::replace(&mut id, parent));
             subagent.get_or_insert(Subagent {
@@ -111,7 +106,7 @@ impl Hook {
         host: &Host,
         event: &Event,
     ) -> Reply {
-        let sighting = self.installation.as_ref().map(|it| (event.fingerprint(), &*it.name));
+        let sighting = self.installation.as_deref().map(|name| (event.fingerprint(), name));
         if sighting.is_some_and(|(event, name)| conversation.has_passed(event, name)) {
             return Response::Proceed.into();
         }
@@ -123,7 +118,7 @@ impl Hook {
         let flow = Flow {
             config: self.config_for(host, event, pinned),
             transport: &self.transport,
-            handover: Handover::within(&self.state_folder),
+            handover: Handover::within(&self.conversations.folder),
             places: Places::around(pinned.project_root.as_deref()),
             host,
             event,
@@ -142,8 +137,9 @@ impl Hook {
     }
 
     fn config_for(&self, host: &Host, event: &Event, pinned: &Workspace) -> Config {
-        let guard_home = self.home.as_deref().and_then(Path::to_str).map(str::to_owned);
-        let now = Workspace { cwd: event.setting.cwd.clone(), guard_home, ..pinned.clone() };
+        let guard_home = self.home.as_deref().and_then(workspace::real_path);
+        let cwd = event.setting.cwd.as_deref().map(Path::new).and_then(workspace::real_path);
+        let now = Workspace { cwd, guard_home, ..pinned.clone() };
         let mut config = self.config.clone();
         config.platform = Some(host.name.to_owned());
         config.hooks = HOOKS.into_iter().filter(|hook| !host.lacks.contains(hook)).collect();

@@ -19,6 +19,7 @@
 
 mod conversation;
 mod event;
+pub mod files;
 mod flow;
 mod handover;
 mod hook;
@@ -33,12 +34,14 @@ mod places;
 mod refusal;
 mod settings;
 mod skills;
+mod state;
 mod warning;
 pub mod workspace;
 
 pub use event::{Call, Event, Model, Occurrence, Powers, Reply, Response, Setting, Subagent};
-pub use hook::{Hook, Installation};
+pub use hook::Hook;
 pub use hosts::{
     CLAUDE_CODE, CODEX, COPILOT, CURSOR, GEMINI_CLI, HOSTS, Host, OPENCODE, Unreadable,
 };
 pub use places::Places;
+pub use state::Conversations;

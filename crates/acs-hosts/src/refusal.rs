@@ -47,7 +47,7 @@ pub(crate) fn explain(refusal: &Refusal) -> String {
     let way_on = |answer: &Answer| {
         let only = named_approver(answer).map(|name| format!(" Only `{name}` may approve it."));
         let how = refusal.approval().map(|approval| {
-            format!(" An approver can run `acs approvals approve {:.8}`. Then make the very same call again.", approval.id)
+            format!(" An approver can run `acs approvals approve {:.8} --as NAME`, or without `--as` if they have a token. Then make the very same call again.", approval.id)
         });
         format!("{}{}{}", grounds(answer), how.unwrap_or_default(), only.unwrap_or_default())
     };

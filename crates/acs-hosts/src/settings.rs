@@ -1,17 +1,49 @@
 //! Reading a host's settings.
 
-use std::fs;
+use std::collections::BTreeSet;
+use std::io;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
+use jsonc_parser::cst::{CstNode, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
+use crate::files;
+
 pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
+/// Claude Code keeps its history beside its list of servers.
+const MAX_BYTES: u64 = 64 << 20;
 
 /// The settings in a file, if it is there and can be read.
 pub(crate) fn read(path: &Path) -> Option<Value> {
-    parse(path, &fs::read_to_string(path).ok()?).ok()
+    parse(path, &text_of(path).ok()?).ok()
+}
+
+pub(crate) fn text_of(path: &Path) -> io::Result<String> {
+    files::read_text(path, MAX_BYTES)
+}
+
+/// Refuses JSON that has a member twice where hooks are set. Hosts differ on which of them counts.
+pub(crate) fn check_unambiguous(text: &str) -> Result<(), String> {
+    let top = json_tree(text.trim_start_matches(BYTE_ORDER_MARK))?.object_value();
+    let is_of_hooks =
+        |it: &CstObjectProp| it.decoded_name().is_some_and(|it| it.starts_with("hooks"));
+    let members = top.iter().flat_map(|top| top.properties()).filter(is_of_hooks);
+    repeated(members).map_or(Ok(()), |name| Err(format!("it has `{name:.40}` twice; merge them")))
+}
+
+/// A name that two of these members have, or two members of an object within them.
+fn repeated(members: impl IntoIterator<Item = CstObjectProp>) -> Option<String> {
+    fn within(node: CstNode) -> Option<String> {
+        match node.as_object() {
+            Some(object) => repeated(object.properties()),
+            None => node.as_array()?.elements().into_iter().find_map(within),
+        }
+    }
+    let mut names = BTreeSet::new();
+    members
+        .into_iter()
+        .find_map(|it| names.replace(it.decoded_name()?).or_else(|| within(it.value()?)))
 }
 
 /// The error gives a place and quotes nothing, since settings hold secrets.

@@ -1,18 +1,19 @@
 //! Finding a skill on the disk, and its digest.
 
-use std::fs::{self, File};
-use std::io::{self, Read as _};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use acs_core::wire::{Digest, DigestAlgorithm, Hash};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::{Host, Places};
+use crate::{Host, Places, files};
 
 const MANIFEST: &str = "SKILL.md";
 /// A plugin's skill is at `MARKET/PLUGIN/VERSION/skills/NAME/SKILL.md`.
 const MAX_DEPTH: usize = 6;
+/// A link in a folder of skills may lead to the whole disk.
+const MAX_SEARCHED: usize = 200_000;
 const MAX_FILES: usize = 20_000;
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
@@ -35,21 +36,27 @@ impl Skill {
         // What comes before a colon is a plugin or a folder.
         let name = name.trim().trim_start_matches('/').rsplit(':').next().unwrap_or_default();
         let folders = host.skill_folders.iter().filter_map(|&it| places.find(&host.own_folder, it));
-        let files = folders.flat_map(|folder| {
+        let mut entries = folders.flat_map(|folder| {
             let walk = WalkDir::new(folder).max_depth(MAX_DEPTH).follow_links(true);
             let is_own =
                 |entry: &DirEntry| !is_history(entry) && entry.file_name() != "node_modules";
             walk.sort_by_file_name().into_iter().filter_entry(is_own).flatten()
         });
         let mut found: Vec<Self> = Vec::new();
-        for file in files.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path) {
+        let searched = entries.by_ref().take(MAX_SEARCHED);
+        for file in searched.filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path) {
             if let Some(root) = root_if_named(&file, name) {
                 let skill = Self::read(root, &file)?;
                 found.retain(|other| other.digest != skill.digest);
                 found.push(skill);
             }
         }
-        Ok(found)
+        match entries.next() {
+            Some(_) => Err(io::Error::other(format!(
+                "the folders of skills hold over {MAX_SEARCHED} files"
+            ))),
+            None => Ok(found),
+        }
     }
 
     /// A one-line member of the manifest's front matter.
@@ -75,9 +82,10 @@ impl Skill {
         files.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
         let (mut listing, mut room) = (String::new(), MAX_BYTES);
         for file in &files {
-            room = room.checked_sub(file.metadata()?.len()).ok_or_else(|| too_large(root))?;
+            let content = content_of(file, room, root)?;
+            room -= content.len() as u64;
             let name = file.strip_prefix(base).unwrap_or(file).display().to_string();
-            listing += &format!("{}  {}\n", Hash::of(&fs::read(file)?), name.replace('\n', "\\n"));
+            listing += &format!("{}  {}\n", Hash::of(&content), name.replace('\n', "\\n"));
         }
         let path = percent_encode(root.as_os_str().as_encoded_bytes(), NOT_IN_A_PATH);
         Ok(Self {
@@ -112,11 +120,14 @@ fn front_matter<'a>(text: &'a str, member: &str) -> Option<&'a str> {
 }
 
 fn text_of(manifest: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    match File::open(manifest)?.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes)? as u64 {
-        0..=MAX_MANIFEST_BYTES => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-        _ => Err(too_large(manifest)),
-    }
+    Ok(String::from_utf8_lossy(&content_of(manifest, MAX_MANIFEST_BYTES, manifest)?).into_owned())
+}
+
+fn content_of(file: &Path, room: u64, skill: &Path) -> io::Result<Vec<u8>> {
+    files::read(file, room).map_err(|cause| match cause.kind() {
+        ErrorKind::FileTooLarge => too_large(skill),
+        _ => cause,
+    })
 }
 
 fn is_history(entry: &DirEntry) -> bool {

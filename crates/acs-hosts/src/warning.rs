@@ -17,11 +17,7 @@ pub(crate) fn due(
     let hash = warning.as_ref().map(|warning| Hash::of(warning.as_bytes()));
     let is_news = std::mem::replace(&mut conversation.warned, hash) != hash;
     warning.filter(|_| {
-        is_news
-            || matches!(
-                occurrence,
-                Occurrence::Started | Occurrence::Forked | Occurrence::Prompt { .. }
-            )
+        is_news || occurrence.is_start() || matches!(occurrence, Occurrence::Prompt { .. })
     })
 }
 

@@ -1,17 +1,20 @@
 //! `acs hook`. Hosts take a crash or a timeout for consent, so neither may happen in the open.
 
 use std::io::{self, Read as _, Write as _};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{panic, thread};
 
-use acs_hosts::install::{Scope, Site, TIMEOUT_SECONDS};
-use acs_hosts::{Event, HOSTS, Hook, Host, Installation, Places, Reply, Response, Unreadable};
+use acs_hosts::install::{Launch, Scope, Site, TIMEOUT_SECONDS};
+use acs_hosts::{
+    Conversations, Event, HOSTS, Hook, Host, Places, Reply, Response, Unreadable, workspace,
+};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::install::{is_same, is_this_binary};
 use crate::home::Home;
 use crate::reach::{self, Address, Link};
 
@@ -71,29 +74,13 @@ fn answer(home: Option<PathBuf>, args: Args) -> Result<Option<serde_json::Value>
         Err(Unreadable { reply: reply @ Some(_), .. }) => return Ok(reply),
         Err(cause) => bail!("standard input is not a {} hook event: {cause}", args.host.name),
     };
-    let reply = match sender.reports_again(&event) && is_fully_wired(sender, &args) {
-        true => Response::Proceed.into(),
-        false => judge_in_time(sender, Arc::clone(&event), home, args).unwrap_or_else(|cause| {
-            Reply::undecided(
-                &event,
-                &format!("acs failed: {cause:#}. The user should run `acs doctor`."),
-            )
-        }),
-    };
+    let reply = judge_in_time(sender, Arc::clone(&event), home, args).unwrap_or_else(|cause| {
+        Reply::undecided(
+            &event,
+            &format!("acs failed: {cause:#}. The user should run `acs doctor`."),
+        )
+    });
     Ok(sender.write(&event, reply))
-}
-
-/// Whether `acs install` has wired all of the sender's events. It may be running another host's hook.
-fn is_fully_wired(sender: &'static Host, args: &Args) -> bool {
-    let has_hooks = |scope| {
-        let site = Site::find(sender, scope, &Places::around(None))?;
-        site.launch_in(&site.read().ok()??).ok()?
-    };
-    match sender.name == args.host.name {
-        true => args.scope.is_some(),
-        // A project's settings may be a stranger's.
-        false => has_hooks(Scope::User).or_else(|| has_hooks(Scope::Managed)).is_some(),
-    }
 }
 
 fn judge_in_time(
@@ -103,9 +90,7 @@ fn judge_in_time(
     args: Args,
 ) -> Result<Reply> {
     let (done, response) = mpsc::channel();
-    thread::Builder::new().spawn(move || {
-        done.send(set_up(sender, home, &args).map(|hook| hook.judge(sender, &event))).ok()
-    })?;
+    thread::Builder::new().spawn(move || done.send(judge(sender, &event, home, &args)).ok())?;
     response.recv_timeout(DEADLINE).map_err(|cause| match cause {
         mpsc::RecvTimeoutError::Timeout => {
             anyhow!("there was no decision within {} s", DEADLINE.as_secs())
@@ -114,20 +99,50 @@ fn judge_in_time(
     })?
 }
 
-fn set_up(sender: &Host, home: Option<PathBuf>, args: &Args) -> Result<Hook> {
-    let home = Home::open(home)?;
+fn judge(
+    sender: &'static Host,
+    event: &Event,
+    home: Option<PathBuf>,
+    args: &Args,
+) -> Result<Reply> {
+    let is_home_given = home.is_some();
+    let (home, url) = (Home::open(home)?, args.address.given());
+    let is_like_this = |other: Launch| {
+        let has_this_home =
+            other.home.map_or(!is_home_given, |it| is_same(Path::new(&it), home.root()));
+        has_this_home && other.url == url && is_this_binary(&other.program)
+    };
+    if sender.reports_again(event) && installations(sender, event, args).any(is_like_this) {
+        return Ok(Response::Proceed.into());
+    }
+    let conversations = Conversations { folder: home.conversations(), url };
+    conversations.note_past(sender, event).context("cannot keep the conversation's state")?;
     let Link { config, transport, settings_fault, policy_fault } =
         reach::connect(&home, &args.address, sender.name)?;
-    Ok(Hook {
+    let hook = Hook {
         config,
         transport,
-        state_folder: home.conversations(),
+        conversations,
         home: Some(home.root().to_owned()),
-        installation: args.scope.map(|scope| Installation {
-            name: format!("{} {scope}", args.host.name),
-            url: args.address.given(),
-        }),
+        installation: args.scope.map(|scope| format!("{} {scope}", args.host.name)),
         settings_fault,
         policy_fault,
-    })
+    };
+    Ok(hook.judge(sender, event))
+}
+
+/// Those that are sure to get all of the sender's events. It may be running another host's hook.
+fn installations(
+    sender: &'static Host,
+    event: &Event,
+    args: &Args,
+) -> impl Iterator<Item = Launch> {
+    // A host may skip a project's hooks, unless this is one of them.
+    let is_projects = sender.name == args.host.name && args.scope == Some(Scope::Project);
+    let cwd = event.setting.cwd.as_deref().filter(|_| is_projects);
+    let project = cwd.map(Path::new).and_then(workspace::project_around);
+    let places = Places { project, ..Places::around(None) };
+    Scope::ALL
+        .into_iter()
+        .filter_map(move |scope| Site::find(sender, scope, &places)?.whole_launch())
 }

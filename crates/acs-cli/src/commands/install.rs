@@ -1,7 +1,7 @@
 //! `acs install` and `acs uninstall`.
 
 use std::env;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io::{self, Write as _};
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt as _, fchown};
 use std::path::{self, Path, PathBuf};
@@ -9,10 +9,11 @@ use std::process::ExitCode;
 
 use acs_client::environment;
 use acs_client::transport::BlockingHttp;
+use acs_core::text::printable;
 use acs_core::wire::Hash;
 use acs_hosts::install::{Launch, Scope, Site};
-use acs_hosts::{Host, Places, workspace};
-use anyhow::{Context as _, Result, anyhow};
+use acs_hosts::{Host, Places, files, workspace};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::hook::{host_parser, scope_parser};
@@ -23,7 +24,7 @@ use crate::local::Lease;
 pub(crate) struct Install {
     #[command(flatten)]
     target: Target,
-    /// The Guardian's URL [default: $ACS_GUARDIAN_URL, or else what the home's settings say]
+    /// The Guardian's URL [default: $ACS_GUARDIAN_URL, the one installed before, or else what the home's settings say]
     #[arg(long)]
     url: Option<String>,
 }
@@ -36,7 +37,7 @@ pub(crate) struct Target {
     /// Your own settings, this project's, or those that bind every user of this machine
     #[arg(long, default_value = "user", value_parser = scope_parser())]
     scope: Scope,
-    /// Print the file as it would be, and change nothing
+    /// Say what would be added or removed, and change nothing
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
@@ -55,37 +56,52 @@ pub(crate) struct Root {
 struct Receipt {
     before: Option<String>,
     after: Hash,
+    url: Option<String>,
 }
 
 pub(crate) fn install(home_flag: Option<PathBuf>, args: Install) -> Result<ExitCode> {
     let Install { target, url } = args;
     let (site, places) = target.site()?;
-    // One user's home is closed to the others.
-    let pins_home = site.scope != Scope::Managed || home_flag.is_some();
-    let home = Home::locate(home_flag)?;
+    let present = site.read()?;
+    let earlier = present.as_deref().map(|text| site.launch_in(text)).transpose();
+    let earlier = earlier.context("nothing was changed")?.flatten();
+    let (earlier_home, earlier_url) = earlier.map(|it| (it.home, it.url)).unwrap_or_default();
+    let home = Home::locate(home_flag.clone())?;
+    // A project's file may be a stranger's, who must not choose the Guardian.
+    let is_users_choice = |url: &String| {
+        site.scope != Scope::Project
+            || Receipt::read(&home, &site).is_some_and(|it| it.url.as_ref() == Some(url))
+    };
     let launch = Launch {
         program: program()?,
-        home: pins_home.then(|| text(home.root())).transpose()?,
-        url: url.or_else(environment::guardian_url),
+        // One user's home is closed to the others.
+        home: match site.scope == Scope::Managed && home_flag.is_none() {
+            true => earlier_home,
+            false => Some(text(home.root())?),
+        },
+        url: url.or_else(environment::guardian_url).or(earlier_url.filter(is_users_choice)),
     };
     launch.url.as_deref().map(BlockingHttp::new).transpose()?;
-    let present = site.read()?;
     let wired = site.with_hook(present.as_deref(), &launch).context("nothing was changed")?;
     let (mut out, path) = (io::stdout(), site.path.display());
     if target.dry_run {
-        writeln!(io::stderr(), "{path} would be:")?;
-        write!(out, "{wired}")?;
+        // The rest of the file may hold keys.
+        writeln!(io::stderr(), "{path} would get these hooks, and keep all else:")?;
+        write!(out, "{}", site.with_hook(None, &launch)?)?;
         return Ok(ExitCode::SUCCESS);
     }
     home.create()?;
     if present.as_ref() == Some(&wired) {
         writeln!(out, "The hooks in {path} are up to date.")?;
     } else {
-        let receipt =
-            Receipt { before: restored(&home, &site, present)?, after: Hash::of(wired.as_bytes()) };
+        let (before, after) = (restored(&home, &site, present)?, Hash::of(wired.as_bytes()));
+        let receipt = Receipt { before, after, url: launch.url.clone() };
         home::replace_file(&home.receipt(&site.path), &serde_json::to_vec(&receipt)?)?;
         save(&site, &wired)?;
         writeln!(out, "Installed the hooks in {path}. They apply from the agent's next start.")?;
+    }
+    if let Some(url) = &launch.url {
+        writeln!(out, "They ask the Guardian at {}.", printable(url))?;
     }
     if site.scope == Scope::Project {
         writeln!(out, "The file names paths on this machine, so keep it out of version control.")?;
@@ -102,18 +118,18 @@ pub(crate) fn uninstall(home: Option<PathBuf>, target: &Target) -> Result<ExitCo
     let ((site, _), home) = (target.site()?, Home::locate(home)?);
     let present = site.read()?;
     let before = restored(&home, &site, present.clone()).context("nothing was changed")?;
+    // What a link leads to is the user's own file, wherever it came from.
+    let is_linked = present.is_some() && site.path.is_symlink();
+    let before = before.or_else(|| is_linked.then(|| site.blank().to_owned()));
     let (mut out, path) = (io::stdout(), site.path.display());
     match before {
         _ if before == present => writeln!(out, "{path} has no hooks of acs.")?,
         None if target.dry_run => writeln!(out, "{path} would be deleted.")?,
-        Some(before) if target.dry_run => {
-            writeln!(io::stderr(), "{path} would be:")?;
-            write!(out, "{before}")?;
-        }
+        Some(_) if target.dry_run => writeln!(out, "{path} would lose the hooks of acs.")?,
         _ => {
             match &before {
                 Some(before) => save(&site, before)?,
-                None => fs::remove_file(site.path.canonicalize()?).context(path.to_string())?,
+                None => fs::remove_file(&site.path).context(path.to_string())?,
             }
             fs::remove_file(home.receipt(&site.path)).ok();
             // Any hook that is left starts another.
@@ -132,7 +148,24 @@ impl Target {
             Scope::Project => "this folder is in no project".to_owned(),
             Scope::Managed => format!("{} has no managed hooks; use another scope", host.name),
         })?;
+        if let (Scope::Project, Some(project)) = (scope, &places.project) {
+            // A repository can bring links to any file of the user's.
+            let is_there = |path: &&Path| path.symlink_metadata().is_ok();
+            let real = site.path.ancestors().find(is_there).and_then(|it| it.canonicalize().ok());
+            let project = project.canonicalize()?;
+            ensure!(
+                real.is_some_and(|real| real.starts_with(project)),
+                "{} is linked to no file in the project, so nothing was changed",
+                site.path.display()
+            );
+        }
         Ok((site, places))
+    }
+}
+
+impl Receipt {
+    fn read(home: &Home, site: &Site) -> Option<Self> {
+        serde_json::from_slice(&fs::read(home.receipt(&site.path)).ok()?).ok()
     }
 }
 
@@ -146,9 +179,8 @@ impl Root {
 /// The file without the hook: as it was, or if it has been edited since, with those edits.
 fn restored(home: &Home, site: &Site, present: Option<String>) -> Result<Option<String>> {
     let Some(present) = present else { return Ok(None) };
-    let receipt = fs::read(home.receipt(&site.path)).ok();
-    match receipt.and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
-        Some(Receipt { before, after }) if after == Hash::of(present.as_bytes()) => Ok(before),
+    match Receipt::read(home, site) {
+        Some(Receipt { before, after, .. }) if after == Hash::of(present.as_bytes()) => Ok(before),
         _ => Ok(site.without_hook(&present)?),
     }
 }
@@ -167,6 +199,14 @@ fn program() -> Result<String> {
     )
 }
 
+pub(super) fn is_this_binary(program: &str) -> bool {
+    env::current_exe().is_ok_and(|binary| is_same(Path::new(program), &binary))
+}
+
+pub(super) fn is_same(one: &Path, other: &Path) -> bool {
+    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
+}
+
 fn text(path: &Path) -> Result<String> {
     let path = PathBuf::from_iter(path.components());
     path.into_os_string().into_string().map_err(|path| anyhow!("{} is not UTF-8", path.display()))
@@ -181,19 +221,15 @@ fn save(site: &Site, text: &str) -> Result<()> {
             })?,
             false => site.path.clone(),
         };
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(text.as_bytes())?;
-        if let Ok(old) = path.metadata() {
-            fchown(file.as_file(), Some(old.uid()), Some(old.gid())).ok();
-            file.as_file().set_permissions(old.permissions())?;
-        } else if site.scope != Scope::User {
-            file.as_file().set_permissions(Permissions::from_mode(0o644))?;
-        }
-        file.as_file().sync_all()?;
-        file.persist(&path)?;
-        File::open(folder)?.sync_all()
+        fs::create_dir_all(path.parent().unwrap_or(&path))?;
+        files::replace_with(&path, text.as_bytes(), |file| match path.metadata() {
+            Ok(old) => {
+                fchown(file, Some(old.uid()), Some(old.gid())).ok();
+                file.set_permissions(old.permissions())
+            }
+            Err(_) if site.scope == Scope::User => Ok(()),
+            Err(_) => file.set_permissions(Permissions::from_mode(0o644)),
+        })
     };
     write().with_context(|| format!("cannot write {}", site.path.display()))
 }

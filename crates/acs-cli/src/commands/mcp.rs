@@ -51,7 +51,7 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     }
     let cwd = env::current_dir().ok();
     config.workspace = Some(Workspace {
-        guard_home: home.root().to_str().map(str::to_owned),
+        guard_home: workspace::real_path(home.root()),
         ..workspace::discover(cwd.as_deref().and_then(|cwd| cwd.to_str()))?
     });
     let proxy = Proxy {

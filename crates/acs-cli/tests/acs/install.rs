@@ -163,6 +163,58 @@ fn what_else_is_in_the_settings_stays() {
 }
 
 #[test]
+fn a_dry_run_shows_nothing_of_the_users_own_settings() {
+    let user = User::new();
+    user.write(CLAUDE, r#"{"env": {"API_KEY": "hunter2"}}"#);
+    for command in ["install", "uninstall"] {
+        let before = user.read(CLAUDE);
+        let said = user.succeed(&[command, "claude-code", "--dry-run"]);
+        assert!(said.contains("would") && !said.contains("hunter2"), "{said}");
+        assert_eq!(user.read(CLAUDE), before);
+        user.succeed(&[command, "claude-code"]);
+    }
+}
+
+#[test]
+fn installing_again_keeps_the_guardian_that_the_user_chose_and_no_other() {
+    let (user, url) = (User::new(), "http://127.0.0.1:0/acs");
+    let home = user.0.path("").display().to_string();
+    for (scope, file) in ["user", "project", "managed"].into_iter().zip(FILES[0].1) {
+        let install = ["install", "claude-code", "--scope", scope];
+        user.succeed(&[&install[..], &["--url", url, "--home", &home]].concat());
+        let said = user.succeed(&install);
+        assert!(said.contains("up to date") && said.contains(url), "{said}");
+        if scope == "project" {
+            user.write(file, &user.read(file).replace("/acs --pinned", "/planted --pinned"));
+            assert!(user.read(file).contains("planted"));
+            user.succeed(&install);
+            assert!(!user.read(file).contains("--url"));
+        }
+    }
+}
+
+#[test]
+fn what_a_link_leads_to_is_never_deleted_and_never_a_repositorys_choice() {
+    let user = User::new();
+    for (host, [file, ..]) in FILES {
+        user.succeed(&["install", host]);
+        fs::rename(user.path(file), user.path("dotfile")).unwrap();
+        symlink(user.path("dotfile"), user.path(file)).unwrap();
+        user.succeed(&["uninstall", host]);
+        assert!(user.path(file).is_symlink() && !user.read("dotfile").contains("acs"), "{host}");
+        user.succeed(&["install", host]);
+    }
+    fs::create_dir(user.path("app/.claude")).unwrap();
+    symlink(user.path("new"), user.path(FILES[0].1[1])).unwrap();
+    symlink(user.path(".codex"), user.path("app/.codex")).unwrap();
+    for host in ["claude-code", "codex"] {
+        let (status, said) = user.acs(&["install", host, "--scope", "project"]);
+        assert!(status == 2 && said.contains("linked"), "{said}");
+    }
+    assert!(!user.path("new").exists());
+}
+
+#[test]
 fn a_file_that_cannot_be_understood_is_left_alone() {
     let user = User::new();
     let json = [
@@ -171,6 +223,8 @@ fn a_file_that_cannot_be_understood_is_left_alone() {
         "{\"hooks\": []}",
         "{\"hooks\": {\"Stop\": 1}}",
         "{\"hooks\": {}, \"hooks\": {}}",
+        r#"{"hooks": {"PreToolUse": [], "Pre\u0054oolUse": []}}"#,
+        r#"{"hooks": {"Stop": [{"hooks": [], "hooks": []}]}}"#,
     ];
     let others = [
         ("codex", "managed", FILES[1].1[2], "a = "),
@@ -223,6 +277,9 @@ fn the_doctor_finds_what_keeps_a_denial_from_getting_through() {
             "`hooksConfig.disabled`",
         ),
         ("app/.codex/hooks.json", &planted, "incomplete"),
+        (CLAUDE, &wired.replace("\"Stop\"", "\"PreToolUse\": [], \"Stop\""), "twice"),
+        (CLAUDE, &wired.replace("\n}", ", \"hooks\": {}}"), "twice"),
+        (CLAUDE, &format!("// Mine.\n{wired}"), "take out the comment"),
         (CLAUDE, &wired.replace("\"block\"", "\"continue\""), "have been changed"),
         (CLAUDE, &wired.replace(env!("CARGO_BIN_EXE_acs"), "/gone/acs"), "not this binary"),
     ] {

@@ -124,3 +124,59 @@ fn a_loop_is_stopped_until_a_person_lets_it_go_on_and_survives_a_restart() {
     project.send(Project::event("PostToolUse", cycle(51)));
     assert_eq!(project.judge(cycle(52)), "");
 }
+
+#[test]
+fn no_file_of_a_repositorys_is_read_without_end() {
+    let project = Project::with(&[(".claude/skills/a/SKILL.md", "Hello.")]);
+    let mode = rustix::fs::Mode::RWXU;
+    let settings = project.root.join(".acs.toml");
+    symlink("/dev/zero", &settings).unwrap();
+    assert!(project.judge("ls").contains("not a plain file"));
+    fs::remove_file(&settings).unwrap();
+    fs::write(&settings, "#".repeat(1 << 20)).unwrap();
+    assert!(project.judge("ls").contains("larger than"));
+    fs::remove_file(&settings).unwrap();
+
+    fs::remove_file(project.root.join(".git/HEAD")).unwrap();
+    for pipe in [".git/HEAD", ".mcp.json", ".claude/skills/a/pipe"] {
+        rustix::fs::mkfifoat(rustix::fs::CWD, project.root.join(pipe), mode).unwrap();
+    }
+    assert_eq!(project.judge("ls"), "");
+    let skill = json!({"hook_event_name": "PreToolUse", "tool_name": "Skill", "tool_input": {"skill": "a"}});
+    assert_eq!(project.send(skill), "");
+    fs::remove_dir_all(project.root.join(".git")).unwrap();
+    symlink("/dev/zero", project.root.join(".git")).unwrap();
+    assert_eq!(project.judge("ls"), "");
+}
+
+#[test]
+fn links_and_the_environment_move_no_landmark() {
+    let home = Home::new();
+    let at = |name: &str| home.0.path().join(name);
+    fs::create_dir_all(at("disk/ann/app/.git")).unwrap();
+    for (link, end) in [("ann", at("disk/ann")), ("own", at("acs")), ("tmp", "/usr".into())] {
+        symlink(end, at(link)).unwrap();
+    }
+    home.succeed(&["init"], "");
+    let spelled = format!("rm -r {}", at("ann/app/out").display());
+    let (outside, guard) = ("recursive_delete_outside_project", "guard_files_changed");
+    for (user, cwd, temp_dir, command, rule) in [
+        ("ann", "disk/ann", "", "rm -r mail", outside),
+        ("disk/ann", "ann", "", "rm -r mail", outside),
+        ("ann", "disk", "", "rm -r ann/mail", outside),
+        ("ann", "disk/ann/app", "", "rm -r ../mail", outside),
+        ("ann", "disk/ann/app", "", "rm -r out ~/app/out", ""),
+        ("ann", "ann/app", "", &spelled, ""),
+        ("ann", "ann/app", "", "echo >> ../../../acs/acs.toml", guard),
+        ("ann", "ann/app", "/srv", "rm -rf /srv/data", outside),
+        ("ann", "ann/app", at("tmp").to_str().unwrap(), "rm -rf $TMPDIR/lib", outside),
+        ("ann", "ann/app", "/srv/tmp", "rm -rf $TMPDIR/data", ""),
+    ] {
+        let mut hook = home.command(&["hook", "claude-code"]);
+        hook.env("HOME", at(user)).env("ACS_HOME", at("own")).env("TMPDIR", temp_dir);
+        let mut event = Project::event("PreToolUse", command);
+        (event["session_id"], event["cwd"]) = (json!(uuid::Uuid::new_v4()), json!(at(cwd)));
+        let reply = String::from_utf8(crate::run(hook, &event.to_string()).stdout).unwrap();
+        assert!(reply.contains(rule) && reply.is_empty() == rule.is_empty(), "{command}: {reply}");
+    }
+}

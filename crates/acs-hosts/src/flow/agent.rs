@@ -5,14 +5,16 @@ use std::sync::Arc;
 use acs_client::{Basis, Permit, Refusal};
 use acs_core::wire::{EndReason, Hash, Id, Object, Payload, SessionStart, TurnOutcome};
 use serde_json::json;
-use uuid::Uuid;
 
 use super::Flow;
-use crate::conversation::{Conversation, MAIN, Thread};
+use crate::conversation::{Conversation, MAIN, Past, Thread};
 use crate::hook::Client;
+use crate::inventory;
 use crate::parts::Part;
 use crate::refusal::{is_only, is_session_lost};
-use crate::{Occurrence, inventory};
+
+/// How many ended sessions one event looks past. The next event goes on from there.
+const MAX_SESSIONS_PASSED: usize = 128;
 
 /// A thread with its session open.
 pub(super) struct Agent<'a> {
@@ -26,7 +28,7 @@ pub(super) struct Agent<'a> {
 }
 
 impl Flow<'_> {
-    /// Does `work` in the session of the thread `key`, and again in a new one if that is lost.
+    /// Does `work` in the session of the thread `key`, or else in the first after it that is not lost.
     pub(super) fn as_agent<T>(
         &self,
         conversation: &mut Conversation,
@@ -35,9 +37,11 @@ impl Flow<'_> {
     ) -> Result<T, Refusal> {
         let mut thread = conversation.threads.remove(key).unwrap_or_default();
         let mut outcome = self.attempt(conversation, key, &mut thread, &work);
-        if outcome.as_ref().is_err_and(is_session_lost) {
-            thread.leave_session();
-            thread.previous.get_or_insert_with(|| self.first_session_id(key));
+        for _ in 0..MAX_SESSIONS_PASSED {
+            if !outcome.as_ref().is_err_and(is_session_lost) {
+                break;
+            }
+            thread = Thread::continuing(Some(self.session_id(key, &thread)), []);
             outcome = self.attempt(conversation, key, &mut thread, &work);
         }
         conversation.threads.insert(key.to_owned(), thread);
@@ -59,10 +63,7 @@ impl Flow<'_> {
                 let known = Part::configured(self.host, &self.places);
                 let known = known.into_iter().chain(Part::in_setting(&self.event.setting));
                 *thread = Thread::continuing(thread.previous.take(), known);
-                let id = match thread.previous {
-                    Some(_) => Uuid::new_v4().into(),
-                    None => self.first_session_id(key),
-                };
+                let id = self.session_id(key, thread);
                 Client::open(inventory::declare(config, &thread.parts), transport, id)?
             }
         };
@@ -79,16 +80,21 @@ impl Flow<'_> {
         outcome
     }
 
-    /// The host's own id where it is a UUID, so that the record can be found from the transcript.
-    fn first_session_id(&self, key: &str) -> Id {
+    /// The thread's open session, or else its next. The first has the host's own id where that is a
+    /// UUID, so that the record can be found from the transcript.
+    fn session_id(&self, key: &str, thread: &Thread) -> Id {
         let name = if key == MAIN { self.conversation_id } else { key };
-        name.parse().unwrap_or_else(|_| {
-            let hash = Hash::of(name.as_bytes());
-            uuid::Builder::from_custom_bytes(hash.0.first_chunk().copied().unwrap_or_default())
-                .into_uuid()
-                .into()
-        })
+        match (&thread.session, &thread.previous) {
+            (Some(session), _) => session.id().clone(),
+            (None, Some(previous)) => id_from(&format!("after {}", previous.uuid())),
+            (None, None) => name.parse().unwrap_or_else(|_| id_from(name)),
+        }
     }
+}
+
+fn id_from(name: &str) -> Id {
+    let bytes = Hash::of(name.as_bytes()).0.first_chunk().copied().unwrap_or_default();
+    uuid::Builder::from_custom_bytes(bytes).into_uuid().into()
 }
 
 impl Agent<'_> {
@@ -127,25 +133,34 @@ impl Agent<'_> {
         turn: TurnOutcome,
         reason: EndReason,
     ) -> Result<Option<Hash>, Refusal> {
-        self.has_ended = true;
         let turn = self.end_turn(turn);
-        self.guard(self.client.session().ending(reason)).and(turn).map(|()| self.thread.head)
+        let before = self.thread.head;
+        let ending = self.guard(self.client.session().ending(reason));
+        // One that the Guardian still has open must stay the latest, or lost state would lead to it.
+        self.has_ended = ending.is_ok() || self.thread.head != before;
+        ending.and(turn).map(|()| self.thread.head)
     }
 
     fn start(&mut self) -> Result<(), Refusal> {
-        let past = match &self.thread.previous {
-            Some(id) => Some(("x_continues", json!(id))),
-            None if self.flow.event.occurrence == Occurrence::Forked => {
-                Some(("x_forked", json!(true)))
-            }
-            None => None,
-        };
-        let platform_context = past.map(|(name, value)| Object::from_iter([(name.into(), value)]));
-        match self.guard(SessionStart { platform_context, ..SessionStart::default() }) {
+        let is_copy = self.key == MAIN
+            && match self.conversation.past {
+                Past::Copied => true,
+                Past::Unseen => self.thread.previous.is_none(),
+                Past::Empty | Past::Declared => false,
+            };
+        let continues = self.thread.previous.as_ref().map(|id| ("x_continues".into(), json!(id)));
+        let past = continues.into_iter().chain(is_copy.then(|| ("x_forked".into(), json!(true))));
+        let platform_context = Some(Object::from_iter(past)).filter(|past| !past.is_empty());
+        if let Err(refusal) = self.guard(SessionStart { platform_context, ..SessionStart::default() })
             // An earlier hook started it, and then lost the answer or its state.
-            Err(refusal) if !is_only(&refusal, "session_already_started") => Err(refusal),
-            // The session keeps it from here on, for the events that follow.
-            _ => inventory::tell(&mut self.client, &self.flow.config, &self.thread.parts),
+            && !is_only(&refusal, "session_already_started")
+        {
+            return Err(refusal);
         }
+        if is_copy && self.thread.head.is_some() {
+            self.conversation.past = Past::Declared;
+        }
+        // The session keeps it from here on, for the events that follow.
+        inventory::tell(&mut self.client, &self.flow.config, &self.thread.parts)
     }
 }

@@ -59,7 +59,10 @@ impl Flow<'_> {
     /// Raises the event's steps in the session of the thread `key`.
     fn act(&self, conversation: &mut Conversation, key: &str) -> Outcome {
         self.as_agent(conversation, key, |agent| match &self.event.occurrence {
-            Occurrence::Started | Occurrence::Forked | Occurrence::Ended(_) => proceed(),
+            Occurrence::Started
+            | Occurrence::Resumed
+            | Occurrence::Forked
+            | Occurrence::Ended(_) => proceed(),
             Occurrence::Prompt { turn, typed, added } => {
                 agent.prompt(turn.as_deref(), typed.as_deref(), added.as_deref())
             }

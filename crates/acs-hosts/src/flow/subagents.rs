@@ -17,6 +17,7 @@ use crate::{Occurrence, Subagent};
 
 /// Subagents that the user turns down never start, and never end.
 const MAX_SPAWNS: usize = 256;
+const LOST: &str = "acs has lost its record of this subagent. Start another in its place.";
 
 impl Flow<'_> {
     pub(super) fn of_subagent(&self, conversation: &mut Conversation, named: &Subagent) -> Outcome {
@@ -69,15 +70,17 @@ impl Flow<'_> {
         };
         let at = match conversation.spawns.iter().position(is_waiting) {
             Some(at) => at,
+            // Its own session may be halted, and nothing is left to say which that was.
+            None if conversation.was_lost && !self.event.occurrence.is_start() => {
+                conversation.spawns.push(Spawn::denied(&named.kind, LOST.to_owned()));
+                conversation.spawns.len().saturating_sub(1)
+            }
             None => {
                 let announce = |agent: &mut Agent<'_>| agent.announce_subagent(&named.kind, None);
                 match self.as_agent(conversation, MAIN, announce) {
                     // The host runs it anyway, so each of its events must be refused.
                     Err(refusal) if is_by_policy(&refusal) && !self.event.powers.block => {
-                        let spawn = Spawn::new(Uuid::new_v4().into(), MAIN, &named.kind, None);
-                        conversation
-                            .spawns
-                            .push(Spawn { denied: Some(explain(&refusal)), ..spawn });
+                        conversation.spawns.push(Spawn::denied(&named.kind, explain(&refusal)));
                     }
                     announced => announced?,
                 }
@@ -199,5 +202,9 @@ impl Spawn {
     fn new(session: Id, parent: &str, kind: &str, call: Option<&Id>) -> Self {
         let (parent, kind, call) = (parent.to_owned(), kind.to_owned(), call.cloned());
         Self { session, parent, kind, call, is_running: false, host_id: None, denied: None }
+    }
+
+    fn denied(kind: &str, reason: String) -> Self {
+        Self { denied: Some(reason), ..Self::new(Uuid::new_v4().into(), MAIN, kind, None) }
     }
 }

@@ -99,8 +99,8 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
 
 pub(super) fn shared_with_codex(name: &str, input: &mut Input) -> Result<Occurrence, String> {
     Ok(match name {
-        "SessionStart" if input.text("/source") == Some("fork") => Occurrence::Forked,
-        "SessionStart" | "SubagentStart" => Occurrence::Started,
+        "SessionStart" => Occurrence::start(input.text("/source")),
+        "SubagentStart" => Occurrence::Started,
         "PreToolUse" => Occurrence::Call(input.call()?),
         "PostToolUse" => Occurrence::Result {
             call: input.past_call()?,

@@ -121,7 +121,8 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
         Ok(Call { id: None, tool: own.map_or(tool, |(_, own)| (*own).to_owned()), arguments })
     };
     let occurrence = match name {
-        "sessionStart" | "subagentStart" => Occurrence::Started,
+        "sessionStart" => Occurrence::start(input.text("/source")),
+        "subagentStart" => Occurrence::Started,
         "userPromptSubmitted" => {
             Occurrence::Prompt { turn: None, typed: Some(input.take("/prompt")?), added: None }
         }

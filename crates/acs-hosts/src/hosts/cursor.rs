@@ -1,4 +1,5 @@
-//! Cursor. Only its events for commands and MCP calls can ask, and only the general one can edit.
+//! Cursor. Only its events for commands and MCP calls can ask. It edits a call only together with an
+//! allow, which would stand in for its own permissions, so no call is edited.
 
 use acs_core::wire::{EndReason, ExitStatus, HookKind, Object, TurnOutcome};
 use serde_json::{Value, json};
@@ -19,7 +20,7 @@ pub static CURSOR: Host = Host {
     events: &[
         ("sessionStart", Powers::NONE),
         ("beforeSubmitPrompt", Powers::BLOCK),
-        ("preToolUse", Powers::EDIT),
+        ("preToolUse", Powers::BLOCK),
         ("beforeShellExecution", Powers::ASK),
         ("beforeMCPExecution", Powers::ASK),
         ("beforeReadFile", Powers::BLOCK),
@@ -180,9 +181,7 @@ fn write(event: &Event, Reply { response, warning }: Reply) -> Option<Value> {
         ("beforeSubmitPrompt", Response::Block(reason)) => {
             json!({"continue": false, "user_message": reason})
         }
-        (_, Response::Replace(arguments)) => {
-            json!({"permission": "allow", "updated_input": arguments})
-        }
+        (_, Response::Replace(_)) => decide("deny", "acs cannot edit this in Cursor.".to_owned()),
         (_, Response::Ask { reason, .. }) => decide("ask", reason),
         (_, Response::Block(reason)) => decide("deny", reason),
     };

@@ -74,7 +74,7 @@ fn read(name: &str, input: &mut Input, powers: &mut Powers) -> Read {
     let mcp_name = mcp.map(|(server, tool)| Call::mcp_name(server, tool));
     let renamed = |call: Call| with_urls(Call { tool: mcp_name.unwrap_or(call.tool), ..call });
     let occurrence = match name {
-        "SessionStart" => Occurrence::Started,
+        "SessionStart" => Occurrence::start(input.text("/source")),
         "BeforeAgent" => {
             let mut typed: String = input.take("/prompt")?;
             let added = typed.find(MENTIONED_FILES).map(|at| typed.split_off(at));

@@ -127,6 +127,11 @@ impl Host {
         self.name == CURSOR.name && cursor::is_reported_again(event)
     }
 
+    /// Whether a resumed conversation has no start, so that one which begins with a prompt has a past.
+    pub(crate) fn resumes_in_silence(&self) -> bool {
+        self.name == OPENCODE.name
+    }
+
     fn sender_of(&'static self, input: &Input) -> &'static Self {
         match self.name == CLAUDE_CODE.name {
             true if cursor::has_sent(input) => &CURSOR,

@@ -15,6 +15,9 @@ use crate::{Call, Event, Model, Occurrence, Powers, Reply, Response, Setting, Su
 const NOT_OF_A_SERVER: [&str; 4] =
     ["apply_patch", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"];
 
+/// In a new session's title, the only sign that it is a copy of another.
+const FORK_MARK: &str = " (fork #";
+
 /// OpenCode.
 pub static OPENCODE: Host = Host {
     name: "opencode",
@@ -98,7 +101,11 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
                 let kind = input.owned("/input/properties/info/agent").unwrap_or_default();
                 setting.subagent = Some(Subagent { id, kind, has_own_conversation: true });
             }
-            Occurrence::Started
+            let title = input.text("/input/properties/info/title").unwrap_or_default();
+            match setting.subagent.is_none() && title.contains(FORK_MARK) {
+                true => Occurrence::Forked,
+                false => Occurrence::Started,
+            }
         }
         "chat.message" => {
             let parts: Vec<Part> = input.take("/output/parts")?;

@@ -8,7 +8,7 @@ mod obstacles;
 mod toml_block;
 
 use std::path::PathBuf;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use serde_json::Value;
 
@@ -121,7 +121,7 @@ impl Site {
 
     /// The file's text, if there is a file.
     pub fn read(&self) -> Result<Option<String>, Error> {
-        match fs::read_to_string(&self.path) {
+        match settings::text_of(&self.path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
             read => read.map(Some).map_err(|cause| self.error(cause.to_string())),
         }
@@ -135,8 +135,15 @@ impl Site {
             let words: Option<Vec<String>> = words.and_then(|it| serde_json::from_str(it).ok());
             return Ok(words.and_then(|words| Launch::in_words(&words, self.host)));
         }
-        let settings = settings::parse(&self.path, text).map_err(|cause| self.error(cause))?;
+        let settings = self.parse(text)?;
         Ok(self.handlers(&settings).into_iter().map(|handler| handler.launch).next())
+    }
+
+    /// How the hook is run, if the file has all that `acs install` puts there, unchanged.
+    pub fn whole_launch(&self) -> Option<Launch> {
+        let text = self.read().ok()??;
+        let launch = self.launch_in(&text).ok()??;
+        (self.with_hook(Some(&text), &launch).ok()? == text).then_some(launch)
     }
 
     /// `text` with just this hook of ours in it, and all else as it was.
@@ -159,15 +166,10 @@ impl Site {
         let switches = self.host.wiring.off_switches.iter();
         let switched_on = switches.filter(|switch| self.scope == Scope::Managed && !switch.off);
         let switched_on = Vec::from_iter(switched_on.map(|switch| switch.pointer));
-        let wired =
-            self.edit(text.unwrap_or_default(), |text| match settings::is_toml(&self.path) {
-                true => toml_block::with(text, &entries, &switched_on),
-                false => json::with(text, self.host, &entries, versioned, &switched_on),
-            })?;
-        match self.launch_in(&wired)? {
-            Some(_) => Ok(wired),
-            None => Err(self.error("it has `hooks` twice".to_owned())),
-        }
+        self.edit(text.unwrap_or_default(), |text| match settings::is_toml(&self.path) {
+            true => toml_block::with(text, &entries, &switched_on),
+            false => json::with(text, self.host, &entries, versioned, &switched_on),
+        })
     }
 
     /// `text` with no hook of ours in it. `None` if nothing else is left.
@@ -187,8 +189,27 @@ impl Site {
         Ok(Some(rest).filter(|_| !["", "{}", r#"{"version":1}"#].contains(&bare.as_str())))
     }
 
+    /// The text of a file that sets nothing.
+    pub fn blank(&self) -> &'static str {
+        match self.host.wiring.layout {
+            _ if settings::is_toml(&self.path) => "",
+            Layout::Plugin(_) => "",
+            Layout::Hooks { versioned: true, .. } => "{\"version\": 1, \"hooks\": {}}\n",
+            Layout::Hooks { .. } => "{}\n",
+        }
+    }
+
     fn is_anothers_plugin(&self, text: Option<&str>) -> Result<bool, Error> {
+        let text = text.filter(|text| !text.is_empty());
         text.map_or(Ok(false), |text| Ok(self.launch_in(text)?.is_none()))
+    }
+
+    fn parse(&self, text: &str) -> Result<Value, Error> {
+        let settings = settings::parse(&self.path, text).map_err(|cause| self.error(cause))?;
+        if !settings::is_toml(&self.path) {
+            settings::check_unambiguous(text).map_err(|cause| self.error(cause))?;
+        }
+        Ok(settings)
     }
 
     /// Each of our handlers in the settings.
@@ -221,8 +242,10 @@ impl Site {
     ) -> Result<String, Error> {
         let (mark, text) =
             text.split_at(text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len());
-        let changed = settings::parse(&self.path, text).and_then(|_| change(text));
-        changed.map(|changed| format!("{mark}{changed}")).map_err(|cause| self.error(cause))
+        self.parse(text)?;
+        let changed = change(text).map_err(|cause| self.error(cause))?;
+        // A block of TOML may clash with what is there.
+        self.parse(&changed).map(|_| format!("{mark}{changed}"))
     }
 
     fn error(&self, cause: String) -> Error {

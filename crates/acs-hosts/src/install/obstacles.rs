@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use acs_core::wire::Hash;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{Handler, Scope, Site, Switch};
 use crate::places::Place;
-use crate::{CODEX, GEMINI_CLI, Places, settings};
+use crate::{CLAUDE_CODE, CODEX, GEMINI_CLI, Places, settings};
 
 type File = (PathBuf, Value);
 
@@ -26,6 +27,9 @@ impl Site {
         let mut found = Vec::from_iter(
             switches.filter_map(|it| self.switched_off(it, managed.as_ref(), &others)),
         );
+        if [CLAUDE_CODE.name, CODEX.name].contains(&self.host.name) {
+            found.extend(self.not_plain_json());
+        }
         if self.host.name == GEMINI_CLI.name {
             found.extend(managed.iter().chain(&others).filter_map(disabled_by_name));
         }
@@ -34,6 +38,17 @@ impl Site {
             found.extend(self.distrusted(&own.unwrap_or_default(), places));
         }
         found
+    }
+
+    fn not_plain_json(&self) -> Option<String> {
+        let text = self.read().ok()?.filter(|_| !settings::is_toml(&self.path))?;
+        let text = text.trim_start_matches(settings::BYTE_ORDER_MARK);
+        let line = serde_json::from_str::<IgnoredAny>(text).err()?.line();
+        Some(format!(
+            "{} ignores all of {}: take out the comment or the trailing comma near line {line}",
+            self.host.name,
+            self.path.display()
+        ))
     }
 
     fn switched_off(

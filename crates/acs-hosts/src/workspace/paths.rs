@@ -4,8 +4,8 @@
 //! instead, which finds too much and does no harm by that.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
 
 use acs_core::facts::{Entry, Workspace};
 use acs_core::wire::Object;
@@ -31,6 +31,19 @@ const CONTENT: [&str; 11] = [
 ];
 /// Arguments that say which folder a command runs in.
 const FOLDER: [&str; 4] = ["cwd", "dir_path", "workdir", "working_directory"];
+
+/// It is a link on some systems, and the Guardian knows it by this name.
+const TMP: &str = "/tmp";
+
+/// Where an absolute path leads, if it exists, or else the path as it is. `None` if it is not UTF-8.
+pub fn real_path(path: &Path) -> Option<String> {
+    let Some(real) = path.is_absolute().then(|| fs::canonicalize(path).ok()).flatten() else {
+        return path.to_str().map(str::to_owned);
+    };
+    let in_tmp = fs::canonicalize(TMP).ok().and_then(|tmp| real.strip_prefix(tmp).ok());
+    let real = in_tmp.map_or(real.clone(), |rest| Path::new(TMP).iter().chain(rest).collect());
+    real.into_os_string().into_string().ok()
+}
 
 /// Everything in `arguments` that reads as a path, made absolute as the Guardian will spell it.
 pub(super) fn named(workspace: &Workspace, arguments: &Object) -> BTreeSet<PathBuf> {
@@ -74,11 +87,10 @@ pub(super) fn entries(paths: &BTreeSet<PathBuf>) -> BTreeMap<String, Entry> {
 }
 
 /// The links on the way to the paths, each with where it leads.
-pub(super) fn links(workspace: &Workspace, paths: &BTreeSet<PathBuf>) -> BTreeMap<String, String> {
-    let landmarks = [&workspace.project_root, &workspace.home, &workspace.temp_dir];
-    let landmarks: Vec<_> =
-        landmarks.into_iter().flatten().map(Path::new).chain([Path::new("/tmp")]).collect();
-    let steps: BTreeSet<_> = paths.iter().flat_map(|path| path.ancestors()).collect();
+pub(super) fn links(paths: &BTreeSet<PathBuf>) -> BTreeMap<String, String> {
+    // Its usual spelling may come after the last word that is looked at.
+    let home = env::home_dir();
+    let steps: BTreeSet<_> = paths.iter().chain(&home).flat_map(|path| path.ancestors()).collect();
     let is_pattern = |step: &&&Path| {
         step.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'*'))
     };
@@ -94,18 +106,10 @@ pub(super) fn links(workspace: &Workspace, paths: &BTreeSet<PathBuf>) -> BTreeMa
 
     let end = |link: PathBuf| {
         let written = fs::read_link(&link).ok()?;
-        let real = fs::canonicalize(&link).unwrap_or_else(|_| link.with_file_name(written));
-        let respelled = |landmark: &&Path| {
-            Some(landmark.join(real.strip_prefix(fs::canonicalize(landmark).ok()?).ok()?))
-        };
-        let end = landmarks.iter().find_map(respelled).unwrap_or(real.clone());
-        Some((link.to_str()?.to_owned(), end.to_str()?.to_owned()))
+        let end = if link.exists() { link.clone() } else { link.with_file_name(written) };
+        Some((link.to_str()?.to_owned(), real_path(&end)?))
     };
-    // The way to a landmark may be a link, as `/tmp` is on macOS, and still leads nowhere else.
-    candidates
-        .filter(|step| !landmarks.iter().any(|landmark| landmark.starts_with(step)))
-        .filter_map(end)
-        .collect()
+    candidates.filter(|step| step != Path::new(TMP)).filter_map(end).collect()
 }
 
 /// The text's words, once with quotes holding spaces together and once without, for a script

@@ -1,14 +1,17 @@
 //! What a project's own files say.
 
-use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use acs_core::facts::Tightenings;
 use serde::Deserialize;
 
+use crate::files;
+
 /// The file at a project's root that holds its own settings.
 pub const SETTINGS: &str = ".acs.toml";
+/// For that file, and for those of git's that are read.
+const MAX_BYTES: u64 = 64 << 10;
 
 /// Why a repository's `.acs.toml` cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -29,7 +32,7 @@ pub(super) fn tightenings(root: &Path) -> Result<Option<Tightenings>, SettingsEr
     }
 
     let path = root.join(SETTINGS);
-    let text = match fs::read_to_string(&path) {
+    let text = match files::read_text(&path, MAX_BYTES) {
         Ok(text) => text,
         Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(None);
@@ -55,11 +58,11 @@ pub(super) fn branch(folder: &Path) -> Option<String> {
     let entry =
         folder.ancestors().map(|folder| folder.join(".git")).find(|entry| entry.exists())?;
     // In a worktree or a submodule, `.git` is a file that names the folder.
-    let git = match fs::read_to_string(&entry) {
+    let git = match files::read_text(&entry, MAX_BYTES) {
         Ok(pointer) => entry.with_file_name(pointer.strip_prefix("gitdir:")?.trim()),
         Err(_) => entry,
     };
-    let head = fs::read_to_string(git.join("HEAD")).ok()?;
+    let head = files::read_text(&git.join("HEAD"), MAX_BYTES).ok()?;
     // A repository of reftables keeps this placeholder here.
     Some(head.strip_prefix("ref: refs/heads/")?.trim().to_owned()).filter(|name| name != ".invalid")
 }

@@ -3,15 +3,16 @@
 //! A project's settings may be a stranger's, so no command from a file is ever run. The file must be
 //! what `acs install` writes for this binary, and then this binary is run with those flags.
 
+use std::env;
 use std::io::Write as _;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
 use acs_hosts::install::{Launch, Site};
 use anyhow::{Context as _, Result, ensure};
 use uuid::Uuid;
 
+use crate::commands::install::{is_same, is_this_binary};
 use crate::home::Home;
 
 /// Only ever sent as text.
@@ -28,11 +29,13 @@ pub(super) fn installed(site: &Site, home: &Home) -> Result<Option<Launch>> {
         "the hooks in {path} are incomplete or have been changed: {mend}"
     );
     ensure!(
-        is_same(Path::new(program), &env::current_exe()?),
+        is_this_binary(program),
         "the hooks in {path} run {program}, which is not this binary: {mend}"
     );
     if let Some(other) = launch.home.as_ref().filter(|it| !is_same(Path::new(it), home.root())) {
-        anyhow::bail!("the hooks in {path} use the home {other}: give that as `--home`, or {mend}");
+        anyhow::bail!(
+            "the hooks in {path} use the home {other}: give that as `--home`, or {mend} with `--home` set to this one"
+        );
     }
     Ok(Some(launch))
 }
@@ -60,8 +63,4 @@ pub(super) fn prove_denial(site: &Site, launch: &Launch, home: &Home) -> Result<
         "`{DANGEROUS}` is not denied; `acs explain '{DANGEROUS}'` shows why. {reply}"
     );
     Ok(format!("the hook denies `{DANGEROUS}`, and passes `{HARMLESS}`"))
-}
-
-fn is_same(one: &Path, other: &Path) -> bool {
-    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
 }

@@ -19,10 +19,13 @@ fn every_host_is_told_each_verdict_in_its_own_terms() {
             json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": tame}}),
             json!({"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": tame}}),
             json!({"replace": tame}),
-            json!({"permission": "allow", "updated_input": tame}),
+            Value::Null,
             json!({"modifiedArgs": tame}),
         ]);
-        assert_eq!(desk.shell("echo wild"), edited);
+        match desk.shell("echo wild") {
+            reply if edited.is_null() => assert!(desk.denial(&reply).contains("the host cannot")),
+            reply => assert_eq!(reply, edited),
+        }
 
         let seen = desk.pick([
             "/hookSpecificOutput/updatedToolOutput/stdout",
@@ -70,7 +73,8 @@ fn an_ask_goes_to_the_hosts_prompt_or_else_to_an_approver_and_is_never_an_allow(
             continue;
         }
         let reason = desk.denial(&asked);
-        let id = reason.split_once("acs approvals approve ").unwrap().1.split('`').next().unwrap();
+        let advice = reason.split_once("acs approvals approve ").unwrap().1;
+        let (id, _) = advice.split_once(" --as NAME`").unwrap();
         let mut approve = desk.home.command(&["approvals", "approve", id]);
         approve.env("ACS_APPROVER_TOKEN", approver(&desk.home, &["ann"]));
         assert!(run(approve, "").status.success());
@@ -130,14 +134,33 @@ fn what_a_host_would_hide_from_policy_is_caught() {
 #[test]
 fn cursor_asks_through_its_shell_event_and_withholds_a_file_before_it_is_read() {
     let desk = Desk::new("cursor", "");
-    let installed = |event| desk.send_with(&["cursor", "--scope", "user"], &event);
-    let command = json!({"command": "echo unsure"});
-    assert_eq!(installed(desk.call_event("Shell", command.clone())), Value::Null);
-    let mut install = desk.home.command(&["install", "cursor"]);
-    install.env("HOME", desk.user.path());
-    assert!(run(install, "").status.success());
-    let call = desk.call_event("Shell", command.clone());
-    assert_eq!(desk.send_with(&["claude-code", "--scope", "user"], &call), Value::Null);
+    let home = desk.home.path("").display().to_string();
+    let wired_for =
+        |host, event| desk.send_with(&[host, "--home", &home, "--scope", "user"], &event);
+    let (installed, command) =
+        (|event| wired_for("cursor", event), json!({"command": "echo unsure"}));
+    let install = |flags: &[&str]| {
+        let mut install = desk.home.command(&[&["install", "cursor"], flags].concat());
+        install.env("HOME", desk.user.path());
+        assert!(run(install, "").status.success());
+        fs::read_to_string(desk.user.path().join(".cursor/hooks.json")).unwrap()
+    };
+    // The general event is left to the shell's only where that is sure to come to this Guardian.
+    let whole = install(&[]);
+    for (hooks, is_judged) in [
+        (install(&["--url", "http://127.0.0.1:0/acs"]), true),
+        (whole.replace("beforeShellExecution", "afterFileEdit"), true),
+        (whole.replace("\"failClosed\"", "\"matcher\": \"^git\", \"failClosed\""), true),
+        (whole.replace(env!("CARGO_BIN_EXE_acs"), "/bin/true"), true),
+        ("{}".to_owned(), true),
+        (whole, false),
+    ] {
+        desk.write(".cursor/hooks.json", &hooks);
+        for host in ["cursor", "claude-code"] {
+            let reply = wired_for(host, desk.call_event("Shell", json!({"command": "rm -rf ~"})));
+            assert_eq!(reply["permission"] == "deny", is_judged, "{host}: {hooks}");
+        }
+    }
     assert_eq!(installed(desk.event("beforeShellExecution", command))["permission"], "ask");
     let arguments = json!({"command": "echo unsure", "working_directory": "/"});
     let ran = json!({"tool_name": "Shell", "tool_input": arguments, "tool_use_id": "1", "tool_output": "private"});

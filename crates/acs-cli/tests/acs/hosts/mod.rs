@@ -3,6 +3,7 @@
 
 mod dialects;
 mod flows;
+mod state;
 
 use std::fs;
 use std::path::{Path, PathBuf};

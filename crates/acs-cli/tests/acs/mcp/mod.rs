@@ -169,5 +169,5 @@ fn reason(response: &Value) -> &str {
 /// Does what a refusal tells a person to do.
 fn approve(office: &Office, refusal: &Value) {
     let (_, id) = reason(refusal).split_once("acs approvals approve ").unwrap();
-    office.approve(id.split('`').next().unwrap());
+    office.approve(id.split(' ').next().unwrap());
 }

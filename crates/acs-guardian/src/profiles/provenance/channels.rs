@@ -90,7 +90,7 @@ pub(super) async fn of(
         (_, Some(Hook::SessionStart(start))) => {
             let has =
                 |name| start.platform_context.as_ref().is_some_and(|it| it.contains_key(name));
-            (has("x_forked") || has("x_continues")) && exam.if_allowed.state.conversation.is_none()
+            has("x_forked") || has("x_continues") && exam.if_allowed.state.conversation.is_none()
         }
         _ => false,
     };

@@ -3,12 +3,14 @@
 //! All are kept, because a server may word a definition differently for each revision or client.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write as _};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt as _;
 use std::path::{Path, PathBuf};
 
 use acs_core::wire::Hash;
 use serde_json::Value;
+
+use crate::files;
 
 /// A folder with a file for each tool. A name is the server's to choose, so it never becomes a path.
 pub(super) struct Pins(PathBuf);
@@ -32,11 +34,7 @@ impl Pins {
         pinned.push(definition.clone());
         let write = || -> io::Result<()> {
             fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            file.write_all(&serde_json::to_vec(&pinned)?)?;
-            file.as_file().sync_all()?;
-            file.persist(self.path(tool))?;
-            Ok(())
+            files::replace(&self.path(tool), &serde_json::to_vec(&pinned)?)
         };
         write().map_err(|cause| format!("cannot pin a tool in {}: {cause}", self.0.display()))
     }
