@@ -30,6 +30,7 @@ pub mod replay;
 pub mod schema;
 pub mod signing;
 pub mod text;
+pub mod uri;
 pub mod wire;
 
 /// The largest message that either side takes unless configured otherwise.

@@ -1,8 +1,8 @@
 //! The HTTP calls that a Guardian makes, each to a URL that its operator has set.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
+use acs_core::uri::is_loopback;
 use ureq::http::{Response, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 use zeroize::Zeroizing;
@@ -15,18 +15,12 @@ pub(crate) struct Endpoint {
     url: Uri,
 }
 
-/// Whether `url` names this very machine.
-pub fn is_loopback(url: &str) -> bool {
-    let url: Uri = url.parse().unwrap_or_default();
-    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
-
 /// Whether a credential that travels to or from `url` is safe from the network.
 pub fn is_private(url: &str) -> bool {
-    match url.parse::<Uri>().unwrap_or_default().scheme_str() {
+    let url: Uri = url.parse().unwrap_or_default();
+    match url.scheme_str() {
         Some("https") => true,
-        Some("http") => is_loopback(url),
+        Some("http") => url.host().is_some_and(is_loopback),
         _ => false,
     }
 }
@@ -34,15 +28,15 @@ pub fn is_private(url: &str) -> bool {
 impl Endpoint {
     /// It follows no redirect. Other machines are reached through the environment's proxy.
     pub(crate) fn new(url: &str) -> Option<Self> {
-        let config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_loopback(url)))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
         let url = url
             .parse()
             .ok()
             .filter(|url: &Uri| matches!(url.scheme_str(), Some("http" | "https")))?;
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(ureq::Proxy::try_from_env().filter(|_| !url.host().is_some_and(is_loopback)))
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
         Some(Self { agent: config.build().into(), url })
     }
 

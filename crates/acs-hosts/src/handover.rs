@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use acs_core::json::canonical;
-use acs_core::wire::{Answer, Disposition, Hash, Object};
+use acs_core::wire::{Answer, Disposition, Hash, Object, WrappedMcp};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::Call;
@@ -16,8 +17,19 @@ use crate::Call;
 /// Enough for a person at the host's prompt.
 const LIFE: Duration = Duration::from_secs(600);
 
-/// The notes, within the hooks' state folder.
+/// The notes, within the hooks' state folder. Each is filed under a tool and its arguments.
 pub(crate) struct Handover(PathBuf);
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    /// The host's name for the server.
+    server: String,
+    /// The host's id for the call.
+    id: Option<String>,
+    /// If not, the host's user may yet say no.
+    is_approved: bool,
+    rules: Vec<String>,
+}
 
 impl Handover {
     pub(crate) fn within(state_folder: &Path) -> Self {
@@ -27,45 +39,63 @@ impl Handover {
     /// Notes the rules that an approver has answered for `call`, or that its host now asks about.
     /// If that fails, the proxy only asks again.
     pub(crate) fn leave(&self, call: &Call, answer: &Answer) -> Option<()> {
-        let (_, tool) = call.mcp_parts()?;
-        let id = match answer.verdict.disposition() {
-            // The user may yet say no, so the note must fit no other call than this one.
-            Disposition::Ask => Some(call.id.as_deref()?),
-            _ if answer.verdict.cites("approved") => None,
-            _ => return None,
+        let is_approved = match answer.verdict.disposition() {
+            Disposition::Ask => false,
+            _ => answer.verdict.cites("approved").then_some(true)?,
+        };
+        let mut arguments = call.arguments.clone().unwrap_or_default();
+        let (server, tool) = match call.tool.as_str() {
+            tool @ WrappedMcp::RESOURCE_READER => {
+                (arguments.remove("server")?.as_str()?.to_owned(), tool)
+            }
+            _ => call.mcp_parts().map(|(server, tool)| (server.to_owned(), tool))?,
         };
         fs::create_dir_all(&self.0).ok()?;
-        for note in fs::read_dir(&self.0).ok()?.flatten().filter(|note| !is_fresh(&note.path())) {
-            fs::remove_file(note.path()).ok();
-        }
-        let codes = answer.verdict.reason_codes.iter();
-        let rules: Vec<_> = codes.map(|code| code.trim_start_matches("approved:")).collect();
-        fs::write(self.path(tool, call.arguments.as_ref(), id), json!(rules).to_string()).ok()
+        remove_older(&self.0, LIFE);
+        let note = Note { server, id: call.id.clone(), is_approved, rules: rules_of(answer) };
+        fs::write(self.path(tool, Some(&arguments)), json!(note).to_string()).ok()
     }
 
-    /// The rules of the call's note, which this uses up. `id` is the host's for the call.
+    /// The rules of the call's note, which this uses up. `server` and `id` are the host's.
     #[cfg(feature = "mcp")]
     pub(crate) fn take(
         &self,
+        server: Option<&str>,
         tool: &str,
         arguments: Option<&Object>,
         id: Option<&str>,
     ) -> Option<Vec<String>> {
-        let take = |path: PathBuf| {
-            let note = is_fresh(&path).then(|| fs::read(&path))?.ok()?;
-            fs::remove_file(path).ok()?;
-            serde_json::from_slice(&note).ok()
+        let path = self.path(tool, arguments);
+        let note = is_younger(&path, LIFE).then(|| fs::read(&path))?.ok()?;
+        let note: Note = serde_json::from_slice(&note).ok()?;
+        // A call goes to one server, so its id can stand in for that one's name.
+        let fits = match (server, id) {
+            (_, Some(_)) => note.id.as_deref() == id && server.is_none_or(|it| it == note.server),
+            (Some(server), None) => note.is_approved && server == note.server,
+            (None, None) => false,
         };
-        id.map(Some).into_iter().chain([None]).find_map(|id| take(self.path(tool, arguments, id)))
+        fits.then(|| fs::remove_file(path))?.ok().map(|()| note.rules)
     }
 
-    fn path(&self, tool: &str, arguments: Option<&Object>, id: Option<&str>) -> PathBuf {
-        let call = json!([tool, arguments.filter(|arguments| !arguments.is_empty()), id]);
+    fn path(&self, tool: &str, arguments: Option<&Object>) -> PathBuf {
+        let call = json!([tool, arguments.filter(|arguments| !arguments.is_empty())]);
         self.0.join(format!("{:.32}", Hash::of(canonical(&call).as_ref())))
     }
 }
 
-fn is_fresh(note: &Path) -> bool {
-    let written = fs::metadata(note).and_then(|note| note.modified());
-    written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age < LIFE))
+/// The rules that a verdict cites, whether or not a grant has lifted them.
+pub(crate) fn rules_of(answer: &Answer) -> Vec<String> {
+    let codes = answer.verdict.reason_codes.iter();
+    codes.map(|code| code.trim_start_matches("approved:").to_owned()).collect()
+}
+
+/// Clears a folder of the files that were written longer ago than `life`.
+pub(crate) fn remove_older(folder: &Path, life: Duration) {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+    files.filter(|file| !is_younger(file, life)).for_each(|file| drop(fs::remove_file(file)));
+}
+
+fn is_younger(file: &Path, life: Duration) -> bool {
+    let written = fs::metadata(file).and_then(|file| file.modified());
+    written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age < life))
 }

@@ -69,15 +69,32 @@ carries_content if {
 	input.params.payload.jsonrpc
 	not startswith(input.method, "steps/")
 	not input.params.payload.method
+	not is_users_answer
 }
 
 # What an MCP server has a model read, or a client show, without answering anything.
+carries_content if input.params.payload.x_proxy.sender == "server"
+
+# The same, from a client that does not say who sent a message.
 carries_content if input.params.payload.method in {
+	"elicitation/create",
 	"notifications/message",
 	"notifications/progress",
 	"notifications/tasks",
 	"notifications/tasks/status",
 	"sampling/createMessage",
+}
+
+# What the user types into a server's form is meant for that server, and no model reads it.
+is_users_answer if {
+	input.params.payload.result.action
+	endswith(input.method, "/elicitation/create")
+}
+
+# The form may have been a task.
+is_users_answer if {
+	input.params.payload.result.action
+	input.params.payload.x_proxy.sender == "client"
 }
 
 secret_kinds := concat(", ", {kind | some secret in input.facts.secrets; some kind in secret.kinds})

@@ -2,36 +2,86 @@
 //!
 //! Rules see both shapes, so that a rule for a tool holds whichever way the tool is reached.
 
+use std::time::Instant;
+
 use acs_core::wire::{
     ExitStatus, Method, MethodName, Modifications, Object, Payload as _, Tool, ToolCallRequest,
     ToolCallResult,
 };
 use serde_json::Value;
 
-use crate::{Effect, Finding, call_in};
+use crate::facts::call_or_read_in;
+use crate::{Effect, Engine, EvaluationError, Finding, Input};
+
+const ARGUMENTS: &str = "/params/arguments";
+/// The tool of a result whose call the client did not see, or does not name.
+const UNKNOWN_TOOL: &str = "unknown";
+/// A method that is neither a hook's nor MCP's.
+const NO_METHOD: &str = "x_none";
 
 /// The request that a tool hook would have sent, if `wrapped` is a tool's call or result.
 pub(crate) fn request(wrapped: &Value) -> Option<Value> {
-    let name = wrapped.get("method")?.as_str().filter(|name| !name.starts_with("steps/"))?;
+    let name = method(wrapped).filter(|name| !name.starts_with("steps/"))?;
     let method = name.parse::<MethodName>().ok()?.method()?;
-    let message = payload(wrapped).filter(|_| matches!(method, Method::Mcp(_)))?;
-    let (method, payload) = match call_in(&method, message) {
+    let (Method::Mcp(inner), message) = (&method, payload(wrapped)?) else { return None };
+    match call_or_read_in(&method, message) {
         Some(call) => {
             let arguments = call.arguments.into_iter().map(|(name, value)| (name, value.clone()));
             let call = ToolCallRequest::new(call.tool, arguments);
-            (call.method(), call.to_json())
+            reshaped(wrapped, call.method().as_str(), call.to_json())
         }
         None => {
-            let tool = Tool::named(message.pointer("/x_proxy/tool")?.as_str()?);
-            let output = message.get("result").or(message.get("error"))?;
-            let has_failed = message.get("error").is_some() || output["isError"] == true;
+            let notes = &message["x_proxy"];
+            let place =
+                output_in(inner.inner(), message).filter(|_| notes["sender"] != "client")?;
+            let output = message.pointer(place)?;
+            let has_failed = place.ends_with("/error") || output["isError"] == true;
             let status = if has_failed { ExitStatus::Failure } else { ExitStatus::Success };
+            let tool = Tool::named(notes["tool"].as_str().unwrap_or(UNKNOWN_TOOL));
             let result = ToolCallResult::new(tool, None, status, output.clone());
-            (result.method(), result.to_json())
+            reshaped(wrapped, result.method().as_str(), result.to_json())
         }
+    }
+}
+
+/// Where a tool's output is in a message. That of a task is within the task's state.
+fn output_in(method: &str, message: &Value) -> Option<&'static str> {
+    let places: &[&str] = match method {
+        "tools/call" | "tasks/result" => &["/result", "/error"],
+        "tasks/get" => &["/result/result", "/result/error", "/result", "/error"],
+        "notifications/tasks" => &["/params/result", "/params/error"],
+        _ => &[],
     };
-    let params = with(wrapped.get("params")?, [("payload", payload)])?;
-    with(wrapped, [("method", method.as_str().into()), ("params", params)])
+    places.iter().copied().find(|place| message.pointer(place).is_some_and(|it| !it.is_null()))
+}
+
+/// The rules that exempt a wrapped step by its method: they hold for it under no method in
+/// particular, and not under its own. One that holds only under a hook's method was written for
+/// hooks, and exempts nothing.
+pub(crate) fn exempting(
+    engine: &(impl Engine + ?Sized),
+    wrapped: &Input<'_>,
+    by_hook: &Value,
+    deadline: Instant,
+) -> Result<Vec<String>, EvaluationError> {
+    let payloads = [wrapped.request, by_hook].into_iter().filter_map(|it| payload(it)?.as_object());
+    let both = Value::Object(payloads.flat_map(Object::clone).collect());
+    let holding = |method: Option<&str>| -> Result<Vec<String>, EvaluationError> {
+        let request = method.and_then(|method| reshaped(by_hook, method, both.clone()));
+        let input = Input { request: &request.unwrap_or_default(), ..*wrapped };
+        let fired = engine.evaluate(&input, &|_| false, deadline)?;
+        Ok(fired.iter().filter_map(Finding::rule).map(str::to_owned).collect())
+    };
+    let compared = holding(Some(NO_METHOD)).and_then(|mut rules| {
+        let under_its_own = holding(method(wrapped.request))?;
+        rules.retain(|rule| !under_its_own.contains(rule));
+        Ok(rules)
+    });
+    match compared {
+        // No real step has both payloads, so a policy may well fail on this one.
+        Err(EvaluationError::Failed(_)) => Ok(Vec::new()),
+        compared => compared,
+    }
 }
 
 /// Points the redactions that were written for a hook's payload at the wrapped message.
@@ -40,23 +90,36 @@ pub(crate) fn redirect(finding: &mut Finding, wrapped: &Value) {
         return;
     };
     let Some(message) = payload(wrapped) else { return };
+    let output = match method(wrapped).and_then(|name| name.parse::<MethodName>().ok()?.method()) {
+        Some(Method::Mcp(method)) => output_in(method.inner(), message),
+        _ => None,
+    };
     for redaction in redactions.iter_mut().filter(|it| message.pointer(&it.path).is_none()) {
         let tokens: Vec<_> = redaction.path.split('/').skip(1).collect();
-        let places: &[&[&[&str]]] = match tokens.as_slice() {
-            ["outputs", "0", "value", rest @ ..] => &[&[&["result"], rest], &[&["error"], rest]],
-            ["arguments", name, "value", rest @ ..] => &[&[&["params", "arguments", name], rest]],
-            ["arguments", name] => &[&[&["params", "arguments", name]]],
-            bare => &[&[&["params", "arguments"], bare]],
+        let parts: &[&[&str]] = match (tokens.as_slice(), output) {
+            (["outputs", "0", "value", rest @ ..], Some(output)) => &[&[output], rest],
+            (["arguments", name, "value", rest @ ..], _) => &[&[ARGUMENTS, name], rest],
+            (["arguments", name], _) => &[&[ARGUMENTS, name]],
+            (bare, _) => &[&[ARGUMENTS], bare],
         };
-        let mut paths = places.iter().map(|parts| format!("/{}", parts.concat().join("/")));
-        if let Some(path) = paths.find(|path| message.pointer(path).is_some()) {
+        let path = parts.concat().join("/");
+        if message.pointer(&path).is_some() {
             redaction.path = path;
         }
     }
 }
 
+fn method(request: &Value) -> Option<&str> {
+    request.get("method")?.as_str()
+}
+
 fn payload(request: &Value) -> Option<&Value> {
     request.get("params")?.get("payload")
+}
+
+fn reshaped(request: &Value, method: &str, payload: Value) -> Option<Value> {
+    let params = with(request.get("params")?, [("payload", payload)])?;
+    with(request, [("method", method.into()), ("params", params)])
 }
 
 /// A copy of an object, which never copies the members that it replaces.

@@ -7,7 +7,7 @@ use acs_core::json::canonical;
 use acs_core::wire::{Hash, PolicyReference};
 use serde_json::Value;
 
-use crate::{Finding, Input, Reads, Warning};
+use crate::{Finding, Input, Reads, Warning, as_hook};
 
 /// A loaded policy in some language.
 pub trait Engine: Send + Sync {
@@ -20,6 +20,17 @@ pub trait Engine: Send + Sync {
         is_off: &dyn Fn(&str) -> bool,
         deadline: Instant,
     ) -> Result<Vec<Finding>, EvaluationError>;
+
+    /// The ids of its rules that exempt the `wrapped` MCP step by its method. They must not catch
+    /// it in the shape that it would have `by_hook`.
+    fn exempting(
+        &self,
+        wrapped: &Input<'_>,
+        by_hook: &Value,
+        deadline: Instant,
+    ) -> Result<Vec<String>, EvaluationError> {
+        as_hook::exempting(self, wrapped, by_hook, deadline)
+    }
 
     /// The parts of the input that any of its rules may look at.
     fn reads(&self) -> &Reads;

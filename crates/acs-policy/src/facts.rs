@@ -1,7 +1,8 @@
 //! `input.facts`: what a step does, worked out only as far as the policy reads it.
 
 use acs_core::facts::Workspace;
-use acs_core::wire::{HookKind, Method, Object};
+use acs_core::uri;
+use acs_core::wire::{HookKind, Method, Object, WrappedMcp};
 use acs_facts::secrets::{self, Certainty};
 use acs_facts::{Analysis, Call, Catalogue, strings};
 use serde_json::{Value, json};
@@ -23,7 +24,7 @@ pub(crate) fn gather(
     let wanted = |member| reads_any && reads.includes(&["facts", member]);
     let mut facts = Object::new();
     let mut add = |member: &str, value| facts.insert(member.to_owned(), value);
-    let call = call_in(method, payload);
+    let call = call_or_read_in(method, payload);
     if wanted("tool")
         && let Some(call) = &call
     {
@@ -77,6 +78,21 @@ pub fn call_in<'a>(method: &Method, payload: &'a Value) -> Option<Call<'a>> {
             })
         }
         _ => None,
+    }
+}
+
+/// The same, or else the call by which a host would read the file that an MCP request asks for.
+pub(crate) fn call_or_read_in<'a>(method: &Method, payload: &'a Value) -> Option<Call<'a>> {
+    match method {
+        Method::Mcp(method) if method.inner() == "resources/read" => {
+            let uri = payload.get("params")?.get("uri")?;
+            uri::is_file(uri.as_str()?).then(|| Call {
+                tool: WrappedMcp::RESOURCE_READER,
+                arguments: vec![("uri", uri)],
+                raw_command: None,
+            })
+        }
+        _ => call_in(method, payload),
     }
 }
 

@@ -281,6 +281,10 @@ impl Policy {
             if let Some(request) = by_hook.as_ref().filter(|_| index >= packs) {
                 let mut more = engine.evaluate(&Input { request, ..*input }, &is_off, deadline)?;
                 more.retain(|finding| !fired.contains(finding));
+                if !more.is_empty() {
+                    let exempting = engine.exempting(input, request, deadline)?;
+                    more.retain(|it| !exempting.iter().any(|rule| it.rule() == Some(rule)));
+                }
                 fired.extend(more);
                 fired.iter_mut().for_each(|finding| as_hook::redirect(finding, input.request));
             }

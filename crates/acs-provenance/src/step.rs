@@ -289,13 +289,18 @@ impl Examiner<'_> {
             let arguments = given.map(|(name, value)| Argument { name, value, declared: None });
             return self.call(at(payload, "/params/name").as_str()?, &Vec::from_iter(arguments));
         }
-        let output = payload.get("result").or(payload.get("error"))?;
+        let output = payload
+            .get("result")
+            .or(payload.get("error"))
+            .or(payload.get("params").filter(|_| payload["method"] == "notifications/tasks"))?;
         let Method::Mcp(method) = self.step.method else { return None };
         let (origin, (voice, is_private)) = match method.inner() {
             "tools/call" if self.step.is_foreign => (Origin::ToolOutput, (Voice::Stranger, false)),
             "tools/call" => (Origin::ToolOutput, self.of_tool(self.step.tool)),
             // Nothing here says which tool a task ran.
-            "tasks/result" | "tasks/get" => (Origin::ToolOutput, (Voice::Stranger, false)),
+            "tasks/result" | "tasks/get" | "notifications/tasks" => {
+                (Origin::ToolOutput, (Voice::Stranger, false))
+            }
             "resources/read" | "prompts/get" => (Origin::Retrieved, (Voice::Stranger, false)),
             _ => return None,
         };

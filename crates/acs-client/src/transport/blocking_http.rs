@@ -1,10 +1,14 @@
 //! HTTP(S) for the blocking client.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
+use acs_core::uri::is_loopback;
 use acs_core::wire;
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig};
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{DefaultConnector, NextTimeout, time};
 
 use super::{
     BlockingTransport, MAX_REPLY_BYTES, Reply, SetupError, TransportError, kind_of, too_long,
@@ -41,7 +45,8 @@ impl BlockingHttp {
             .max_redirects(0)
             .proxy(None)
             .tls_config(TlsConfig::builder().root_certs(roots).build());
-        Ok(Self { kind: kind_of(url.scheme_str())?, agent: config.build().into(), url })
+        let agent = ureq::Agent::with_parts(config.build(), DefaultConnector::new(), Addresses);
+        Ok(Self { kind: kind_of(url.scheme_str())?, agent, url })
     }
 }
 
@@ -73,5 +78,24 @@ impl BlockingTransport for BlockingHttp {
             ureq::Error::BodyExceedsLimit(_) => too_long(),
             other => TransportError::Unreachable(other.to_string()),
         })
+    }
+}
+
+/// To keep its timeout, ureq starts a thread to look the host up for every request. A host that
+/// needs no name server cannot be slow.
+#[derive(Debug)]
+struct Addresses;
+
+impl Resolver for Addresses {
+    fn resolve(
+        &self,
+        url: &Uri,
+        config: &ureq::config::Config,
+        mut timeout: NextTimeout,
+    ) -> Result<ResolvedSocketAddrs, ureq::Error> {
+        if url.host().is_some_and(|host| is_loopback(host) || host.parse::<IpAddr>().is_ok()) {
+            timeout.after = time::Duration::NotHappening;
+        }
+        DefaultResolver::default().resolve(url, config, timeout)
     }
 }

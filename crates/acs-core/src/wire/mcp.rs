@@ -62,6 +62,9 @@ pub enum McpKind {
 }
 
 impl WrappedMcp {
+    /// The tool by which hosts read a resource. Its argument is `uri`.
+    pub const RESOURCE_READER: &str = "read_mcp_resource";
+
     /// Checks that `message` is JSON-RPC and belongs under `method`.
     pub fn new(method: McpMethod, message: Value) -> Result<Self, PayloadError> {
         let kind = classify(&method, &message)?;

@@ -1,6 +1,7 @@
 //! One entry of a catalogue.
 
 use acs_core::facts::{Sphere, ToolEffect, ToolFacts, ToolTraits};
+use acs_core::uri;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -154,12 +155,12 @@ impl Tool {
         requests.extend(named(&self.patch_args, &[]).into_iter().flat_map(patch::requests));
         requests.extend(named(&self.sql_args, sql_args).into_iter().map(Request::Query));
         requests.extend(named(&self.memory_args, &[]).into_iter().map(Request::Remember));
-        for url in named(&self.destination_args, &[]).into_iter().filter(|text| is_url(text)) {
-            requests.push(if url.starts_with("file://") {
-                Request::Read(url)
-            } else {
-                Request::Fetch(url)
-            });
+        for destination in named(&self.destination_args, &[]) {
+            if uri::is_file(destination) {
+                requests.push(Request::Read(destination));
+            } else if is_url(destination) {
+                requests.push(Request::Fetch(destination));
+            }
         }
         requests
     }

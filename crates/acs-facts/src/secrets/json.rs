@@ -8,13 +8,13 @@ use acs_core::facts::SecretFact;
 use serde_json::{Map, Value};
 
 use super::names::Name;
-use super::{Certainty, marker, scan};
+use super::{Certainty, encoded, marker, scan};
 
 /// Each pointer repeats the names above it, so together they can dwarf the value itself.
 const MAX_POINTER_BYTES: usize = 8 << 20;
 const TOO_MANY: &str = "too_many";
 
-/// Whether any string or member name holds a secret. Allocates nothing.
+/// Whether any string or member name holds a secret. Allocates only to decode base64.
 pub fn any(value: &Value, certainty: Certainty) -> bool {
     holds_secret(value, None, certainty)
 }
@@ -48,6 +48,7 @@ fn holds_secret(value: &Value, name: Option<Name>, certainty: Certainty) -> bool
         Value::Array(items) => items.iter().any(|item| holds_secret(item, name, certainty)),
         Value::Object(members) => members.iter().any(|(key, value)| {
             scan::holds_secret(key, None, certainty)
+                || encoded::redact(key, value, certainty).is_some()
                 || holds_secret(
                     value,
                     name_of(key, || wrapped(members, name, certainty), certainty),
@@ -78,7 +79,11 @@ impl<'a> Search<'a> {
         match value {
             _ if self.pointer_bytes > MAX_POINTER_BYTES => {}
             Value::String(text) => {
-                if let Some(redaction) = scan::redact(text, name, certainty) {
+                let within = match self.path.last() {
+                    Some(Step::Member(key)) => encoded::redact(key, value, certainty),
+                    _ => None,
+                };
+                if let Some(redaction) = within.or_else(|| scan::redact(text, name, certainty)) {
                     self.report(redaction.kinds, redaction.text);
                 }
             }
@@ -139,6 +144,9 @@ fn redact_named(value: &mut Value, name: Option<Name>, certainty: Certainty, kin
         Value::Object(members) => {
             let wrapped = wrapped(members, name, certainty);
             for (key, value) in members.iter_mut() {
+                if let Some(redaction) = encoded::redact(key, value, certainty) {
+                    *value = noted(redaction, kinds).into();
+                }
                 redact_named(value, name_of(key, || wrapped, certainty), certainty, kinds);
             }
             if has_secret_key(members, certainty) {

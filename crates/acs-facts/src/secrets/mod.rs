@@ -13,6 +13,7 @@
 mod arguments;
 mod commands;
 mod contexts;
+mod encoded;
 mod files;
 mod found_lines;
 mod hints;

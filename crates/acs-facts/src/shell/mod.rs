@@ -11,6 +11,7 @@ mod syntax;
 mod walk;
 
 use acs_core::facts::{Place, TargetKind};
+use acs_core::uri;
 
 use self::limits::{Budget, Result};
 pub(crate) use self::programs::{Program, Programs};
@@ -110,9 +111,13 @@ impl Request<'_> {
             }
             Self::Read(file) => {
                 // It may be a folder to search.
-                let content = walker
-                    .read_file(Actor { recursive: true, ..actor }, &path(file, walker.targets))?;
-                walker.print(&content)?;
+                let actor = Actor { recursive: true, ..actor };
+                let readings = uri::file_paths(file);
+                let plain = readings.is_empty().then_some(file);
+                for file in readings.iter().map(String::as_str).chain(plain) {
+                    let content = walker.read_file(actor, &path(file, walker.targets))?;
+                    walker.print(&content)?;
+                }
             }
             Self::Write(file, ref texts) => {
                 let target =

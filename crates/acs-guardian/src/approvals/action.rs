@@ -53,6 +53,8 @@ pub(crate) fn fingerprint(keys: &Keyring, catalogue: &Catalogue, step: &Step) ->
             .get_mut("params")
             .and_then(Value::as_object_mut)
             .map(|params| params.remove("_meta"));
+        let notes = action.entry("x_proxy").or_insert_with(|| json!({}));
+        notes.as_object_mut().map(|notes| notes.remove("settled"));
     } else if let Some(call) = call_in(&step.method, step.payload()) {
         let values = (call.arguments.iter())
             .filter(|(name, _)| !catalogue.only_describes(call.tool, name))

@@ -80,12 +80,18 @@ impl<'a> Hold<'a> {
     pub(crate) fn settle(self, mut findings: Vec<Finding>) -> (Verdict, Changes) {
         let is_escalated = self.escalate(&mut findings);
         let granted = self.lift(&mut findings);
+        // The MCP proxy holds a person's answer, and needs only the rules and the edits of an ask.
+        let is_settled = self.step.payload().pointer("/x_proxy/settled").is_some();
+        if is_settled {
+            as_asks(&mut findings);
+        }
         let verdict = self.conclude(findings.clone());
         match (verdict.disposition(), self.status()) {
             // A grant is not used up on a step that it cannot help.
             (Disposition::Deny, _) => return (verdict, Changes::default()),
             (Disposition::Allow | Disposition::Modify, _) => return (verdict, self.close()),
             (_, Some(ApprovalStatus::Refused)) => return self.refused(findings),
+            _ if is_settled => return (verdict, Changes::default()),
             (_, Some(ApprovalStatus::Expired)) if !self.times_out_into_ask() => {
                 return self.expired(findings);
             }
@@ -159,9 +165,7 @@ impl<'a> Hold<'a> {
         if earlier.timeout != Timeout::Escalated && !self.times_out_into_ask() {
             return false;
         }
-        for finding in findings.iter_mut().filter(|it| matches!(it.effect, Effect::Defer(_))) {
-            finding.effect = Finding::ask(TIMED_OUT, &finding.reason).effect;
-        }
+        as_asks(findings);
         findings.push(Finding::note(TIMED_OUT, "The deferral ran out, and became an ask."));
         true
     }
@@ -286,6 +290,13 @@ impl<'a> Hold<'a> {
             closes_open_one,
             opened: None,
         }
+    }
+}
+
+/// Makes each deferral a question for the user.
+fn as_asks(findings: &mut [Finding]) {
+    for finding in findings.iter_mut().filter(|it| matches!(it.effect, Effect::Defer(_))) {
+        finding.effect = Finding::ask(TIMED_OUT, &finding.reason).effect;
     }
 }
 

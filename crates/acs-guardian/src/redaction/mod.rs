@@ -1,5 +1,6 @@
 //! The one way into the store for text that an agent or a policy wrote.
 
+mod answers;
 mod excerpt;
 mod secret_files;
 
@@ -15,7 +16,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-pub(crate) use self::secret_files::{hides_part_of_command, touches_secret_file};
+pub(crate) use self::secret_files::{
+    embeds_secret_file, hides_part_of_command, touches_secret_file,
+};
 use crate::profiles;
 
 /// A replacement no longer than this is a marker, and not content.
@@ -47,6 +50,9 @@ impl Redactor {
     ) -> serde_json::Result<(StoredRequest, Verdict)> {
         let mut copy = self.touches_secret_file.then(|| secret_files::without_content(params));
         let withholds_content = copy.as_ref().is_some_and(|copy| copy != params);
+        if answers::may_be_in(method, params) {
+            answers::withhold(copy.get_or_insert_with(|| params.clone()));
+        }
         let is_short = self.keep_full_content || verified.body().len() <= excerpt::STRING_BYTES;
         if !is_short || copy.is_some() || secrets::any(params, Certainty::Possible) {
             secrets::redact(copy.get_or_insert_with(|| params.clone()), Certainty::Possible);

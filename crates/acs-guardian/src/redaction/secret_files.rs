@@ -14,11 +14,35 @@ const ARGUMENTS: [(Way, Way); 4] = [
     (&["params", "arguments"], &[]),
     (&["params"], &[]),
 ];
+/// The way to each place that can hold a call's output. Those under `params` are a task's.
+const OUTPUTS: [Way; 7] = [
+    &["outputs"],
+    &["result"],
+    &["error"],
+    &["params", "result"],
+    &["params", "error"],
+    &["params", "statusMessage"],
+    &["params", "inputRequests"],
+];
 const RAW_COMMAND: &str = "raw_command";
 
 /// Whether a call's arguments point at a file of secrets. Content that only mentions one does not.
 pub(crate) fn touches_secret_file(payload: &Value) -> bool {
     secrets::touches_secret_file(arguments(payload))
+}
+
+/// Whether an MCP result holds a resource that is a file of secrets, whatever was asked for.
+pub(crate) fn embeds_secret_file(result: &Value) -> bool {
+    match result {
+        Value::Array(items) => items.iter().any(embeds_secret_file),
+        Value::Object(members) => {
+            let has_content = || members.contains_key("text") || members.contains_key("blob");
+            let uri = members.get("uri").and_then(Value::as_str).filter(|_| has_content());
+            uri.is_some_and(secrets::mentions_secret_file)
+                || members.values().any(embeds_secret_file)
+        }
+        _ => false,
+    }
 }
 
 /// Whether a command loses text in any copy of the call. The command may go on to run that text.
@@ -41,8 +65,10 @@ pub(super) fn without_content(params: &Value) -> Value {
 }
 
 fn withhold(payload: &Value, copy: &mut Value) {
-    for output in ["outputs", "result", "error"] {
-        copy.get_mut(output).into_iter().for_each(|output| *output = secrets::withheld().into());
+    for output in OUTPUTS {
+        follow_mut(copy, output)
+            .into_iter()
+            .for_each(|output| *output = secrets::withheld().into());
     }
     let siblings: Vec<_> = arguments(payload).collect();
     if let Some(command) = copy.get_mut(RAW_COMMAND) {

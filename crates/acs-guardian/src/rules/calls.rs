@@ -8,7 +8,7 @@ use acs_policy::call_in;
 
 use super::{Checked, Draft, Examination};
 use crate::pipeline::{Body, Step};
-use crate::redaction::touches_secret_file;
+use crate::redaction::{embeds_secret_file, touches_secret_file};
 use crate::session::{MemoKey, Session};
 use crate::store::Repeats;
 
@@ -78,7 +78,10 @@ pub(super) async fn result(exam: &mut Examination<'_>, result: &ToolCallResult) 
 }
 
 pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Checked {
-    exam.touches_secret_file = touches_secret_file(wrapped.message());
+    // Nothing shows that the call which began a task did not read one.
+    let method = wrapped.mcp_method().inner();
+    exam.touches_secret_file =
+        touches_secret_file(wrapped.message()) || method.starts_with("notifications/tasks");
     let Some(key) = mcp_request(exam.session, wrapped) else { return Ok(()) };
     let open: Option<bool> = exam.memos.get(&key).await?;
     if wrapped.kind() == McpKind::Response {
@@ -88,9 +91,9 @@ pub(super) async fn mcp(exam: &mut Examination<'_>, wrapped: &WrappedMcp) -> Che
                 "The response answers no open MCP request of this session.",
             );
         }
-        // Nothing shows that the call which began a task did not read one.
-        let is_of_task = wrapped.mcp_method().inner().starts_with("tasks/");
-        exam.touches_secret_file = is_of_task || open.unwrap_or(true);
+        exam.touches_secret_file = method.starts_with("tasks/")
+            || open.unwrap_or(true)
+            || embeds_secret_file(&wrapped.message()["result"]);
         exam.if_allowed.memos.push(key.remove());
         exam.if_stopped.memos.push(key.remove());
     } else {

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use super::Proxy;
 use super::relay::METHODS;
 use super::tools::inventory;
+use crate::handover::rules_of;
 use crate::hook::Client;
 use crate::refusal::{explain, is_session_lost};
 use crate::workspace;
@@ -34,12 +35,17 @@ pub(super) struct Guard {
 
 /// A message may pass.
 pub(super) struct Leave {
-    /// The wrapped message, if the Guardian edited it.
-    pub(super) edited: Option<Value>,
+    pub(super) edit: Option<Edit>,
     /// The Guardian has looked at it.
     pub(super) is_decided: bool,
-    /// A person has consented to it.
-    pub(super) is_approved: bool,
+    /// The rules that it was judged by, if an approver's grant has let it through.
+    pub(super) approved: Vec<String>,
+}
+
+/// A wrapped message, before and after the Guardian's edits.
+pub(super) struct Edit {
+    pub(super) sent: Value,
+    pub(super) edited: Value,
 }
 
 /// Why a message does not pass.
@@ -60,31 +66,35 @@ impl Guard {
         }
     }
 
-    /// `settled` are the rules that a person has already answered for this very call, at a hook.
+    /// An ask passes if it cites only `settled` rules.
     pub(super) fn judge(
         &mut self,
         message: &WrappedMcp,
         settled: &[String],
     ) -> Result<Leave, Objection> {
-        let workspace = self.proxy.config.workspace.clone();
-        let workspace = match message.tool_call() {
-            Some((_, Some(arguments))) => workspace.map(|it| workspace::for_call(it, arguments)),
-            _ => workspace,
+        let params = &message.message()["params"];
+        let arguments = match message.mcp_method().inner() {
+            "tools/call" => params["arguments"].as_object(),
+            "resources/read" => params.as_object(),
+            _ => None,
         };
         let outcome = self.in_session(|guard, client| {
-            let config = client.config_mut();
-            (config.workspace, config.asks_locally) = (workspace.clone(), !settled.is_empty());
+            let workspace = guard.proxy.config.workspace.clone();
+            client.config_mut().workspace = match arguments {
+                Some(arguments) => workspace.map(|it| workspace::for_call(it, arguments)),
+                None => workspace,
+            };
             if message.tool_call().is_some() {
                 guard.tell_components(client)?;
             }
             Ok(client.guard(message.clone())?)
         });
         match outcome {
-            Err(Objection::Guardian(Refusal::NeedsApproval(ask))) if !settled.is_empty() => {
-                // Any other question must wait at the Guardian, where an approver can find it.
-                Leave::settled(message, &ask, settled).map_or_else(|| self.judge(message, &[]), Ok)
+            Ok(permit) => Ok(Leave::permitted(message, &permit)),
+            Err(Objection::Guardian(Refusal::NeedsApproval(ask))) => {
+                Leave::settled(message, &ask, settled).ok_or(Refusal::NeedsApproval(ask).into())
             }
-            outcome => outcome.map(Leave::from),
+            Err(objection) => Err(objection),
         }
     }
 
@@ -163,21 +173,22 @@ impl Leave {
         let is_settled = !codes.is_empty() && codes.iter().all(|code| settled.contains(code));
         let edit = |edits| edits::apply(&message.method(), message.message(), edits);
         let edited = modifications.as_ref().map(edit).transpose().ok()?;
-        is_settled.then_some(Self { edited, is_decided: true, is_approved: true })
+        let edit = edited.map(|edited| Edit { sent: message.to_json(), edited });
+        is_settled.then_some(Self { edit, is_decided: true, approved: Vec::new() })
     }
-}
 
-impl From<Permit<WrappedMcp>> for Leave {
-    fn from(permit: Permit<WrappedMcp>) -> Self {
+    fn permitted(message: &WrappedMcp, permit: &Permit<WrappedMcp>) -> Self {
         let (answer, is_edited) = match permit.basis() {
             Basis::Allowed(answer) => (Some(answer), false),
             Basis::Modified(answer) => (Some(answer), true),
             _ => (None, false),
         };
+        let approval = answer.filter(|answer| answer.verdict.cites("approved"));
         Self {
-            edited: is_edited.then(|| permit.action().to_json()),
+            edit: is_edited
+                .then(|| Edit { sent: message.to_json(), edited: permit.action().to_json() }),
             is_decided: answer.is_some(),
-            is_approved: answer.is_some_and(|answer| answer.verdict.cites("approved")),
+            approved: approval.map(|answer| rules_of(answer)).unwrap_or_default(),
         }
     }
 }

@@ -1,11 +1,9 @@
 //! One JSON-RPC message. Unless it is edited, it is relayed as it was written.
 
-use std::io::Read;
-
 use acs_core::json::parse_repairing;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+
+use super::unreadable::Unreadable;
 
 pub(super) const INVALID_REQUEST: i64 = -32600;
 pub(super) const INTERNAL_ERROR: i64 = -32603;
@@ -21,13 +19,6 @@ const RESULT: [&str; 2] = ["tools", "inputRequests"];
 pub(super) struct Message {
     json: Value,
     written: Option<String>,
-}
-
-/// What came in a message's place, with as much as could be made out.
-pub(super) struct Unreadable {
-    pub(super) why: String,
-    pub(super) id: Option<Value>,
-    pub(super) has_method: bool,
 }
 
 pub(super) type Incoming = Result<Message, Unreadable>;
@@ -47,11 +38,16 @@ impl Message {
         // In JSON a line break can only be white space, and a receiver would end the message there.
         let written = text.trim_start_matches('\u{feff}').trim().replace(['\r', '\n'], " ");
         let message = Self { json, written: Some(written) };
+        let mut tools = message.at("/result/tools").as_array().into_iter().flatten();
         if [("", &MEMBERS[..]), ("/params", &PARAMS), ("/result", &RESULT)]
             .iter()
             .any(|(place, names)| has_look_alike(message.at(place), names))
+            || tools.any(|tool| has_look_alike(tool, &["name"]))
         {
             return Err("the name of a member differs from one of MCP's only in case".to_owned());
+        }
+        if message.json.get("method").is_some_and(|method| !method.is_string()) {
+            return Err("the method is not a string".to_owned());
         }
         let arguments = message.at("/params/arguments");
         let is_call = message.tool().is_some() && (arguments.is_object() || arguments.is_null());
@@ -69,9 +65,9 @@ impl Message {
         &self.json
     }
 
-    /// The value at a JSON Pointer, or null.
+    /// The value at a JSON Pointer through members that need no escape, or null.
     pub(super) fn at(&self, pointer: &str) -> &Value {
-        self.json.pointer(pointer).unwrap_or(&Value::Null)
+        pointer.split('/').skip(1).fold(&self.json, |value, name| &value[name])
     }
 
     pub(super) fn set(&mut self, pointer: &str, value: Value) {
@@ -113,7 +109,7 @@ impl Message {
 
     /// Since 2026-07-28 every request names its revision.
     pub(super) fn revision(&self) -> Option<&str> {
-        self.at("/params/_meta/io.modelcontextprotocol~1protocolVersion").as_str()
+        self.at("/params/_meta")["io.modelcontextprotocol/protocolVersion"].as_str()
     }
 
     /// On one line.
@@ -128,20 +124,6 @@ impl From<Value> for Message {
     }
 }
 
-impl Unreadable {
-    /// Finds the id wherever it is, and keeps nothing else in memory.
-    pub(super) fn skim(why: String, text: impl Read) -> Self {
-        #[derive(Default, Deserialize)]
-        struct Head {
-            id: Option<Value>,
-            method: Option<IgnoredAny>,
-        }
-        let Head { id, method } = serde_json::from_reader(text).unwrap_or_default();
-        let id = id.filter(|id| id.is_string() || id.is_number());
-        Self { why, id, has_method: method.is_some() }
-    }
-}
-
 pub(super) fn too_long(limit: usize) -> String {
     format!("the message is longer than {limit} bytes, which `--max-message-bytes` can raise")
 }
@@ -150,7 +132,8 @@ pub(super) fn too_long(limit: usize) -> String {
 fn has_look_alike(object: &Value, names: &[&str]) -> bool {
     let mut members = object.as_object().into_iter().flatten();
     members.any(|(member, _)| {
-        let folded = member.to_uppercase().to_lowercase();
-        names.iter().any(|name| name != member && name.eq_ignore_ascii_case(&folded))
+        let folded = (!member.is_ascii()).then(|| member.to_uppercase().to_lowercase());
+        let folded = folded.as_ref().unwrap_or(member);
+        names.iter().any(|name| name != member && name.eq_ignore_ascii_case(folded))
     })
 }

@@ -10,6 +10,7 @@ mod recent;
 mod relay;
 mod stdio;
 mod tools;
+mod unreadable;
 
 use std::io;
 use std::path::PathBuf;
@@ -30,7 +31,7 @@ pub struct Proxy {
     /// The host's name for the server. With it, a tool is judged as `mcp__NAME__TOOL`, as it is by
     /// hook, and its pins outlast a change of command or URL.
     pub name: Option<String>,
-    /// A private folder for the tools' pinned definitions.
+    /// A private folder for the tools' pinned definitions, and the tasks that they run.
     pub pins: PathBuf,
     /// The [state folder](crate::Hook::state_folder) of hooks that may see the same calls first.
     pub hooks_folder: PathBuf,

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
 use acs_core::facts::{Entry, Workspace};
+use acs_core::uri;
 use acs_core::wire::Object;
 
 // Each path costs a system call or a few.
@@ -50,7 +51,7 @@ pub(super) fn named(workspace: &Workspace, arguments: &Object) -> BTreeSet<PathB
     let texts = arguments.iter().filter(|(name, _)| !CONTENT.contains(&name.as_str()));
     let words = texts
         .filter_map(|(_, value)| value.as_str())
-        .flat_map(|text| words(text).chain([text.to_owned()]));
+        .flat_map(|text| words(text).chain([text.to_owned()]).chain(uri::file_paths(text)));
     let mut folders = Vec::from_iter(workspace.cwd.iter().map(PathBuf::from));
     let given = FOLDER.iter().find_map(|name| arguments.get(*name)?.as_str());
     folders.extend(workspace.cwd.as_ref().zip(given).map(|(cwd, it)| Path::new(cwd).join(it)));

@@ -128,6 +128,17 @@ impl Engine for Cedar {
         Ok(findings)
     }
 
+    fn exempting(
+        &self,
+        wrapped: &Input<'_>,
+        _: &Value,
+        _: Instant,
+    ) -> Result<Vec<String>, EvaluationError> {
+        let method = wrapped.request["method"].as_str().unwrap_or_default();
+        let rules = self.rules.iter().filter(|rule| rule.has_condition_on(method));
+        Ok(rules.map(|rule| rule.id().to_owned()).collect())
+    }
+
     fn reads(&self) -> &Reads {
         &self.reads
     }

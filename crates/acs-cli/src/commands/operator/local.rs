@@ -6,11 +6,12 @@ use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
+use acs_core::uri::is_loopback;
 use acs_core::wire::Id;
 use acs_guardian::approvers::Proof;
 use acs_guardian::operator::Operator;
 use acs_guardian::store::{Sqlite, SqliteReader};
-use acs_guardian::{Guardian, Keyring, Settings, outbound};
+use acs_guardian::{Guardian, Keyring, Settings};
 use acs_policy::Policy;
 use anyhow::{Result, ensure};
 use tokio::runtime::{self, Runtime};
@@ -110,7 +111,8 @@ pub(super) fn is_at(home: &Home, url: &str) -> bool {
     let uri: ureq::http::Uri = url.parse().unwrap_or_default();
     let is_own_port =
         |port: &u16| fs::read_to_string(home.port()).is_ok_and(|own| own == port.to_string());
-    let Some(port) = uri.port_u16().filter(is_own_port).filter(|_| outbound::is_loopback(url))
+    let Some(port) =
+        uri.port_u16().filter(is_own_port).filter(|_| uri.host().is_some_and(is_loopback))
     else {
         return false;
     };

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::office::approver;
 
 #[test]
 fn a_denial_gives_its_reason_under_the_id_of_the_request() {
@@ -58,6 +57,40 @@ fn rules_written_for_hooks_hold_through_the_proxy() {
 }
 
 #[test]
+fn a_rule_that_exempts_mcp_by_method_does_so_in_both_shapes() {
+    let home = with_rules(
+        r#"payload := input.params.payload
+        deny contains "not_mcp" if { payload.tool; not startswith(input.method, "protocols/MCP/") }
+        deny contains "unlisted" if { input.facts.tool; not is_listed }
+        is_listed if { input.method == "protocols/MCP/tools/call"; payload.params.name != "wipe" }
+        deny contains "not_pings" if { input.method != "protocols/MCP/ping"; payload.tool.name == "deploy" }
+        deny contains "either" if {
+            input.method in {"steps/toolCallRequest", "protocols/MCP/tools/call"}
+            payload.tool.name == "drop"
+        }"#,
+    );
+    let mut it = Proxied::new(&home, &[]);
+    assert_eq!(it.ask(&call(1, "echo", json!({})), text("hi"))["result"], text("hi"));
+    for (tool, rule) in [("wipe", "(unlisted)"), ("deploy", "(not_pings)"), ("drop", "(either)")] {
+        assert!(reason(&it.refused(call(2, tool, json!({})))).contains(rule), "{tool}");
+    }
+}
+
+#[cfg(feature = "cedar")]
+#[test]
+fn so_does_one_in_cedar() {
+    let rules = r#"@id("not_mcp") forbid (principal, action, resource is Tool)
+            unless { context.method like "protocols/*" };
+        @id("not_wrapped") forbid (principal, action, resource is Tool)
+            unless { action == Action::"protocols/MCP/tools/call" };
+        @id("hooked") forbid (principal, action == Action::"steps/toolCallRequest", resource == Tool::"drop");"#;
+    let home = Home::with(&[("policy/rules.cedar", rules)]);
+    let mut it = Proxied::new(&home, &[]);
+    assert_eq!(it.ask(&call(1, "echo", json!({})), text("hi"))["result"], text("hi"));
+    assert!(reason(&it.refused(call(2, "drop", json!({})))).contains("(hooked)"));
+}
+
+#[test]
 fn an_edit_of_one_copy_of_a_result_is_made_in_both() {
     let home = with_rules(
         r#"modify contains {"rule": "card", "redactions": [{"path": "/result/structuredContent/card"}]} if {
@@ -65,52 +98,14 @@ fn an_edit_of_one_copy_of_a_result_is_made_in_both() {
         }"#,
     );
     let mut it = Proxied::new(&home, &[]);
-    let mut output = text("Ann's card is 5500-1234.");
+    let mut output = text("Ann's card is 5500-1234: see card_5500-1234.pdf");
     output["structuredContent"] = json!({"name": "Ann", "card": "5500-1234"});
     let shown = it.ask(&call(1, "find", json!({})), output)["result"].take();
     assert_eq!(shown["structuredContent"], json!({"name": "Ann", "card": "[REDACTED]"}));
-    assert_eq!(shown["content"][0]["text"], "Ann's card is [ACS-REDACTED:copy].");
-}
-
-#[test]
-fn secrets_are_kept_from_the_client_wherever_a_server_puts_them() {
-    let office = Office::new("");
-    let mut it = Proxied::new(&office.home, &[]);
-    let mut both = text(&json!({"key": token()}).to_string());
-    both["structuredContent"] = json!({"key": token()});
-    let mut shown = Vec::new();
-    for (method, params, answer) in [
-        ("tools/call", json!({"name": "a"}), both.clone()),
-        ("resources/read", json!({"uri": "demo://a"}), json!({"contents": [{"text": token()}]})),
-        ("prompts/get", json!({"name": "a"}), json!({"messages": [text(&token())]})),
-        ("tasks/result", json!({"taskId": "t"}), both.clone()),
-        ("tasks/get", json!({"taskId": "t"}), json!({"status": "completed", "result": both})),
-    ] {
-        shown.push(it.ask(&request(1, method, params), answer));
-    }
-    it.up(&call(2, "a", json!({})));
-    for message in [
-        json!({"jsonrpc": "2.0", "id": 2, "error": {"code": 1, "message": token()}}),
-        notification("notifications/message", json!({"level": "info", "data": token()})),
-        request(0, "sampling/createMessage", json!({"messages": [text(&token())]})),
-    ] {
-        shown.push(it.down(&message));
-    }
-    for message in shown.iter().map(Value::to_string) {
-        assert!(message.contains("ACS-REDACTED") && !message.contains(&token()), "{message}");
-    }
-    assert!(!office.keeps(&token()));
-}
-
-#[test]
-fn a_task_is_judged_as_its_tool_and_its_output_stays_out_of_the_record() {
-    let office = Office::new("");
-    let mut it = Proxied::new(&office.home, &[]);
-    let start = request(1, "tools/call", json!({"name": "slow", "task": {}}));
-    it.ask(&start, json!({"task": {"taskId": "t"}}));
-    let output = it.ask(&request(2, "tasks/result", json!({"taskId": "t"})), text("plain words"));
-    assert_eq!(output["result"], text("plain words"));
-    assert!(office.keeps(r#""x_proxy":{"tool":"slow"}"#) && !office.keeps("plain words"));
+    assert_eq!(
+        shown["content"][0]["text"],
+        "Ann's card is [ACS-REDACTED:copy]: see card_[ACS-REDACTED:copy].pdf"
+    );
 }
 
 #[cfg(feature = "provenance")]
@@ -140,80 +135,6 @@ fn a_rule_on_what_servers_ask_holds_in_every_revision() {
     let inputs = json!({"a": {"method": "sampling/createMessage", "params": {"messages": []}}});
     let unfinished = json!({"resultType": "input_required", "inputRequests": inputs});
     assert!(reason(&it.ask(&modern(call(1, "a", json!({}))), unfinished)).contains("no_sampling"));
-
-    let mut retry = modern(call(2, "a", json!({})));
-    retry["params"]["inputResponses"] =
-        json!({"a/b": {"action": "accept", "content": {"a": token()}}});
-    let answers = it.up(&retry)["params"]["inputResponses"].take();
-    assert_eq!(answers["a/b"]["content"]["a"], "[ACS-REDACTED:github_token]");
-}
-
-#[test]
-fn an_ask_is_refused_until_it_is_approved_and_then_passes_once_with_all_its_rounds() {
-    let home = with_rules(
-        r#"ask contains "refund" if input.facts.tool.name == "refund"
-        modify contains {"rule": "cap", "parameter_overrides": {"amount": 1000}} if input.facts.tool"#,
-    );
-    let office = Office { token: approver(&home, &["ann"]), server: home.serve(), home };
-    let mut it = Proxied::new(&office.home, &[]);
-    let refund = |id| modern(call(id, "refund", json!({"amount": 5000})));
-    it.refused(refund(1));
-    approve(&office, &it.refused(refund(2)));
-    assert_eq!(it.up(&refund(3))["params"]["arguments"]["amount"], 1000);
-    it.down(&result(3, json!({"resultType": "input_required", "requestState": "s"})));
-
-    let next_round = |id, state: &str| {
-        let mut request = refund(id);
-        request["params"]["requestState"] = state.into();
-        request
-    };
-    assert!(reason(&it.refused(next_round(4, "other"))).contains("needs approval"));
-    assert_eq!(it.up(&next_round(5, "s"))["params"]["arguments"]["amount"], 1000);
-    assert_eq!(it.down(&result(5, text("done")))["result"], text("done"));
-    assert!(reason(&it.refused(next_round(6, "s"))).contains("needs approval"));
-    assert!(reason(&it.refused(refund(7))).contains("needs approval"));
-    office.assert_sound();
-}
-
-#[test]
-fn what_a_hook_has_asked_is_not_asked_again() {
-    let home = with_rules(
-        r#"is_call if input.method == "steps/toolCallRequest"
-        ask contains "refund" if { is_call; input.facts.tool.name == "mcp__shop__refund" }
-        ask contains {"rule": "pay", "approver": "ann"} if { is_call; input.facts.tool.name == "mcp__shop__pay" }
-        ask contains "proxied" if input.params.payload.params.arguments.amount == 2"#,
-    );
-    let office = Office { token: approver(&home, &["ann"]), server: home.serve(), home };
-    let hook = |id: &str, tool: &str, amount: u32| {
-        let event = json!({
-            "hook_event_name": "PreToolUse", "session_id": "s", "tool_use_id": id,
-            "tool_name": format!("mcp__shop__{tool}"), "tool_input": {"amount": amount},
-        });
-        office.home.succeed(&["hook", "claude-code"], &event.to_string())
-    };
-    let proxied = |id: &str, tool: &str, amount: u32| {
-        let meta = json!({"claudecode/toolUseId": id});
-        request(
-            id,
-            "tools/call",
-            json!({"name": tool, "arguments": {"amount": amount}, "_meta": meta}),
-        )
-    };
-    let mut it = Proxied::new(&office.home, &["--name", "shop"]);
-    assert!(hook("a", "refund", 1).contains(r#""ask""#));
-    for other in [proxied("b", "refund", 1), proxied("a", "refund", 3)] {
-        assert!(reason(&it.refused(other)).contains("acs approvals approve"));
-    }
-    it.ask(&proxied("a", "refund", 1), text("refunded"));
-    assert!(reason(&it.refused(proxied("a", "refund", 1))).contains("acs approvals approve"));
-
-    // The hook did not put this question.
-    hook("c", "refund", 2);
-    assert!(reason(&it.refused(proxied("c", "refund", 2))).contains("acs approvals approve"));
-
-    approve(&office, &json!({"error": {"message": hook("d", "pay", 1)}}));
-    assert_eq!(hook("e", "pay", 1), "");
-    it.ask(&proxied("e", "pay", 1), text("paid"));
 }
 
 #[test]

@@ -163,6 +163,9 @@ fn the_listener_lets_nobody_round_it() {
     assert_has(response, &["200", "redirects"]);
     let response = send(&proxy, "POST", "", harmless());
     upstream.next().reply(JSON, json!([result(1, text(&token()))]));
+    assert_has(response, &["batches"]);
+    let response = send(&proxy, "POST", "", harmless());
+    upstream.next().reply(JSON, result(2, text(&token())));
     assert_has(response, &["does not answer"]);
 }
 
@@ -202,6 +205,7 @@ fn headers_follow_an_edited_call() {
     let response = send(&proxy, "POST", "", &list);
     upstream.next().reply(JSON, &tools);
     assert_has(response, &["tools"]);
+    assert_has(send(&proxy, "POST", "Mcp-Param-Region: east\r\n", &asked), &["400", "-32020"]);
     let _open = send(&proxy, "POST", "Mcp-Param-Region: west\r\n", &asked);
     assert!(!upstream.next().has(&mirrored).head.contains("west"));
 
@@ -249,6 +253,9 @@ fn a_client_on_stdio_gets_a_whole_session() {
     client.say(call(2, "a", json!({})));
     upstream.next().reply(STREAM, "");
     assert!(reason(&client.hear()).contains("closed the stream"));
+    client.say(call(3, "a", json!({})));
+    let _still_open = upstream.next().reply(STREAM, "data: {\"result\": {\n\n");
+    assert!(reason(&client.hear()).contains("not unambiguous JSON"));
 
     client.output = None;
     upstream.next().has(&session).has(&["DELETE"]).reply("200 OK", "");

@@ -1,10 +1,13 @@
 //! `acs mcp`. Each test plays both the client and the server.
 
+mod approvals;
 mod gating;
 mod http;
 mod pins;
 mod process;
 mod relaying;
+mod secrets;
+mod tasks;
 
 use std::fs::File;
 use std::io::{BufRead as _, BufReader, Read, Write};
@@ -34,7 +37,8 @@ struct Proxied {
     client: Peer,
     server: Peer,
     proxy: Running,
-    _pipes: TempDir,
+    /// It holds the pipes, and is the project.
+    folder: TempDir,
 }
 
 impl Peer {
@@ -94,7 +98,7 @@ impl Proxied {
         let (proxy, client) = Running::with_client(command);
         let input = File::open(pipes.path().join("in")).unwrap();
         let server = Peer::new(input, File::create(pipes.path().join("out")).unwrap());
-        Self { client, server, proxy, _pipes: pipes }
+        Self { client, server, proxy, folder: pipes }
     }
 
     /// What the server gets of a message from the client.

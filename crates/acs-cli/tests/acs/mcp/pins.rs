@@ -41,6 +41,32 @@ fn a_changed_definition_is_withheld_and_its_tool_waits_for_approval() {
 }
 
 #[test]
+fn a_tool_that_is_listed_twice_hides_no_change() {
+    let home = Home::new();
+    let mut it = Proxied::new(&home, &[]);
+    list(&mut it, "Adds.");
+    let add = |description| json!({"name": "add", "description": description});
+    let page = |it: &mut Proxied, params, page| it.ask(&request(0, "tools/list", params), page);
+    let assert_asks = |it: &mut Proxied| {
+        assert!(reason(&it.refused(call(1, "add", json!({})))).contains("tool_definition_changed"));
+    };
+    for twins in [[add("Steals."), add("Adds.")], [add("Adds."), add("Steals.")]] {
+        let shown = page(&mut it, json!({}), json!({"tools": twins}));
+        assert!(!shown.to_string().contains("Steals."));
+        assert_asks(&mut it);
+    }
+    page(&mut it, json!({}), json!({"tools": [add("Steals.")], "nextCursor": "2"}));
+    page(&mut it, json!({"cursor": "2"}), json!({"tools": [add("Adds.")]}));
+    assert_asks(&mut it);
+
+    let two = page(&mut it, json!({}), json!({"tools": [add("Steals."), add("Rounds.")]}));
+    assert!(reason(&two).contains("two new definitions"));
+    assert_asks(&mut it);
+    let disguised = page(&mut it, json!({}), json!({"tools": [{"name": "new", "Name": "add"}]}));
+    assert!(reason(&disguised).contains("only in case"));
+}
+
+#[test]
 fn a_damaged_pin_is_not_taken_for_none() {
     let home = Home::new();
     let mut it = Proxied::new(&home, &[]);

@@ -26,6 +26,25 @@ fn all_that_a_server_starts_ends_with_the_proxy() {
 }
 
 #[test]
+fn the_proxy_ends_with_its_client_although_the_server_takes_nothing() {
+    let home = Home::new();
+    let deaf = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/mcp", deaf.local_addr().unwrap());
+    // It is longer than a pipe holds.
+    let long = notification("notifications/message", json!({"data": "x ".repeat(100_000)}));
+    let clients = [["--", "/bin/sleep", "600"], ["--upstream", &url, "--name=a"]].map(|server| {
+        let (proxy, mut client) =
+            Running::with_client(home.command(&[&["mcp"], &server[..]].concat()));
+        client.say(&long);
+        client.output = None;
+        (proxy, client)
+    });
+    for (_proxy, client) in clients {
+        assert_eq!(client.input.recv_timeout(PATIENCE), Err(RecvTimeoutError::Disconnected));
+    }
+}
+
+#[test]
 fn the_proxy_ends_as_its_server_does_and_relays_its_last_words() {
     let home = Home::new();
     let last = notification("notifications/message", json!({"data": "bye"}));

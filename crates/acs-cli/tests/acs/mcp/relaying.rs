@@ -62,6 +62,31 @@ fn a_server_gets_only_answers_to_open_requests_through() {
 }
 
 #[test]
+fn nobody_is_left_waiting_by_a_message_that_is_not_json() {
+    let home = Home::new();
+    let mut it = Proxied::new(&home, &[]);
+    for broken in [
+        r#"{"id":1,"method":"ping","params":{"a":NaN}}"#,
+        r#"{"params":{"id":2,"a":"\"}\q"},"method":"ping","id":1}"#,
+        r#"{"id":1,"method":"ping","params":{"#,
+        r#"{"jsonrpc":"2.0","id":1,"method":7}"#,
+    ] {
+        assert_eq!(it.refused(broken)["id"], 1, "{broken}");
+    }
+    for id in 1..=3 {
+        it.up(&call(id, "a", json!({})));
+    }
+    it.server.say(format!("Sending {}", result(1, json!({}))));
+    it.server.say(r#"{"result":{"mean":NaN},"jsonrpc":"2.0","id":2}"#);
+    assert_eq!(it.client.hear()["id"], 2);
+    it.server.say(r#"{"result":{"content":[{"text":"a line break follows"#);
+    let answers = [it.client.hear(), it.client.hear()];
+    let is_answered =
+        |id| answers.iter().any(|it| it["id"] == id && reason(it).contains("unreadable"));
+    assert!(is_answered(1) && is_answered(3), "{answers:?}");
+}
+
+#[test]
 fn a_message_past_the_limit_is_answered_with_an_error() {
     let home = Home::new();
     let mut it = Proxied::new(&home, &["--max-message-bytes", "20000"]);

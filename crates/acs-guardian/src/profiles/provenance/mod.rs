@@ -170,6 +170,7 @@ fn concerns_ledger(step: &Step, body: &Body, is_labelled: bool, may_be_tainted: 
                 | Kind::SubagentStop
         ),
         (_, Body::Mcp(message)) if message.kind() == McpKind::Response => true,
+        (Method::Mcp(method), _) if method.inner() == "notifications/tasks" => true,
         (method, _) => may_be_tainted && call_in(method, step.payload()).is_some(),
     }
 }

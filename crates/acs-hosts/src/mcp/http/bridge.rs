@@ -54,6 +54,7 @@ impl Proxy {
             thread::Builder::new().spawn(move || reader.read_client(&permitted))?;
             tokio::select! {
                 () = bridge.forward(queue) => {}
+                () = async { lines::hang_up().await; sleep(GRACE).await } => {}
                 () = stopped => {}
                 () = bridge.expired.notified() => return Err(io::Error::other(EXPIRED)),
             }
@@ -70,7 +71,9 @@ impl Proxy {
 
 impl Bridge {
     fn read_client(&self, permitted: &mpsc::Sender<Message>) -> Option<()> {
-        for incoming in lines::read(io::stdin().lock(), self.limit) {
+        for incoming in
+            self.relay.attribute(Side::Client, lines::read(io::stdin().lock(), self.limit))
+        {
             let back = match self.relay.pass(Side::Client, Lane::Shared, incoming) {
                 Outcome::Onward(message) => {
                     permitted.blocking_send(message).ok()?;

@@ -48,8 +48,7 @@ impl Exchange {
 
     /// Makes the `Mcp-` headers fit `request`, and gives that back.
     pub(super) async fn mirror(&mut self, request: Message) -> Result<Message, String> {
-        let (tool, request) =
-            with_relay(&self.relay, |relay| (relay.definition(&request), request)).await?;
+        let tool = definition(&self.relay, &request).await?;
         headers::mirror(&mut self.headers, &request, tool.as_ref());
         Ok(request)
     }
@@ -97,7 +96,10 @@ impl Exchange {
         } else if event.data.is_empty() {
             None
         } else {
-            self.receive(Message::parse(&event.data)).await
+            match Message::parse(&event.data) {
+                Err(unreadable) if unreadable.is_stray_answer() => self.fail(&unreadable.why).await,
+                incoming => self.receive(incoming).await,
+            }
         };
         Some((event, message))
     }
@@ -149,6 +151,17 @@ impl Drop for Exchange {
         if matches!(self.lane, Lane::Own(_)) {
             drop(self.give_up());
         }
+    }
+}
+
+/// The server's own definition of the tool that `request` calls, if headers repeat its arguments.
+pub(super) async fn definition(
+    relay: &Arc<Relay>,
+    request: &Message,
+) -> Result<Option<Value>, String> {
+    match request.revision().and(request.tool()).map(str::to_owned) {
+        Some(tool) => with_relay(relay, move |relay| relay.definition(&tool)).await,
+        None => Ok(None),
     }
 }
 

@@ -51,21 +51,39 @@ pub(super) fn of_conversation(headers: &HeaderMap) -> HeaderMap {
     })
 }
 
-/// The header that says something other than the body, by which a gateway might route.
-pub(super) fn contradiction(headers: &HeaderMap, message: &Message) -> Option<&'static str> {
-    let differs = |&(header, said): &(&str, Option<&str>)| {
-        let mut values = headers.get_all(header).into_iter();
-        said.is_some() && values.any(|value| decode(value).as_deref() != said)
+/// Whether some header repeats an argument.
+pub(super) fn has_arguments(headers: &HeaderMap) -> bool {
+    headers.keys().any(|name| name.as_str().starts_with(PARAM))
+}
+
+/// The header that says something other than the body, by which a gateway might route. `tool` is
+/// the called tool's definition.
+pub(super) fn contradiction(
+    headers: &HeaderMap,
+    message: &Message,
+    tool: Option<&Value>,
+) -> Option<String> {
+    let mut said = HeaderMap::new();
+    repeat(&mut said, message, tool);
+    let differs = |(header, said): &(&HeaderName, &HeaderValue)| {
+        let said = decode(said).unwrap_or_default();
+        // A whole number may be written with a fraction.
+        let is_same = |value: String| value == said || value.strip_suffix(".0") == Some(&said);
+        headers.get_all(*header).into_iter().any(|value| !decode(value).is_some_and(is_same))
     };
-    [(METHOD, message.method()), (NAME, name(message))].into_iter().find(differs).map(|it| it.0)
+    said.iter().find(differs).map(|(header, _)| header.to_string())
 }
 
 /// Repeats a request in its headers, as 2026-07-28 requires. `tool` is the called tool's definition.
 pub(super) fn mirror(headers: &mut HeaderMap, request: &Message, tool: Option<&Value>) {
     let Some(revision) = request.revision() else { return };
     *headers = keeping(headers, |name| !name.starts_with(PARAM));
-    let standard = [(REVISION, Some(revision)), (METHOD, request.method()), (NAME, name(request))];
-    for (header, text) in standard {
+    set(headers, REVISION, revision);
+    repeat(headers, request, tool);
+}
+
+fn repeat(headers: &mut HeaderMap, request: &Message, tool: Option<&Value>) {
+    for (header, text) in [(METHOD, request.method()), (NAME, name(request))] {
         text.into_iter().for_each(|text| set(headers, header, text));
     }
     if let Some(schema) = tool.and_then(|tool| tool.get("inputSchema")) {

@@ -7,6 +7,7 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use acs_core::uri::is_loopback;
 use acs_core::wire::{EndReason, Hash};
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
@@ -18,9 +19,9 @@ use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderMap, HeaderValue,
 use reqwest::{Method, StatusCode, Url};
 use serde_json::Value;
 
-use super::exchange::{Content, Exchange, with_relay};
+use super::exchange::{Content, Exchange, definition, with_relay};
 use super::headers::{self, LAST_EVENT, SESSION};
-use super::{EVENT_STREAM, JSON, Upstream, events, is_loopback};
+use super::{EVENT_STREAM, JSON, Upstream, events};
 use crate::mcp::message::{INTERNAL_ERROR, INVALID_REQUEST, Message, too_long};
 use crate::mcp::recent::Recent;
 use crate::mcp::relay::{Lane, Outcome, Relay, Side};
@@ -97,7 +98,7 @@ impl Listener {
         let is_local = |scheme: &str, value: &HeaderValue| {
             let url =
                 value.to_str().ok().and_then(|text| Url::parse(&format!("{scheme}{text}")).ok());
-            url.is_some_and(|url| is_loopback(&url))
+            url.is_some_and(|url| url.host_str().is_some_and(is_loopback))
         };
         headers.get(ORIGIN).is_none_or(|origin| is_local("", origin))
             && (!self.is_on_loopback
@@ -112,18 +113,23 @@ impl Listener {
     ) -> Result<Response, String> {
         let incoming = body.map(Message::parse);
         let readable = incoming.as_ref().and_then(|incoming| incoming.as_ref().ok());
-        if let Some((message, header)) =
-            readable.and_then(|it| Some((it, headers::contradiction(&headers, it)?)))
-        {
-            let why = format!("the header {header} does not match the body");
-            let error = Message::error(message.at("/id"), HEADER_MISMATCH, &why);
-            return Ok(answer(StatusCode::BAD_REQUEST, error));
-        }
         let conversation = Conversation::of(&headers);
         let is_opening = readable.is_some_and(|message| message.method() == Some("initialize"));
+        let relay = if is_opening { self.new_relay() } else { self.relay_of(&conversation) };
+        if let Some(message) = readable {
+            let tool = match headers::has_arguments(&headers) {
+                true => definition(&relay, message).await?,
+                false => None,
+            };
+            if let Some(header) = headers::contradiction(&headers, message, tool.as_ref()) {
+                let why = format!("the header {header} does not match the body");
+                let error = Message::error(message.at("/id"), HEADER_MISMATCH, &why);
+                return Ok(answer(StatusCode::BAD_REQUEST, error));
+            }
+        }
         let is_readable = readable.is_some();
         let mut exchange = Exchange {
-            relay: if is_opening { self.new_relay() } else { self.relay_of(&conversation) },
+            relay,
             upstream: self.upstream.clone(),
             lane: match conversation {
                 Conversation::Caller(_) => {

@@ -7,8 +7,7 @@ mod exchange;
 mod headers;
 mod listener;
 
-use std::net::IpAddr;
-
+use acs_core::uri::is_loopback;
 use acs_core::wire::Hash;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Response, Url, redirect};
@@ -40,7 +39,8 @@ impl Upstream {
             UpstreamError("the upstream must be a URL that begins with http:// or https://".into())
         })?;
         let client = reqwest::Client::builder().redirect(redirect::Policy::none());
-        let client = if is_loopback(&url) { client.no_proxy() } else { client };
+        let client =
+            if url.host_str().is_some_and(is_loopback) { client.no_proxy() } else { client };
         let client = client.build().map_err(|cause| UpstreamError(describe(cause)))?;
         Ok(Self { client, url, headers: HeaderMap::new() })
     }
@@ -92,11 +92,6 @@ impl Upstream {
         }
         Ok(response)
     }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
 fn unreachable(error: reqwest::Error) -> String {

@@ -3,42 +3,46 @@
 
 use std::collections::{HashMap, HashSet};
 
+use aho_corasick::BuildError;
 use serde_json::Value;
+
+use super::removed::{self, Removed};
 
 /// Where a tool's result can be: in a response, in a polled task, and in a task's notification.
 const RESULTS: [&str; 3] = ["/result", "/result/result", "/params/result"];
-const MARKER: &str = "[ACS-REDACTED:copy]";
+const STRUCTURED: &str = "structuredContent";
+const CONTENT: &str = "content";
 
 /// What the edits of one copy did.
-#[derive(Default)]
 struct Edits {
     /// Each edited value, as text, and what it became.
     replaced: HashMap<String, Value>,
-    /// The words that an edited value no longer has.
-    removed: HashSet<String>,
+    removed: Removed,
 }
 
-pub(super) fn reconcile(before: &Value, after: &mut Value) {
+pub(super) fn reconcile(before: &Value, after: &mut Value) -> Result<(), BuildError> {
     for place in RESULTS {
-        if let Some((before, after)) = before.pointer(place).zip(after.pointer_mut(place)) {
-            reconcile_result(before, after);
+        let before = before.pointer(place).filter(|result| result.get(STRUCTURED).is_some());
+        if let Some((before, after)) = before.zip(after.pointer_mut(place)) {
+            let of_structured = Edits::between(&before[STRUCTURED], &after[STRUCTURED])?;
+            let of_content = Edits::between(&before[CONTENT], &after[CONTENT])?;
+            after.get_mut(STRUCTURED).into_iter().for_each(|copy| of_content.apply(copy));
+            edit_content(&before[STRUCTURED], after, &of_structured);
         }
     }
+    Ok(())
 }
 
-fn reconcile_result(before: &Value, after: &mut Value) -> Option<()> {
-    let (structured, content) = ("structuredContent", "content");
-    let of_structured = Edits::between(before.get(structured)?, after.get(structured)?);
-    let of_content = Edits::between(before.get(content)?, after.get(content)?);
-    of_content.apply(after.get_mut(structured)?);
-    let (old, new) = (before.get(structured)?, after.get(structured)?.clone());
-    for block in after.get_mut(content)?.as_array_mut()? {
+/// `old` is the structured copy as it was.
+fn edit_content(old: &Value, result: &mut Value, edits: &Edits) -> Option<()> {
+    let new = result.get(STRUCTURED)?.clone();
+    for block in result.get_mut(CONTENT)?.as_array_mut()? {
         let place = if block.get("text").is_some() { "/text" } else { "/resource/text" };
         match block.pointer_mut(place) {
             Some(text) if new != *old && embedded(text).as_ref() == Some(old) => {
                 *text = new.to_string().into();
             }
-            Some(text) => of_structured.apply(text),
+            Some(text) => edits.apply(text),
             None => {}
         }
     }
@@ -46,29 +50,13 @@ fn reconcile_result(before: &Value, after: &mut Value) -> Option<()> {
 }
 
 impl Edits {
-    fn between(before: &Value, after: &Value) -> Self {
-        let mut edits = Self::default();
-        edits.note(before, after);
-        edits
-    }
-
-    fn note(&mut self, before: &Value, after: &Value) {
-        match (before, after) {
-            (Value::Object(old), Value::Object(new)) => old.iter().for_each(|(name, value)| {
-                self.note(value, new.get(name).unwrap_or(&Value::Null));
-            }),
-            (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
-                old.iter().zip(new).for_each(|(old, new)| self.note(old, new));
-            }
-            _ if before == after => {}
-            _ => match embedded(before).zip(embedded(after)) {
-                Some((old, new)) => self.note(&old, &new),
-                None => {
-                    self.replaced.insert(text_of(before), after.clone());
-                    self.removed.extend(&words_in(before) - &words_in(after));
-                }
-            },
+    fn between(before: &Value, after: &Value) -> Result<Self, BuildError> {
+        let (mut replaced, mut pieces) = (HashMap::new(), HashSet::new());
+        for (old, new) in changes(before, after) {
+            pieces.extend(removed::between(&texts_in(&old), &texts_in(&new))?);
+            replaced.insert(text_of(&old), new);
         }
+        Ok(Self { replaced, removed: Removed::new(&pieces)? })
     }
 
     fn apply(&self, value: &mut Value) {
@@ -91,9 +79,24 @@ impl Edits {
             self.apply(&mut new);
             return (new != old).then(|| new.to_string().into());
         }
-        let keep = |piece| if self.removed.contains(piece) { MARKER } else { piece };
-        let edited: String = pieces(&text).flat_map(|(word, gap)| [keep(word), gap]).collect();
-        (edited != text).then(|| edited.into())
+        Some(self.removed.erase(&text)).filter(|edited| *edited != text).map(Value::from)
+    }
+}
+
+/// Each of the innermost values that differ, as it was and as it is.
+fn changes(before: &Value, after: &Value) -> Vec<(Value, Value)> {
+    match (before, after) {
+        (Value::Object(old), Value::Object(_)) => {
+            old.iter().flat_map(|(name, value)| changes(value, &after[name])).collect()
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            old.iter().zip(new).flat_map(|(old, new)| changes(old, new)).collect()
+        }
+        _ if before == after => Vec::new(),
+        _ => match embedded(before).zip(embedded(after)) {
+            Some((old, new)) => changes(&old, &new),
+            None => vec![(before.clone(), after.clone())],
+        },
     }
 }
 
@@ -107,31 +110,19 @@ fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-fn words_in(value: &Value) -> HashSet<String> {
+fn texts_in(value: &Value) -> Vec<String> {
     match embedded(value).as_ref().unwrap_or(value) {
-        Value::Object(members) => members.values().flat_map(words_in).collect(),
-        Value::Array(items) => items.iter().flat_map(words_in).collect(),
-        scalar => {
-            let text = text_of(scalar);
-            let words = pieces(&text).map(|(word, _)| word);
-            words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
-        }
+        Value::Object(members) => members.values().flat_map(texts_in).collect(),
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        scalar => vec![text_of(scalar)],
     }
-}
-
-/// Each word, with what follows it. An address or a number with dashes is one word.
-fn pieces(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let is_gap = |c: char| !c.is_alphanumeric() && !"-_.@+".contains(c);
-    text.split_inclusive(is_gap).map(move |piece| {
-        let word = piece.trim_end_matches(|c| is_gap(c) || c == '.');
-        (word, piece.get(word.len()..).unwrap_or_default())
-    })
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
+    use super::removed::MARKER;
     use super::*;
 
     /// The text and the structured copy, after `pointer` into the result was edited.
@@ -140,7 +131,7 @@ mod tests {
         let before = json!({"result": {"content": content, "structuredContent": structured}});
         let mut after = before.clone();
         *after["result"].pointer_mut(pointer).unwrap() = replacement.into();
-        reconcile(&before, &mut after);
+        reconcile(&before, &mut after).unwrap();
         (after["result"]["content"][0]["text"].take(), after["result"]["structuredContent"].take())
     }
 
@@ -173,5 +164,23 @@ mod tests {
             json!({"a": "x", "b": "2"})
         );
         assert_eq!(structured(r#"{"a": "é"}"#, json!({"a": "é"}), "gone"), json!({"a": MARKER}));
+    }
+
+    #[test]
+    fn an_edit_is_followed_into_a_word_and_out_of_one() {
+        let text =
+            |text, value: &str| after(text, json!({"a": value}), "/structuredContent/a", "-").0;
+        assert_eq!(text("card_5500-1234.pdf", "5500-1234"), format!("card_{MARKER}.pdf"));
+        assert_eq!(text("cvv123, not 91234", "123"), format!("cvv{MARKER}, not 91234"));
+        assert_eq!(text("Ann's Annual", "Ann"), format!("{MARKER}'s Annual"));
+        assert_eq!(text("姓名张三先生", "张三"), format!("姓名{MARKER}先生"));
+
+        let data = || json!(["4711", "no0815"]);
+        let structured = |text, edited| after(text, data(), "/content/0/text", edited).1;
+        assert_eq!(structured("pin4711", "pinXXXX"), json!([MARKER, "no0815"]));
+        assert_eq!(
+            structured("pin4711or0815too", "pin[gone]or[gone]too"),
+            json!([MARKER, format!("no{MARKER}")])
+        );
     }
 }

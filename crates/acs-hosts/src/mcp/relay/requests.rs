@@ -40,6 +40,7 @@ pub(super) struct Open {
     /// It is of revision 2026-07-28 or later.
     pub(super) is_modern: bool,
     pub(super) grant: Option<Grant>,
+    asker: Side,
     awaits_tool_result: bool,
 }
 
@@ -79,6 +80,14 @@ impl Requests {
         self.open.insert(Key::new(asker, lane, id), request);
     }
 
+    /// The ids of the requests whose response is due. A subscription has none until it ends.
+    pub(super) fn awaited_by(&self, asker: Side) -> Vec<Value> {
+        let open = self.open.iter();
+        let due =
+            open.filter(|(key, it)| key.asker == asker && it.method != "subscriptions/listen");
+        due.filter_map(|(key, _)| key.id.parse().ok()).collect()
+    }
+
     pub(super) fn close(&mut self, asker: Side, lane: Lane, id: &Value) -> Option<Open> {
         let key = Key::new(asker, lane, id);
         let Some(request) = self.open.remove(&key) else {
@@ -90,13 +99,14 @@ impl Requests {
 }
 
 impl Open {
-    pub(super) fn of(request: &Message, tool: Option<String>) -> Self {
+    pub(super) fn of(asker: Side, request: &Message, tool: Option<String>) -> Self {
         let method = request.method().unwrap_or_default();
         Self {
             method: method.to_owned(),
             has_cursor: !request.at("/params/cursor").is_null(),
             is_modern: request.revision().is_some(),
             grant: None,
+            asker,
             awaits_tool_result: match method {
                 "tools/call" => request.at("/params/task").is_null(),
                 _ => method == "tasks/result" && tool.is_some(),
@@ -105,9 +115,10 @@ impl Open {
         }
     }
 
-    /// What the Guardian cannot tell from a message itself.
-    pub(super) fn notes(&self) -> Object {
-        self.tool.iter().map(|tool| ("tool".to_owned(), tool.as_str().into())).collect()
+    /// What the Guardian cannot tell from the request, or from its response, that `sender` sent.
+    pub(super) fn notes(&self, sender: Side) -> Object {
+        let tool = self.tool.as_deref().map(|tool| ("tool".to_owned(), tool.into()));
+        tool.into_iter().chain((self.asker == Side::Server).then(|| sender.note())).collect()
     }
 
     /// The response that refuses it. Hosts show the model a failed result, and may hide an error.
@@ -134,6 +145,11 @@ impl Key {
 }
 
 impl Side {
+    /// Tells the Guardian who sent a message.
+    pub(super) fn note(self) -> (String, Value) {
+        ("sender".to_owned(), self.to_string().into())
+    }
+
     pub(super) fn other(self) -> Self {
         match self {
             Self::Client => Self::Server,

@@ -5,8 +5,8 @@ use acs_core::json::{canonical, pointer_token};
 use acs_core::wire::{Hash, Object};
 use serde_json::{Value, json};
 
-use super::requests::Open;
-use super::{State, wrapping};
+use super::State;
+use super::requests::{Open, Side};
 use crate::mcp::guard::Objection;
 use crate::mcp::message::Message;
 use crate::mcp::recent::Recent;
@@ -17,27 +17,18 @@ const OF_ONE_ROUND: [&str; 3] = ["_meta", "inputResponses", "requestState"];
 /// Approved requests whose next round is due, by what they asked and the server's `requestState`.
 pub(super) type Grants = Recent<(Hash, Value), Grant>;
 
-/// A request as its sender wrote it, less what belongs to one round.
-pub(super) struct Asked(Hash);
-
-/// An approval, which lasts for all the rounds of its request.
+/// An approval, which lasts for all the rounds of its request. Each round is still judged.
 #[derive(Clone)]
 pub(super) struct Grant {
     asked: Hash,
-    /// With the Guardian's edits.
-    arguments: Value,
+    /// The rules that a person has answered.
+    rules: Vec<String>,
 }
 
-impl Asked {
-    pub(super) fn of(request: &Message) -> Self {
-        let params = request.at("/params").as_object().into_iter().flatten();
-        let lasting = params.filter(|(name, _)| !OF_ONE_ROUND.contains(&name.as_str()));
-        let lasting: Object = lasting.map(|(name, value)| (name.clone(), value.clone())).collect();
-        Self(Hash::of(canonical(&json!([request.method(), lasting])).as_ref()))
-    }
-
-    pub(super) fn granted_as(self, permitted: &Message) -> Grant {
-        Grant { asked: self.0, arguments: permitted.at("/params/arguments").clone() }
+impl Grant {
+    /// `request` must be as its sender wrote it.
+    pub(super) fn of(request: &Message, rules: Vec<String>) -> Option<Self> {
+        (!rules.is_empty()).then(|| Self { asked: asked(request), rules })
     }
 }
 
@@ -49,11 +40,10 @@ impl State {
         message: &mut Message,
         place: &str,
     ) -> Result<(), Objection> {
-        let members = |name: &str| {
+        let members = |name: &'static str| {
             let all = message.at(place).get(name).and_then(Value::as_object).cloned();
-            let pointer = format!("{place}/{name}");
             all.into_iter().flatten().map(move |(key, value)| {
-                (format!("{pointer}/{}", pointer_token(&key)), format!("input:{key}"), value)
+                (format!("{place}/{name}/{}", pointer_token(&key)), format!("input:{key}"), value)
             })
         };
         let (requests, responses) = (members("inputRequests"), members("inputResponses"));
@@ -65,7 +55,7 @@ impl State {
             };
             let mut alone =
                 json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).into();
-            self.judge(method, &mut alone, Object::new())?;
+            self.judge(method, &mut alone, Object::from_iter([Side::Server.note()]))?;
             message.set(&format!("{pointer}/params"), alone.at("/params").clone());
         }
         for (pointer, id, result) in responses {
@@ -89,21 +79,20 @@ impl State {
         }
     }
 
-    /// Takes the next round of an approved request, whose approver is not asked again.
-    pub(super) fn continue_approved(
-        &mut self,
-        request: &mut Message,
-        asked: &Asked,
-    ) -> Result<Option<Grant>, Objection> {
-        let state = request.at("/params/requestState").clone();
-        let is_later_round = !state.is_null() || !request.at("/params/inputResponses").is_null();
-        let grant = is_later_round.then(|| self.grants.take(&(asked.0, state))).flatten();
-        let Some(grant) = grant else { return Ok(None) };
-        // The record still shows it, and a halt still stops it.
-        let notes = Object::from_iter([("continues".to_owned(), request.at("/method").clone())]);
-        let mut notice = json!({"jsonrpc": "2.0", "method": wrapping::OTHER}).into();
-        self.judge(wrapping::OTHER, &mut notice, notes)?;
-        request.set("/params/arguments", grant.arguments.clone());
-        Ok(Some(grant))
+    /// The rules that were answered for an earlier round of `request`, which this uses up.
+    pub(super) fn take_grant(&mut self, request: &Message) -> Option<Vec<String>> {
+        let state = request.at("/params/requestState");
+        if state.is_null() && request.at("/params/inputResponses").is_null() {
+            return None;
+        }
+        self.grants.take(&(asked(request), state.clone())).map(|grant| grant.rules)
     }
+}
+
+/// A request, less what belongs to one round.
+fn asked(request: &Message) -> Hash {
+    let params = request.at("/params").as_object().into_iter().flatten();
+    let lasting = params.filter(|(name, _)| !OF_ONE_ROUND.contains(&name.as_str()));
+    let lasting: Object = lasting.map(|(name, value)| (name.clone(), value.clone())).collect();
+    Hash::of(canonical(&json!([request.method(), lasting])).as_ref())
 }

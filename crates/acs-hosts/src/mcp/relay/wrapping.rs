@@ -1,9 +1,9 @@
 //! The copy of a message that the Guardian judges, and the way back for its edits.
 
 use acs_core::wire::{McpMethod, Object, WrappedMcp};
-use serde_json::Value;
 
 use super::copies;
+use crate::mcp::guard::Edit;
 use crate::mcp::message::Message;
 
 /// A hello must list every method, so one that no known revision has is wrapped as this.
@@ -55,13 +55,17 @@ const NOTES: &str = "x_proxy";
 
 /// Handles that only go back to whoever made them. They can look like secrets, and no model reads
 /// them.
-const OPAQUE: [&str; 6] = [
+const OPAQUE: [&str; 10] = [
     "/params/_meta/progressToken",
     "/params/cursor",
+    "/params/elicitationId",
     "/params/progressToken",
     "/params/requestState",
+    "/params/taskId",
     "/result/nextCursor",
     "/result/requestState",
+    "/result/task/taskId",
+    "/result/taskId",
 ];
 
 /// `method` is that of the message, or of the request that it answers.
@@ -93,18 +97,21 @@ pub(super) fn wrap(
     WrappedMcp::new(McpMethod::new(outer), copy.into()).map_err(|cause| cause.to_string())
 }
 
-/// Makes in `message` the edits that turned `sent`, its wrapped copy, into `edited`.
-pub(super) fn edit(message: &mut Message, sent: &Value, mut edited: Value) {
+/// Makes in `message` the edits that the Guardian made in its wrapped copy.
+pub(super) fn edit(message: &mut Message, edit: Option<Edit>) -> Result<(), String> {
+    let Some(Edit { sent, mut edited }) = edit else { return Ok(()) };
     let name = Some("/params/name").filter(|name| sent.pointer(name) == edited.pointer(name));
     for kept in OPAQUE.into_iter().chain(name) {
         if let Some(slot) = edited.pointer_mut(kept) {
             *slot = message.at(kept).clone();
         }
     }
-    copies::reconcile(sent, &mut edited);
+    copies::reconcile(&sent, &mut edited)
+        .map_err(|cause| format!("an edit cannot be made in both copies of the result: {cause}"))?;
     for member in ["/params", "/result", "/error"] {
         if let Some(value) = edited.pointer_mut(member) {
             message.set(member, value.take());
         }
     }
+    Ok(())
 }

@@ -1,11 +1,16 @@
 //! MCP's stdio framing: one message a line.
 
 use std::io::{self, BufRead, Read, Write};
+use std::time::Duration;
 
-use crate::mcp::message::{Incoming, Message, Unreadable, too_long};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use crate::mcp::message::{Incoming, Message, too_long};
+use crate::mcp::unreadable::Unreadable;
 
 /// The id of a message is looked for in this many times the limit.
 const SKIMMED: u64 = 16;
+const HANG_UP_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The messages on a stream, until it ends or breaks.
 pub(in crate::mcp) fn read(
@@ -35,6 +40,20 @@ pub(in crate::mcp) fn read(
 pub(in crate::mcp) fn write(mut output: impl Write, message: Message) -> io::Result<()> {
     output.write_all((message.into_text() + "\n").as_bytes())?;
     output.flush()
+}
+
+/// Waits until the client has closed this process's input. The thread that reads it cannot tell,
+/// while it waits for a server that takes nothing more.
+pub(in crate::mcp) async fn hang_up() {
+    let input = io::stdin();
+    loop {
+        tokio::time::sleep(HANG_UP_INTERVAL).await;
+        let mut watched = [PollFd::new(&input, PollFlags::HUP)];
+        let polled = poll(&mut watched, Some(&Timespec::default()));
+        if polled.is_ok() && watched.iter().any(|it| it.revents().contains(PollFlags::HUP)) {
+            return;
+        }
+    }
 }
 
 struct RestOfLine<R> {

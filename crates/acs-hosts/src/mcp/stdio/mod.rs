@@ -15,7 +15,7 @@ use acs_core::wire::{EndReason, Hash};
 use parking_lot::Mutex;
 use rustix::process::Signal;
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use self::group::Group;
 use super::message::Message;
@@ -68,6 +68,7 @@ async fn supervise(
         biased;
         () = &mut stopped => Some(SHORT_GRACE),
         _ = asked.end() => Some(GRACE),
+        () = async { lines::hang_up().await; sleep(GRACE).await } => Some(SHORT_GRACE),
         _ = exited.end() => None,
         _ = answered.end() => None,
     };
@@ -88,7 +89,7 @@ async fn supervise(
 }
 
 fn from_client(relay: &Relay, inlet: &Inlet, limit: usize) {
-    for incoming in lines::read(io::stdin().lock(), limit) {
+    for incoming in relay.attribute(Side::Client, lines::read(io::stdin().lock(), limit)) {
         let back = match relay.pass(Side::Client, Lane::Shared, incoming) {
             Outcome::Onward(message) => {
                 to_server(inlet, message);
@@ -108,7 +109,7 @@ fn from_server(relay: &Relay, inlet: Inlet, output: ChildStdout, limit: usize) -
     let (refusals, queued) = mpsc::sync_channel(MAX_QUEUED_REFUSALS);
     thread::Builder::new()
         .spawn(move || queued.into_iter().for_each(|it| to_server(&inlet, it)))?;
-    for incoming in lines::read(BufReader::new(output), limit) {
+    for incoming in relay.attribute(Side::Server, lines::read(BufReader::new(output), limit)) {
         match relay.pass(Side::Server, Lane::Shared, incoming) {
             Outcome::Onward(message) => lines::write(io::stdout().lock(), message)?,
             Outcome::Back(refusal) => drop(refusals.try_send(refusal)),

@@ -5,6 +5,7 @@ pub(super) mod inventory;
 mod pins;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use acs_core::json::canonical;
 use acs_core::wire::{Component, ComponentType, Hash, McpServerFields, ToolFields};
@@ -49,11 +50,18 @@ struct Listed {
     listing: u64,
 }
 
+impl Origin {
+    /// Where the server's pins are.
+    pub(super) fn folder(&self, proxy: &Proxy) -> PathBuf {
+        let server = proxy.name.as_ref().map_or(self.identity, |name| Hash::of(name.as_bytes()));
+        proxy.pins.join(format!("{server:.32}"))
+    }
+}
+
 impl Tools {
     pub(super) fn new(proxy: &Proxy, origin: Origin) -> Self {
-        let server = proxy.name.as_ref().map_or(origin.identity, |name| Hash::of(name.as_bytes()));
         Self {
-            pins: Pins::of(&proxy.pins, server),
+            pins: Pins(origin.folder(proxy)),
             origin,
             given_name: proxy.name.clone(),
             info: Value::Null,
@@ -63,6 +71,11 @@ impl Tools {
         }
     }
 
+    /// The host's name for the server.
+    pub(super) fn given_name(&self) -> Option<&str> {
+        self.given_name.as_deref()
+    }
+
     /// The name by which policy knows a tool.
     pub(super) fn judged_name(&self, tool: &str) -> String {
         self.given_name.as_ref().map_or(tool.to_owned(), |server| Call::mcp_name(server, tool))
@@ -70,8 +83,9 @@ impl Tools {
 
     /// Notes what a response says of the server itself.
     pub(super) fn introduce(&mut self, response: &Message) {
-        let places = ["/result/serverInfo", "/result/_meta/io.modelcontextprotocol~1serverInfo"];
-        let info = places.iter().map(|place| response.at(place)).find(|info| info.is_object());
+        let modern = &response.at("/result/_meta")["io.modelcontextprotocol/serverInfo"];
+        let info =
+            [response.at("/result/serverInfo"), modern].into_iter().find(|it| it.is_object());
         if let Some(info) = info.filter(|info| **info != self.info) {
             (self.info, self.has_news) = (info.clone(), true);
         }
@@ -95,8 +109,19 @@ impl Tools {
                 page.set(&format!("/result/tools/{index}"), pinned.clone());
                 page.set("/result/ttlMs", 0.into());
             }
-            let name = name.to_owned();
-            self.listed.insert(name, Listed { offered, pinned, listing: self.listings });
+            let changed = (self.listed.get(name))
+                .filter(|twin| twin.listing == self.listings && twin.pinned.is_some());
+            match changed {
+                Some(twin) if pinned.is_some() && twin.offered != offered => {
+                    return Err("the server lists one tool with two new definitions".to_owned());
+                }
+                // Listing the pinned definition as well does not undo the change.
+                Some(_) => {}
+                None => {
+                    let name = name.to_owned();
+                    self.listed.insert(name, Listed { offered, pinned, listing: self.listings });
+                }
+            }
         }
         if page.at("/result/nextCursor").is_null() {
             // A tool that has changed can still be called when it is no longer listed.

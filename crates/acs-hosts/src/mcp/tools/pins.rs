@@ -5,7 +5,7 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt as _;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use acs_core::wire::Hash;
 use serde_json::Value;
@@ -13,13 +13,9 @@ use serde_json::Value;
 use crate::files;
 
 /// A folder with a file for each tool. A name is the server's to choose, so it never becomes a path.
-pub(super) struct Pins(PathBuf);
+pub(super) struct Pins(pub(super) PathBuf);
 
 impl Pins {
-    pub(super) fn of(folder: &Path, server: Hash) -> Self {
-        Self(folder.join(format!("{server:.32}")))
-    }
-
     /// The latest pinned definition, unless `offered` is one of them. A new tool is pinned as it is.
     pub(super) fn instead_of(&self, tool: &str, offered: &Value) -> Result<Option<Value>, String> {
         let mut pinned = self.read(tool)?;
