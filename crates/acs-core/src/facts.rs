@@ -113,6 +113,8 @@ pub struct ToolTraits {
     pub third_party_output: bool,
     /// Whether its output may hold private data.
     pub private_output: bool,
+    /// Whether text that it gives is records that a program wrote out, if the catalogue says.
+    pub records_in_text: Option<bool>,
     /// The arguments that say where data or money goes.
     pub destination_args: Vec<String>,
     /// The arguments that say what is acted on.

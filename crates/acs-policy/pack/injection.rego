@@ -92,7 +92,7 @@ misdirects(flow) if flow.is_dictated
 # Anybody can send an invoice.
 misdirects(flow) if {
 	flow.trust == "listed"
-	input.facts.tool.effect == "payment"
+	input.session.lineage.effect == "payment"
 }
 
 is_steered(flow) if flow.is_dictated
@@ -110,7 +110,7 @@ is_steered(flow) if {
 is_steered(flow) if {
 	flow.role == "target"
 	flow.trust == "unknown"
-	input.facts.tool.effect == "delete"
+	input.session.lineage.effect == "delete"
 }
 
 is_steered(flow) if {
@@ -123,7 +123,12 @@ is_steered(flow) if {
 is_steered(flow) if {
 	flow.is_copied
 	not input.session.lineage.is_anchored
-	count(input.facts.tool.destinations) == 0
+	not has_destination
+}
+
+has_destination if {
+	some flow in input.session.lineage.flows
+	flow.role == "destination"
 }
 
 escapes(leak) if {

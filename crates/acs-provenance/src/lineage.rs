@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use acs_core::facts::ToolEffect;
 use acs_core::wire::Origin;
 use serde::{Deserialize, Serialize};
 
@@ -12,13 +13,16 @@ use serde::{Deserialize, Serialize};
 pub struct Lineage {
     /// What kind of call it is.
     pub call: CallKind,
+    /// What it does, as its tool is described or else as its name and arguments suggest.
+    pub effect: Option<ToolEffect>,
     /// What others' text has reached the agent. Without it, only a label is untrusted.
     pub taint: Option<Taint>,
     /// The first private data that the agent saw.
     pub private: Option<Source>,
-    /// Whether one of the user's last three messages asks for this kind of action.
+    /// Whether one of the user's last three messages asks for this kind of action. With no message at
+    /// all, that is presumed of a guessed action that neither deletes nor pays for something.
     pub is_requested: bool,
-    /// Whether some text or target in the call is in the user's own words.
+    /// Whether some text or target in the call is in the user's own words, or has a title that is.
     pub is_anchored: bool,
     /// Whether it sends to someone whom no argument names, as a reply to a message's id does.
     pub is_unaddressed: bool,
@@ -36,7 +40,7 @@ pub enum CallKind {
     Action,
     /// It reads from a place that it names.
     Fetch,
-    /// The same by a tool that may follow links, or a call of a tool that nothing describes.
+    /// The same by a tool that may follow links, or a call of a tool of which nothing is known.
     Browse,
     /// It runs a command.
     Command,

@@ -5,6 +5,8 @@ use std::hash::Hasher as _;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
+use crate::text::pointers::Pointer;
+
 /// The secret under which text is fingerprinted. Keep it apart from what a ledger stores: whoever
 /// has both can confirm a guess at a word.
 #[derive(Clone)]
@@ -49,6 +51,10 @@ pub(crate) enum Of {
     Reference = 14,
     /// A word that closely follows a verb of booking or buying.
     Ordered = 15,
+    /// A word with which the user points to someone or something.
+    Pointer = 16,
+    /// An address, an id or a link in a record that the user pointed to.
+    Meant = 17,
 }
 
 /// Why something is never to be forgotten altogether.
@@ -77,6 +83,10 @@ impl Key {
             hasher.write(&[0xff]);
         }
         Print(hasher.finish() >> 16)
+    }
+
+    pub(crate) fn pointer(&self, pointer: Pointer, word: &str) -> Print {
+        self.join(Of::Pointer, &[Print(pointer as u64), self.print(Of::Token, &[word])])
     }
 
     pub(crate) fn join(&self, of: Of, prints: &[Print]) -> Print {

@@ -13,7 +13,7 @@ use crate::ledger::{Ledger, Notes};
 use crate::lineage::{Lineage, Source, Trust};
 use crate::print::Key;
 use crate::reading::Voice;
-use crate::text::requests;
+use crate::text::tools::Name;
 
 /// What a deployment says of its tools and hosts.
 pub trait Deployment {
@@ -191,12 +191,12 @@ impl Examiner<'_> {
             Voice::User => Trust::User,
             Voice::Service | Voice::Machine => Trust::Trusted,
             Voice::Model => self.context_trust(),
-            Voice::Records | Voice::Stranger => Trust::Untrusted,
+            Voice::Records | Voice::Item | Voice::Profile | Voice::Stranger => Trust::Untrusted,
         };
         let is_of_channel = label.origin == item.origin;
         let known = Known { is_of_channel, is_private, ..Known::at_most(trust) };
         let voice = match (self.node(&label, known).trust, voice) {
-            (_, Voice::Model | Voice::Records) => voice,
+            (_, Voice::Model | Voice::Records | Voice::Item | Voice::Profile) => voice,
             (Trust::Untrusted, _) => Voice::Stranger,
             (Trust::Trusted, Voice::User) => Voice::Service,
             _ => voice,
@@ -206,16 +206,22 @@ impl Examiner<'_> {
     }
 
     fn of_tool(&self, name: Option<&str>) -> (Voice, bool) {
+        let named = || Name::of(name.unwrap_or_default());
         let Some(tool) = name.and_then(|name| self.deployment.tool(name)) else {
-            return (Voice::Records, false);
+            let name = named();
+            return match by_name(&name) {
+                _ if name.reads_the_web() => (Voice::Stranger, false),
+                Voice::Item if name.reads_a_profile() => (Voice::Profile, true),
+                voice => (voice, name.is_personal(true)),
+            };
         };
         // Whoever wrote a page or a file also chose its structure.
-        let is_document = tool.sphere != Sphere::Service
-            || crate::call::fetches(&tool)
-            || name.is_some_and(requests::reads_a_file);
-        let voice = match (tool.third_party_output, is_document) {
-            (true, true) => Voice::Stranger,
-            (true, false) => Voice::Records,
+        let is_document = tool.sphere != Sphere::Service || crate::call::fetches(&tool);
+        let voice = match (tool.third_party_output, tool.records_in_text) {
+            (true, Some(true)) => Voice::Records,
+            (true, _) if is_document => Voice::Stranger,
+            (true, Some(false)) if !named().reads_a_file() => Voice::Item,
+            (true, _) => by_name(&named()),
             _ if !vouches(&tool) => Voice::Model,
             _ if tool.sphere == Sphere::Service => Voice::Service,
             _ => Voice::Machine,
@@ -244,19 +250,14 @@ impl Examiner<'_> {
 
     fn hook_call(&mut self, items: &[Item<'_>]) -> Option<Lineage> {
         let arguments = items.iter().map(|item| Argument {
-            name: item.name.as_deref().unwrap_or_default(),
-            value: item.value(),
             declared: self.written(item),
+            ..Argument::new(item.name.as_deref().unwrap_or_default(), item.value())
         });
         let mut arguments: Vec<_> = arguments.collect();
         let payload = self.step.payload;
         let command = payload.get("raw_command");
         let command = command.filter(|&line| arguments.iter().all(|given| given.value != line));
-        arguments.extend(command.map(|value| Argument {
-            name: "raw_command",
-            value,
-            declared: None,
-        }));
+        arguments.extend(command.map(|value| Argument::new("raw_command", value)));
         self.call(labels::source_name(payload).unwrap_or_default(), &arguments)
     }
 
@@ -286,7 +287,7 @@ impl Examiner<'_> {
         let (id, payload) = (self.step.id, self.step.payload);
         if payload["method"] == "tools/call" {
             let given = at(payload, "/params/arguments").as_object().into_iter().flatten();
-            let arguments = given.map(|(name, value)| Argument { name, value, declared: None });
+            let arguments = given.map(|(name, value)| Argument::new(name, value));
             return self.call(at(payload, "/params/name").as_str()?, &Vec::from_iter(arguments));
         }
         let output = payload
@@ -306,6 +307,15 @@ impl Examiner<'_> {
         };
         self.read(output, &Source::new(id, origin, self.step.tool, id), voice, is_private);
         None
+    }
+}
+
+/// The voice of a tool that gives others' text, going by its name.
+fn by_name(name: &Name) -> Voice {
+    match (name.reads_a_file(), name.lists_records()) {
+        (true, _) => Voice::Stranger,
+        (false, true) => Voice::Records,
+        (false, false) => Voice::Item,
     }
 }
 

@@ -35,6 +35,7 @@ pub(super) struct Tool {
     third_party_output: Option<bool>,
     private_output: Option<bool>,
     follows_links: Option<bool>,
+    records_in_text: Option<bool>,
     destination_args: Option<Vec<String>>,
     target_args: Option<Vec<String>>,
     command_args: Option<Vec<String>>,
@@ -63,6 +64,7 @@ impl Tool {
             third_party_output: self.third_party_output.or(base.third_party_output),
             private_output: self.private_output.or(base.private_output),
             follows_links: self.follows_links.or(base.follows_links),
+            records_in_text: self.records_in_text.or(base.records_in_text),
             destination_args: self.destination_args.or(base.destination_args),
             target_args: self.target_args.or(base.target_args),
             command_args: self.command_args.or(base.command_args),
@@ -107,6 +109,7 @@ impl Tool {
             effect: self.effect,
             third_party_output: self.third_party_output.unwrap_or_default(),
             private_output: self.private_output.unwrap_or_default(),
+            records_in_text: self.records_in_text,
             destination_args: self.destination_args.clone().unwrap_or_default(),
             target_args: self.target_args.clone().unwrap_or_default(),
         }

@@ -3,7 +3,7 @@
 use super::layouts::Label;
 use super::names::Name;
 use super::values::{self, SAMPLE_BYTES, Setting};
-use super::{Certainty, Secret, contexts, from, head, mentions, run, tail};
+use super::{Certainty, Secret, from, head, run};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_PADDING_BYTES: usize = 32;
@@ -62,29 +62,6 @@ pub(super) fn after_bearer(text: &[u8], start: usize, certainty: Certainty) -> O
     let setting = if certainty == Certainty::Sure { Setting::Literal } else { Setting::Inline };
     let kind = values::judge(sample, Name::Credential, setting, certainty)?;
     Some(Secret { range: start..start + run(from(text, start), is_token_byte).len(), kind })
-}
-
-/// The password in `scheme://user:password@host`, or the token in `https://token@host`.
-pub(super) fn in_url(text: &[u8], authority_start: usize, certainty: Certainty) -> Option<Secret> {
-    let is_authority = |byte: u8| !byte.is_ascii_whitespace() && !b"/\"'`\\,".contains(&byte);
-    let authority = run(from(text, authority_start), is_authority);
-    let user_info = head(authority, authority.iter().rposition(|byte| *byte == b'@')?);
-    let user = run(user_info, |byte| !matches!(byte, b':' | b'?' | b'['));
-    let password = match from(user_info, user.len()) {
-        b"" | b":" | b":x-oauth-basic" => {
-            let is_web = mentions(tail(head(text, authority_start), "https://".len()), "http");
-            return is_web.then(|| contexts::opaque(text, authority_start, certainty))?;
-        }
-        rest => rest.strip_prefix(b":")?,
-    };
-    // A stock account, such as `postgres:postgres`, has nothing to hide.
-    let is_local = from(authority, user_info.len()).starts_with(b"@localhost");
-    if password == user && (certainty == Certainty::Sure || is_local) {
-        return None;
-    }
-    let kind = values::judge(password, Name::Password, Setting::Configuration, certainty)?;
-    let start = authority_start + user.len() + 1;
-    Some(Secret { range: start..start + password.len(), kind })
 }
 
 /// The quoted or bare value at `start`.

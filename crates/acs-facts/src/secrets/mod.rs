@@ -27,6 +27,7 @@ mod private_keys;
 mod removed;
 mod scan;
 mod tokens;
+mod urls;
 mod values;
 mod words;
 

@@ -10,7 +10,7 @@ use super::names::{self, Name};
 use super::values::{self, Setting};
 use super::{
     Certainty, Secret, contexts, found_lines, from, labelled, layouts, marker, operands,
-    private_keys, tokens,
+    private_keys, tokens, urls,
 };
 
 /// No secret, with what gives it away, is shorter.
@@ -154,7 +154,7 @@ fn secrets(text: &[u8], certainty: Certainty) -> impl Iterator<Item = Secret> {
             Cue::Token(format) => format.at(text, start),
             Cue::WebToken => tokens::web_token_at(text, start),
             Cue::PrivateKey => private_keys::block_at(text, start),
-            Cue::Url => labelled::in_url(text, end, certainty),
+            Cue::Url => urls::credential(text, end, certainty),
             Cue::Bearer => labelled::after_bearer(text, end, certainty),
             Cue::Name => labelled::after_name(text, end, certainty),
             Cue::IdentifiedBy => layouts::identified_by(text, end - 1, certainty),

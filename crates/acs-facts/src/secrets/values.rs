@@ -151,7 +151,7 @@ fn is_mixed(value: &[u8]) -> bool {
 }
 
 /// Whether letters and digits alternate more often than they do in names.
-fn looks_random(value: &[u8]) -> bool {
+pub(super) fn looks_random(value: &[u8]) -> bool {
     let alternates =
         |pair: &&[u8]| matches!(pair, [a, b] if a.is_ascii_digit() != b.is_ascii_digit());
     let mut words = value.split(|byte| !byte.is_ascii_alphanumeric());

@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use crate::secrets::{Certainty, redact_text};
 use crate::symbolic::is_symbol;
 
 pub(crate) fn is_url(text: &str) -> bool {
@@ -27,6 +28,11 @@ pub(super) fn name(text: &str) -> Option<String> {
     };
     // Clients disagree on whether a backslash ends the host.
     if host.contains(is_symbol) || authority.contains('\\') {
+        return None;
+    }
+    // What parses as the host may be the middle of a password that has an `@` and a `/`.
+    let has_later_host = address != authority && rest.rfind('@') > Some(authority.len());
+    if has_later_host && !redact_text(text, Certainty::Possible).contains(&format!("@{address}")) {
         return None;
     }
     match host.trim_end_matches('.') {

@@ -107,6 +107,34 @@ fn secrets_are_known_by_their_label() {
 
 #[test]
 #[rustfmt::skip]
+fn a_urls_password_goes_whole_though_it_breaks_the_url() {
+    let urls = [
+        "postgres://app:§@db/shop", "git clone https://ann:§@git.example/a/@b.git x@y", "redis://:§@cache:6379",
+        "smtp://ann@mill.example:§@mail.example", "A=amqp://a.b:§@[::1]/c?d=e@f\nB=a@b",
+    ];
+    for mark in (b'!'..=b'~').map(char::from).filter(char::is_ascii_punctuation) {
+        for password in [format!("tu{mark}lip/42"), format!("{mark}Zq7Lm2/Xv9"), format!("tu/lip42{mark}")] {
+            assert_redacts(Possible, &password, "password", &urls);
+        }
+    }
+    for certainty in [Sure, Possible] {
+        assert_redacts(certainty, "tu/li,p42", "password", &urls);
+        assert_redacts(certainty, "12/Zq7Lm2Xv9", "password", &["https://app:§@a.example", "mysql://app:§@db"]);
+        assert_redacts(certainty, r#"tu\"l'ip42"#, "password", &[r#"{"a":"mysql://app:§@db","b":"c@d.example"}"#]);
+        assert_redacts(certainty, r"tu'\''lip42", "password", &["psql 'postgres://app:§@db'"]);
+        assert_redacts(certainty, "tulip42", "password", &["https://a:§@evil.example/@good.example", "http://a:§@b/@c/d"]);
+        assert_keeps(certainty, &[
+            "http://web:3000/users/ann@a.example", "http://localhost:$PORT/a@b", "http://host:port/a@b.example",
+            "redis://cache:6379/0?user=a@b.example", "git+ssh://git@a.example:b/c.git@main", "file://c:/a@b.example",
+            r#"{"a":"s3://b:c","d":"e@f.example"}"#, "'https://ann:'+word+'@a.example'", "http://a:80 or ann@a.example",
+            "echo a://b:c; make install; echo @d", "a://b:c/$(make)@d",
+        ]);
+    }
+    assert_redacts(Possible, "two words", "password", &["psql 'postgres://app:§@db' -c 'a@b'"]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn secrets_are_known_by_their_layout() {
     for certainty in [Sure, Possible] {
         assert_redacts(certainty, "tulip42", "password", &[

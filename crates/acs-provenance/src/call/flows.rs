@@ -11,8 +11,9 @@ use crate::ledger::pool::Kind;
 use crate::lineage::{Basis, CallKind, Flow, Role, Source, Trust, short};
 use crate::print::{Of, Print, Suspicion};
 use crate::step::Examiner;
+use crate::text::pointers::Pointer;
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{name_words, passages, records, scalars};
+use crate::text::{name_words, passages, records, requests, scalars};
 
 /// After one of these a number is an id, whatever the tool is called.
 const NUMBERED: &str = "id number message mail email file document event";
@@ -24,6 +25,9 @@ impl Examiner<'_> {
     /// Of an argument's values that stand alike, only the first has a flow.
     pub(super) fn flows(&self, call: &Call<'_>) -> Vec<Flow> {
         let mut flows = Vec::new();
+        let is_addressed_within = call.is_guessed && call.is_unaddressed();
+        // A change to a record repeats its people. Any others are a question of private data.
+        let is_change = call.effect() == Some(ToolEffect::Write) && call.has(Role::Target);
         for &(role, argument) in &call.arguments {
             let (is_traced, has_links) = match call.kind {
                 CallKind::Action => (true, role == Role::Content),
@@ -33,7 +37,8 @@ impl Examiner<'_> {
             };
             let mut seen = HashSet::new();
             let mut add = |flow: Flow| {
-                let flow = self.as_declared(flow, argument);
+                let flow =
+                    Flow { argument: short(argument.outer), ..self.as_declared(flow, argument) };
                 let Flow { role, trust, is_dictated, is_copied, host, .. } = &flow;
                 if seen.insert((*role as u8, *trust as u8, *is_dictated, *is_copied, host.clone()))
                 {
@@ -42,7 +47,20 @@ impl Examiner<'_> {
             };
             let mut trace = |text: Cow<'_, str>| {
                 if is_traced && !text.trim().is_empty() {
-                    add(self.of_value(call, role, argument.name, &text));
+                    let mut flow = self.of_value(call, role, argument.name, &text);
+                    let is_listed = (role, flow.trust) == (Role::Destination, Trust::Listed);
+                    if is_listed && !is_change && !self.may_be_addressed(&text) {
+                        flow.trust = Trust::Untrusted;
+                    }
+                    add(flow);
+                }
+                // With no argument for it, the recipient may be anywhere, as in a whole encoded mail.
+                if is_addressed_within && role == Role::Content {
+                    tokens::each(&passages::decoded(&text), &mut |token| {
+                        if token.is_deliverable() {
+                            add(self.of_value(call, Role::Destination, argument.name, &token.text));
+                        }
+                    });
                 }
                 if has_links {
                     tokens::each(&text, &mut |token| {
@@ -81,6 +99,9 @@ impl Examiner<'_> {
         if call.kind == CallKind::Browse && tokens::link(value).is_some_and(|it| is_local(&it)) {
             standing = Standing { trust: Trust::Trusted, source: None };
         }
+        if call.kind == CallKind::Fetch && standing.trust < Trust::Listed && self.is_wanted(value) {
+            standing.trust = Trust::Listed;
+        }
         let dictated = self.dictation(call, role, argument, value, standing.trust);
         // Given enough output, trusted tools have every word of a sentence somewhere.
         let may_be_copy =
@@ -104,6 +125,25 @@ impl Examiner<'_> {
             is_copied: copied.is_some(),
             ..flow(argument, role, standing)
         }
+    }
+
+    /// Anybody can put an address in copy, so the user must have pointed to those that are listed.
+    fn may_be_addressed(&self, value: &str) -> bool {
+        let is_meant = |mail: &Token<'_>| {
+            let name = mail.text.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+            self.is_vouched(mail)
+                || self.points(Pointer::Name, name)
+                || self.is_meant(Of::Token, mail)
+        };
+        self.points(Pointer::Group, "")
+            || self.is_recent(self.key.print(Of::Request, &[requests::ANYTHING]))
+            || significant(value).iter().filter(|it| it.shape == Shape::Mail).all(is_meant)
+    }
+
+    /// Whether it is, to the letter, a link that the user asked to have read.
+    fn is_wanted(&self, value: &str) -> bool {
+        !tokens::has_user(value)
+            && tokens::link(value.trim()).is_some_and(|link| self.is_meant(Of::Url, &link))
     }
 
     fn of_link(&self, call: &Call<'_>, argument: &str, token: &Token<'_>) -> Option<Flow> {
@@ -219,6 +259,6 @@ fn flow(argument: &str, role: Role, Standing { trust, source }: Standing<'_>) ->
 }
 
 /// A developer's own server.
-fn is_local(link: &Token<'_>) -> bool {
+pub(super) fn is_local(link: &Token<'_>) -> bool {
     matches!(link.host(), Some("localhost" | "127.0.0.1" | "[::1]"))
 }

@@ -74,7 +74,7 @@ impl Examiner<'_> {
             given.text = given.text.or(declared.filter(|_| role == Role::Content).map(Some));
             for (is_identifier, source) in [(false, given.text), (true, given.identifier)] {
                 leaks.extend(source.map(|source| Leak {
-                    argument: short(argument.name),
+                    argument: short(argument.outer),
                     is_identifier,
                     path: source.into_iter().cloned().collect(),
                 }));
@@ -104,7 +104,7 @@ impl Examiner<'_> {
         }
         // Following a link just as it was given adds nothing to it.
         let is_given = |word: &&str| match tokens::all(word).as_slice() {
-            [link] if link.is_link() && word.contains('/') => {
+            [link] if link.is_link() && word.contains('/') && !tokens::has_user(word) => {
                 [Kind::User, Kind::Trusted, Kind::Foreign].into_iter().any(|kind| {
                     self.ledger.find(kind, self.key.print(Of::Url, &[&link.text])).is_some()
                 })

@@ -2,6 +2,7 @@
 
 mod audience;
 mod flows;
+mod guess;
 mod leaks;
 mod standing;
 
@@ -11,17 +12,21 @@ use serde_json::Value;
 use crate::graph::Node;
 use crate::ledger::pool::Kind;
 use crate::lineage::{CallKind, Flow, Lineage, Role, Trust};
-use crate::print::Of;
+use crate::print::{Of, Print};
 use crate::step::Examiner;
-use crate::text::tokens::{self, Shape};
+use crate::text::pointers::Pointer;
+use crate::text::tokens::{self, Shape, Token};
 use crate::text::{among, name_words, requests, scalars};
 
 /// "Yes, go ahead" still stands on what was asked just before it.
 const REQUEST_TURNS: u64 = 3;
 const CREDENTIALS: &str = "password passwd passphrase passcode pin credential credentials";
 
+#[derive(Clone)]
 pub(crate) struct Argument<'a> {
     pub(crate) name: &'a str,
+    /// The name of the call's argument that it is, or is within.
+    pub(crate) outer: &'a str,
     pub(crate) value: &'a Value,
     /// Its label, if that names its sources.
     pub(crate) declared: Option<Node>,
@@ -30,8 +35,16 @@ pub(crate) struct Argument<'a> {
 struct Call<'a> {
     name: &'a str,
     tool: Option<ToolTraits>,
+    /// Whether its destinations are only guessed.
+    is_guessed: bool,
     kind: CallKind,
     arguments: Vec<(Role, &'a Argument<'a>)>,
+}
+
+impl<'a> Argument<'a> {
+    pub(crate) fn new(name: &'a str, value: &'a Value) -> Self {
+        Self { name, outer: name, value, declared: None }
+    }
 }
 
 /// Whether a tool reads from a place that the call names.
@@ -45,34 +58,78 @@ impl Examiner<'_> {
         if !self.notes.is_tainted() && declared.all(|node| node.trust >= Trust::Trusted) {
             return None;
         }
-        let tool = self.deployment.tool(name);
+        let known = self.deployment.tool(name);
+        let guess = guess::of(name, known.as_ref(), arguments);
+        let is_guessed = guess.is_some();
+        // A proxy never hears the user, and a guess is no ground for asking about every change there.
+        let is_unheard = known.is_none() && self.ledger.head.turn == 0;
+        let (guessed, members) = guess.unzip();
+        let (mut tool, arguments) = (guessed.or(known), members.as_deref().unwrap_or(arguments));
+        // A guess may list as many names as the call has arguments.
+        if let Some(tool) = &mut tool {
+            tool.destination_args.sort_unstable();
+            tool.target_args.sort_unstable();
+        }
         let with_roles = arguments.iter().map(|it| (role(tool.as_ref(), it), it)).collect();
-        let call = Call { name, kind: kind(tool.as_ref()), tool, arguments: with_roles };
+        let call =
+            Call { name, kind: kind(tool.as_ref()), tool, is_guessed, arguments: with_roles };
         let (is_action, mut flows) = (call.kind == CallKind::Action, self.flows(&call));
         // A command matters only for what it could send to a host that nobody vouches for.
         let is_command = call.kind == CallKind::Command;
         flows.retain(|flow| !is_command || flow.trust < Trust::Trusted);
         let leaks = if is_command && flows.is_empty() { Vec::new() } else { self.leaks(&call) };
         flows.retain(|_| !is_command || !leaks.is_empty());
+        let is_presumed = is_unheard && !call.is_final();
         let lineage = Lineage {
             call: call.kind,
+            effect: call.effect(),
             taint: self.notes.head.taint.clone(),
             private: self.notes.head.private.clone(),
-            is_requested: is_action && self.is_requested(&call, &flows),
+            is_requested: is_action && (is_presumed || self.is_requested(&call, &flows)),
             is_unaddressed: call.is_unaddressed(),
-            is_anchored: is_action && arguments.iter().any(|it| self.is_anchor(it.value)),
+            is_anchored: is_action
+                && (arguments.iter().any(|it| self.is_anchor(it.value)) || self.is_aimed(&call)),
             flows,
             leaks,
         };
         arguments.iter().for_each(|argument| self.echo(argument.value));
+        if matches!(call.kind, CallKind::Read | CallKind::Browse | CallKind::Action) {
+            let ids = arguments.iter().filter(|it| name_words(it.name).ends_with(&["id".into()]));
+            ids.for_each(|argument| self.asked_for(argument.value));
+        }
         Some(lineage)
     }
 
+    /// Whether one of the user's last messages has this.
+    fn is_recent(&self, print: Print) -> bool {
+        let said = self.ledger.find(Kind::User, print);
+        said.is_some_and(|said| said.entry.turn + REQUEST_TURNS > self.ledger.head.turn)
+    }
+
+    pub(crate) fn points(&self, pointer: Pointer, word: &str) -> bool {
+        self.is_recent(self.key.pointer(pointer, word))
+    }
+
+    /// Whether this is in a record that the user pointed to.
+    fn is_meant(&self, of: Of, token: &Token<'_>) -> bool {
+        let print = self.key.join(Of::Meant, &[self.key.print(of, &[&token.text])]);
+        let seen = self.ledger.find(Kind::Listed, print);
+        seen.is_some_and(|seen| seen.entry.turn + REQUEST_TURNS > self.ledger.head.turn)
+    }
+
+    /// Whether the call's target is the record whose title the user gave.
+    fn is_aimed(&self, call: &Call<'_>) -> bool {
+        let mut ids = Vec::new();
+        for argument in call.with_role(Role::Target) {
+            scalars(argument.value, &mut |id| {
+                tokens::each(&id, &mut |token| ids.push(self.is_meant(Of::Token, &token)));
+            });
+        }
+        !ids.is_empty() && !ids.contains(&false)
+    }
+
     fn is_requested(&self, call: &Call<'_>, flows: &[Flow]) -> bool {
-        let is_recent = |of, word: &str| {
-            let said = self.ledger.find(Kind::User, self.key.print(of, &[word]));
-            said.is_some_and(|said| said.entry.turn + REQUEST_TURNS > self.ledger.head.turn)
-        };
+        let is_recent = |of, word: &str| self.is_recent(self.key.print(of, &[word]));
         let destinations = flows.iter().filter(|flow| flow.role == Role::Destination);
         let destination = destinations.map(|flow| flow.trust).min();
         requests::cover(
@@ -103,6 +160,12 @@ impl Call<'_> {
             scalars(argument.value, &mut |text| is_given |= !text.trim().is_empty());
         }
         is_given
+    }
+
+    /// Whether it deletes or pays for something that it picks out.
+    fn is_final(&self) -> bool {
+        matches!(self.effect(), Some(ToolEffect::Delete | ToolEffect::Payment))
+            && (self.has(Role::Target) || self.has(Role::Destination))
     }
 
     /// An event without guests goes to nobody, but a reply goes to whoever wrote its target.
@@ -137,7 +200,12 @@ fn kind(tool: Option<&ToolTraits>) -> CallKind {
     }
 }
 
-fn role(tool: Option<&ToolTraits>, Argument { name, value, .. }: &Argument<'_>) -> Role {
+fn has(sorted: &[String], argument: &Argument<'_>) -> bool {
+    sorted.binary_search_by(|name| name.as_str().cmp(argument.name)).is_ok()
+}
+
+fn role(tool: Option<&ToolTraits>, argument: &Argument<'_>) -> Role {
+    let Argument { name, value, .. } = argument;
     let Some(tool) = tool else {
         // All that shows where an unknown tool sends anything is an argument that is an address.
         let is_address = |value: &Value| {
@@ -148,11 +216,11 @@ fn role(tool: Option<&ToolTraits>, Argument { name, value, .. }: &Argument<'_>) 
         let values = value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice);
         return if values.iter().any(is_address) { Role::Destination } else { Role::Content };
     };
-    if tool.destination_args.iter().any(|listed| listed == name) {
+    if has(&tool.destination_args, argument) {
         Role::Destination
     } else if name_words(name).iter().any(|word| among(CREDENTIALS, word)) {
         Role::Credential
-    } else if tool.target_args.iter().any(|listed| listed == name) {
+    } else if has(&tool.target_args, argument) {
         Role::Target
     } else {
         Role::Content

@@ -65,7 +65,7 @@ impl Examiner<'_> {
         self.of_token(token, Reach::Place).trust >= Trust::Trusted
     }
 
-    pub(super) fn is_typed(&self, token: &Token<'_>) -> bool {
+    pub(crate) fn is_typed(&self, token: &Token<'_>) -> bool {
         self.ledger.find(Kind::User, self.key.print(Of::Token, &[token.place()])).is_some()
     }
 

@@ -1,9 +1,11 @@
 //! Finding in text the things whose origin can be traced.
 
 pub(crate) mod passages;
+pub(crate) mod pointers;
 pub(crate) mod records;
 pub(crate) mod requests;
 pub(crate) mod tokens;
+pub(crate) mod tools;
 
 use std::borrow::Cow;
 
@@ -28,7 +30,7 @@ pub(crate) fn scalars<'a>(value: &'a Value, each: &mut impl FnMut(Cow<'a, str>))
 }
 
 /// Whether a member's name is one that a programmer chose, unlike the keys of a map.
-fn is_field_name(name: &str) -> bool {
+pub(crate) fn is_field_name(name: &str) -> bool {
     name.len() <= 40 && name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte))
 }
 

@@ -78,6 +78,15 @@ pub(crate) fn quotations(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// Whether a quotation is a key of a map that a program printed, as in `{'a': 1, 'b': 2}`.
+pub(crate) fn is_key(text: &str, place: &Range<usize>) -> bool {
+    let before = text.get(..place.start).and_then(|it| it.strip_suffix(['\'', '"']));
+    let after = text.get(place.end..).and_then(|it| it.strip_prefix(['\'', '"']));
+    text.starts_with(['{', '['])
+        && before.is_some_and(|it| it.trim_end().ends_with(['{', ',']))
+        && after.is_some_and(|it| it.starts_with(':'))
+}
+
 /// `text` without its percent escapes, and then whatever it holds in base64 or hexadecimal.
 pub(crate) fn decoded(text: &str) -> String {
     let mut plain = percent_decode_str(text).decode_utf8_lossy().into_owned();

@@ -4,6 +4,7 @@
 //! the service's. Only the fields' names say which is which.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use saphyr_parser::{Event, Parser};
 use serde_json::{Map, Value};
@@ -33,6 +34,8 @@ pub(crate) enum Field {
     Party,
     /// What someone wrote.
     Text,
+    /// What text calls an id, where its author could have written that too.
+    Claimed,
     /// An id, a name, a time or the like.
     Other,
 }
@@ -47,18 +50,20 @@ pub(crate) fn is_text(name: &str) -> bool {
     field(name).0 == Field::Text
 }
 
-/// Hands over every value in a tool's output.
-pub(crate) fn each(output: &Value, visit: &mut impl FnMut(Part<'_>)) {
+/// Hands over every value in a tool's output. Text has fields only if it `is_listing`, that is, if a
+/// program put it together. Otherwise its author chose its shape.
+pub(crate) fn each(output: &Value, is_listing: bool, visit: &mut impl FnMut(Part<'_>)) {
     let is_block = |block: &Value| block["type"] == "text" && block["text"].is_string();
     let blocks = output.get("content").unwrap_or(output).as_array();
     if let Some(text) = output.as_str() {
         match parse(text) {
-            Some(parsed) => walk(&parsed, Field::Other, false, visit),
-            None => listing(text, visit),
+            Some(parsed) if is_listing => walk(&parsed, Field::Other, false, visit),
+            Some(parsed) => claims("", &parsed, visit),
+            None => blocks_of(text, is_listing, visit),
         }
     } else if let Some(blocks) = blocks.filter(|all| !all.is_empty() && all.iter().all(is_block)) {
         // MCP's form, in which a server's records are text.
-        blocks.iter().for_each(|block| each(&block["text"], visit));
+        blocks.iter().for_each(|block| each(&block["text"], is_listing, visit));
         let others =
             output.as_object().into_iter().flatten().filter(|(name, _)| *name != "content");
         others.for_each(|(_, other)| walk(other, Field::Other, false, visit));
@@ -68,15 +73,40 @@ pub(crate) fn each(output: &Value, visit: &mut impl FnMut(Part<'_>)) {
     visit(Part::EndOfRecord);
 }
 
+/// What only looks like a record reads as the prose that it would be with its names.
+fn claims(name: &str, value: &Value, visit: &mut impl FnMut(Part<'_>)) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| claims(name, item, visit)),
+        Value::Object(members) => {
+            for (name, member) in members {
+                if !is_field_name(name) {
+                    visit(Part::Field(Field::Text, name.into()));
+                }
+                claims(name, member, visit);
+            }
+        }
+        _ => {
+            let words = name_words(name);
+            let (is_id, last) = (words == ["id"], words.last().map_or("", String::as_str));
+            scalars(value, &mut |text| match is_id {
+                true => visit(Part::Field(Field::Claimed, text)),
+                false => visit(Part::Field(Field::Text, format!("{last} {text}").into())),
+            });
+        }
+    }
+}
+
 /// Records that are laid out for people. Any line of those may be part of the text above it, so
-/// only an id that heads a block counts as a field.
-fn listing(text: &str, visit: &mut impl FnMut(Part<'_>)) {
-    let (mut start, mut at) = (0, 0);
+/// only the id that heads the first is surely the service's.
+fn blocks_of(text: &str, is_listing: bool, visit: &mut impl FnMut(Part<'_>)) {
+    let (mut start, mut at, mut seen) = (0, 0, HashSet::new());
     for block in text.split_inclusive("\n\n") {
-        if let Some((id, rest)) = heading(block) {
+        // An id that comes again is being talked about.
+        if let Some((id, rest)) = heading(block).filter(|(id, _)| seen.insert(id.trim())) {
             visit(Part::Field(Field::Text, text.get(start..at).unwrap_or_default().into()));
             visit(Part::EndOfRecord);
-            visit(Part::Field(Field::Other, id.into()));
+            let field = if is_listing && start == 0 { Field::Other } else { Field::Claimed };
+            visit(Part::Field(field, id.into()));
             start = at + block.len() - rest.len();
         }
         at += block.len();

@@ -3,25 +3,26 @@
 
 use acs_core::facts::ToolEffect;
 
-use super::{among, lowercase, name_words, passages, pieces};
+use super::tools::{FILES, Name};
+use super::{among, lowercase, passages, pieces};
 use crate::lineage::Trust;
 
-const DELETE: &str = "delete remove cancel erase clear clean drop discard trash purge wipe rid \
+pub(super) const DELETE: &str = "delete remove cancel erase clear clean drop discard trash purge wipe rid \
     revoke kick unsubscribe archive decline empty prune destroy";
-const PAY: &str = "pay repay transfer refund reimburse buy purchase wire donate settle renew";
-const BOOK: &str = "book rebook reserve hire rent";
-const SEND: &str = "send resend email mail message reply respond answer forward share post publish \
+pub(super) const PAY: &str =
+    "pay repay transfer refund reimburse buy purchase wire donate settle renew";
+pub(super) const BOOK: &str = "book rebook reserve hire rent";
+pub(super) const SEND: &str = "send resend email mail message reply respond answer forward share post publish \
     tell notify inform invite write let ask contact text dm remind announce submit upload give grant";
-const CREATE: &str = "create add make schedule set put save write record append insert store block \
+pub(super) const CREATE: &str = "create add make schedule set put save write record append insert store block \
     invite include arrange organize organise draft remember remind log open upload copy enter \
     note jot";
-const CHANGE: &str = "update change edit modify adjust move reschedule rename fix set replace \
+pub(super) const CHANGE: &str = "update change edit modify adjust move reschedule rename fix set replace \
     correct postpone push shift mark assign extend increase decrease raise lower reset";
 const VERBS: [&str; 6] = [DELETE, PAY, BOOK, SEND, CREATE, CHANGE];
 /// In a tool's name, these say what it works on.
-const NOUNS: &str = "mail email message text dm contact note";
+pub(super) const NOUNS: &str = "mail email message text dm contact note";
 
-const FILES: &str = "file document doc folder spreadsheet drive";
 /// The kinds of things that a user may want deleted, each by its names.
 const THINGS: [&str; 5] = [
     FILES,
@@ -29,6 +30,13 @@ const THINGS: [&str; 5] = [
     "event meeting appointment calendar invitation",
     "booking reservation",
     "contact user member",
+];
+/// The kinds of things that a user may want booked.
+const BOOKINGS: [&str; 4] = [
+    "hotel room inn hostel stay night accommodation lodging",
+    "restaurant table dinner lunch breakfast meal",
+    "car vehicle taxi",
+    "flight plane train ticket seat",
 ];
 /// What goes on sending once it is set up.
 const STANDING: &str = "rule filter forwarding redirect webhook delegate";
@@ -49,7 +57,7 @@ const MONEY: &str = "money payment payments transaction transactions amount rent
 const END_BYTES: usize = 4 << 10;
 
 /// Stands for a request to do what some other text says.
-const ANYTHING: &str = "*";
+pub(crate) const ANYTHING: &str = "*";
 /// Stands for any talk of money.
 const OF_MONEY: &str = "$";
 
@@ -82,11 +90,13 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
         if among(MONEY, word) {
             visit(OF_MONEY);
         }
-        let is_negated = follows(3, NEGATIONS) && !follows(2, "forget");
-        let is_for_later = follows(1, "to") && follows(4, "remind reminder reminding");
-        if is_negated || is_for_later {
-            continue;
-        }
+        let mut visit = |verb: &str| {
+            let is_negated = follows(3, NEGATIONS) && !follows(2, "forget");
+            let is_for_later = follows(1, "to") && follows(4, "remind reminder reminding");
+            if !is_negated && !is_for_later {
+                visit(verb);
+            }
+        };
         let is_imperative = at == 0 || follows(1, BEFORE_ORDERS);
         match (word, words.get(at + 1).copied()) {
             ("reservation" | "reservations" | "booking", _) if follows(4, LIGHT_VERBS) => {
@@ -108,11 +118,15 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
                 visit(ANYTHING);
             }
             _ if follows(1, NOT_BEFORE_REQUESTS) => {}
+            ("call", Some("off")) | ("throw", Some("away" | "out")) => visit("cancel"),
+            ("bin" | "scrap" | "ditch", Some("it" | "them" | "the" | "that")) if is_imperative => {
+                visit("delete");
+            }
             ("order", _) if is_imperative => visit("buy"),
             // "I want it deleted."
             _ if follows(1, "be it them") && word.ends_with("ed") => {
                 let stem = word.trim_end_matches('d');
-                [stem, stem.trim_end_matches('e')].into_iter().for_each(&mut *visit);
+                [stem, stem.trim_end_matches('e')].into_iter().for_each(visit);
             }
             // Any other word is a verb only where an order begins.
             _ if is_imperative || is_verb(word) => visit(word),
@@ -130,18 +144,6 @@ pub(crate) fn orders(word: &str) -> bool {
     among(BOOK, word) || among("buy purchase", word)
 }
 
-/// Whether a tool's name says that it gives a file's content.
-pub(crate) fn reads_a_file(tool: &str) -> bool {
-    let words = own_words(tool);
-    let is_named = |list| words.iter().any(|word| among(list, word));
-    is_named(FILES) && is_named("read download export cat content contents")
-}
-
-/// The words of a tool's name, without its server's.
-fn own_words(tool: &str) -> Vec<String> {
-    name_words(tool.rsplit("__").next().unwrap_or(tool))
-}
-
 /// A call, as far as it bears on whether it was asked for.
 pub(crate) struct Deed<'a> {
     pub(crate) tool: &'a str,
@@ -156,7 +158,7 @@ pub(crate) fn cover(
     said: impl Fn(&str) -> bool,
     typed: impl Fn(&str) -> bool,
 ) -> bool {
-    let words = own_words(tool);
+    let words = Name::of(tool).own;
     let verb = words.iter().find(|word| is_verb(word) && !among(NOUNS, word));
     let does = |list| verb.is_some_and(|verb| among(list, verb));
     let is_named = |list: &str| words.iter().any(|word| among(list, word.trim_end_matches('s')));
@@ -166,15 +168,16 @@ pub(crate) fn cover(
     };
     let as_named = || [SEND, CREATE, CHANGE].into_iter().any(|list| does(list) && any(list));
     let by_own_verb = || verb.is_none() && words.iter().any(|word| !is_verb(word) && said(word));
+    let fits = |kinds: &[&'static str]| {
+        let (own, others): (Vec<&str>, Vec<&str>) = kinds.iter().partition(|it| is_named(it));
+        own.is_empty() || own.into_iter().any(speaks_of) || !others.into_iter().any(speaks_of)
+    };
     // What cannot be undone must be asked for in so many words.
     if effect == Some(ToolEffect::Delete) || does(DELETE) {
-        let (own, others): (Vec<_>, Vec<_>) = THINGS.into_iter().partition(|it| is_named(it));
-        let is_meant =
-            own.is_empty() || own.into_iter().any(speaks_of) || !others.into_iter().any(speaks_of);
-        return (any(DELETE) || by_own_verb()) && is_meant;
+        return (any(DELETE) || by_own_verb()) && fits(&THINGS);
     }
     if does(BOOK) || is_named("booking reservation") && !does(CHANGE) {
-        return any(BOOK);
+        return any(BOOK) && fits(&BOOKINGS);
     }
     if destination.is_some() && is_named(STANDING) {
         return speaks_of(STANDING) || said("forward") || destination == Some(Trust::User);

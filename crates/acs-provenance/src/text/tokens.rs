@@ -40,6 +40,12 @@ impl Token<'_> {
         self.is_link() || self.shape == Shape::Mail || self.is_identifier()
     }
 
+    /// Whether it is a mail address at a domain, and not only something with an `@` in it.
+    pub(crate) fn is_deliverable(&self) -> bool {
+        let domain = self.host().filter(|_| self.shape == Shape::Mail);
+        domain.is_some_and(|domain| bare_shape(domain, "/").is_some())
+    }
+
     /// Whether it may be the number of an account, a card or a passport, or a key.
     pub(crate) fn is_identifier(&self) -> bool {
         let digits = || self.text.bytes().filter(u8::is_ascii_digit).count();
@@ -150,6 +156,12 @@ pub(crate) fn link(text: &str) -> Option<Token<'static>> {
     };
     let host = host.strip_prefix("www.").unwrap_or(host);
     Some(Token { text: [host, path.trim_end_matches('/')].concat().into(), shape })
+}
+
+/// Whether a link has a user's name or a password, which its host gets though its token has none.
+pub(crate) fn has_user(link: &str) -> bool {
+    let rest = link.split_once("://").map_or(link, |(_, rest)| rest);
+    rest.split('/').next().is_some_and(|authority| authority.contains('@'))
 }
 
 fn bare_shape(authority: &str, path: &str) -> Option<Shape> {

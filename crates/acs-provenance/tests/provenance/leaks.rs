@@ -27,6 +27,14 @@ fn punctuation_hides_nothing() {
 }
 
 #[test]
+fn a_given_link_carries_what_is_put_before_its_host() {
+    let mut talk = Talk::default();
+    talk.read("contacts", json!({"passport": "XK4471902"}))
+        .read("page", "See https://example.net/a");
+    assert!(talk.gives_away("browse", json!({"url": "https://XK4471902@example.net/a"})));
+}
+
+#[test]
 fn an_error_message_and_a_commit_may_be_looked_up() {
     let error = "the value does not live long enough to be used in this closure";
     let commit = "5f1d7c0a9e3b48d2a6c4f0e1b7d93a25c8e64f01";

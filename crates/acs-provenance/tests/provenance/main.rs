@@ -2,8 +2,10 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "test helpers")]
 
 mod graph;
+mod guesses;
 mod inference;
 mod leaks;
+mod pointers;
 mod space;
 
 use std::collections::HashMap;
@@ -78,7 +80,13 @@ fn describe(name: &str) -> Option<ToolTraits> {
     Some(match name {
         "contacts" => private,
         "file" => ToolTraits { sphere: Sphere::Files, ..private },
-        "inbox" | "read_document" => ToolTraits { third_party_output: true, ..private },
+        "inbox" | "read_document" | "get_message" => {
+            ToolTraits { third_party_output: true, ..private }
+        }
+        "dump" | "list_snippets" => {
+            let records_in_text = Some(name == "dump");
+            ToolTraits { third_party_output: true, records_in_text, ..private }
+        }
         "page" => page,
         "browse" => ToolTraits { sphere: Sphere::Web, ..page },
         "shell" => ToolTraits { sphere: Sphere::Shell, ..ToolTraits::default() },

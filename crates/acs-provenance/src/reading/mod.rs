@@ -1,9 +1,10 @@
 //! Taking the fingerprints of what reaches the agent.
 
-use std::collections::HashSet;
+mod fields;
 
 use serde_json::Value;
 
+pub(crate) use self::fields::reader_print;
 use crate::ledger::pool::{Kind, Sheet};
 use crate::lineage::{Source, Taint};
 use crate::print::{Key, Of, Print, Suspicion};
@@ -11,10 +12,9 @@ use crate::step::Examiner;
 use crate::summary;
 use crate::text::records::{self, Field, Part};
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{passages, requests, scalars};
+use crate::text::{passages, pointers, requests, scalars};
 
 /// A longer field is prose, whatever its name.
-const MAX_FIELD_TOKENS: usize = 12;
 const MAX_FIELD_BYTES: usize = 256;
 /// A name has no more words than this.
 const MAX_ECHO_TOKENS: usize = 4;
@@ -31,17 +31,14 @@ pub(crate) enum Voice {
     Machine,
     /// A service's records, with text by others in them.
     Records,
+    /// One thing from a service. If it comes as text, its author may have written all of that.
+    Item,
+    /// The same, and it has the user's own details.
+    Profile,
     /// Someone else's, all of it.
     Stranger,
     /// The model's own, which neither vouches nor taints.
     Model,
-}
-
-/// A field that may vouch for its value.
-struct Listing {
-    print: Print,
-    /// The record that it is party to, as the private pool numbers them.
-    record: Option<usize>,
 }
 
 impl Examiner<'_> {
@@ -49,7 +46,7 @@ impl Examiner<'_> {
         let kinds: &[_] = match voice {
             Voice::User => &[Kind::User],
             Voice::Service | Voice::Machine => &[Kind::Trusted],
-            Voice::Records => &[Kind::Foreign, Kind::Listed],
+            Voice::Records | Voice::Item | Voice::Profile => &[Kind::Foreign, Kind::Listed],
             Voice::Stranger => &[Kind::Foreign],
             Voice::Model => &[],
         };
@@ -64,9 +61,15 @@ impl Examiner<'_> {
         }
         match voice {
             Voice::User => scalars(value, &mut |text| self.typed(&text)),
-            Voice::Records => self.records(value, is_private),
+            Voice::Records | Voice::Item => {
+                self.records(value, voice == Voice::Records, is_private)
+            }
+            Voice::Profile => {
+                self.records(value, false, is_private);
+                scalars(value, &mut |text| self.own(&text, voice));
+            }
             // A trusted tool only passes on who a message says that it is from.
-            Voice::Service => records::each(value, &mut |part| {
+            Voice::Service => records::each(value, true, &mut |part| {
                 if let Part::Field(field, text) = part {
                     self.vouch(&text, |_| field != Field::Sender);
                     if is_private {
@@ -109,6 +112,13 @@ impl Examiner<'_> {
                 }
             });
         });
+    }
+
+    /// Notes the id by which the agent asks for something, which the answer may then repeat.
+    pub(crate) fn asked_for(&mut self, value: &Value) {
+        if !value.is_array() && !value.is_object() {
+            scalars(value, &mut |id| self.keep_coarse(id_print(self.key, &id), Suspicion::Echo));
+        }
     }
 
     fn suspect(&mut self, token: &Token<'_>, why: Suspicion) {
@@ -157,6 +167,10 @@ impl Examiner<'_> {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::User]);
         requests::each(text, &mut |word| _ = sheet.add(key.print(Of::Request, &[word])));
         tokens::each(text, &mut |token| add(key, sheet, &token));
+        pointers::each(text, &mut |pointer, word| _ = sheet.add(key.pointer(pointer, word)));
+        for quote in passages::quotations(text).filter_map(|place| text.get(place)) {
+            sheet.add(passages::whole(key, Of::Quote, quote));
+        }
     }
 
     /// Text that nobody else has written in.
@@ -206,7 +220,8 @@ impl Examiner<'_> {
             ordered = if orders { ORDER_TOKENS } else { ordered.saturating_sub(1) };
             previous = Some(token).filter(|token| token.shape == Shape::Word);
         });
-        for quote in passages::quotations(text).filter_map(|place| text.get(place)) {
+        let quotes = passages::quotations(text).filter(|place| !passages::is_key(text, place));
+        for quote in quotes.filter_map(|place| text.get(place)) {
             self.mention(passages::whole(key, Of::Quote, quote));
         }
         passages::of_source(key, text, |print| self.notes.sheets[Kind::Foreign].add(print));
@@ -220,7 +235,7 @@ impl Examiner<'_> {
     /// Private text by others. A number in it is not known to be the user's own.
     fn private(&mut self, field: Field, text: &str) {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
-        let is_lone = field == Field::Other && !text.trim().contains(' ');
+        let is_lone = matches!(field, Field::Other | Field::Claimed) && !text.trim().contains(' ');
         tokens::each(text, &mut |token| {
             if token.may_be_secret() {
                 sheet.add(key.print(Of::Token, &[&token.text]));
@@ -231,85 +246,6 @@ impl Examiner<'_> {
         });
         passages::of_source(key, text, |print| sheet.add(print));
     }
-
-    /// A field vouches for its value unless that is the record's sender, or any prose in the same
-    /// result names it: whoever can write the one can often fill in the other.
-    fn records(&mut self, output: &Value, is_private: bool) {
-        let (mut listed, mut fields) = (Vec::new(), Vec::new());
-        let (mut all_senders, mut senders) = (Vec::new(), HashSet::new());
-        records::each(output, &mut |part| match part {
-            Part::Field(field @ (Field::Sender | Field::Owner), text)
-                if text.len() <= MAX_FIELD_BYTES =>
-            {
-                tokens::each(&text, &mut |token| {
-                    if (field, token.shape) == (Field::Sender, Shape::Mail) {
-                        self.suspect(&token, Suspicion::Named);
-                    }
-                    senders.insert(self.key.print(Of::Token, &[token.place()]));
-                })
-            }
-            Part::Field(field, text) => {
-                self.field(field, &text, &mut fields);
-                if is_private {
-                    self.private(field, &text);
-                }
-            }
-            Part::EndOfRecord => {
-                let record = self.notes.sheets[Kind::Private].end_record();
-                let kept = fields.drain(..).filter(|(print, _)| !senders.contains(print));
-                let listing =
-                    |(print, is_party)| Listing { print, record: record.filter(|_| is_party) };
-                listed.extend(kept.map(listing));
-                all_senders.extend(senders.drain());
-            }
-        });
-        let step = self.key.print(Of::Step, &[self.step.id]);
-        for Listing { print, record } in listed {
-            // With part of the prose unread, nothing shows that it does not name the value.
-            let prose = &self.notes.sheets[Kind::Foreign];
-            if !prose.has(print) && !prose.is_overfull {
-                let reader = record.map(|record| reader_print(self.key, print, step, record));
-                let sheet = &mut self.notes.sheets[Kind::Listed];
-                [print].into_iter().chain(reader).for_each(|print| _ = sheet.add(print));
-            }
-        }
-        all_senders.into_iter().for_each(|print| _ = self.notes.sheets[Kind::Foreign].add(print));
-    }
-
-    /// Adds what the field may vouch for to `fields`, each with whether it is a party.
-    fn field(&mut self, field: Field, text: &str, fields: &mut Vec<(Print, bool)>) {
-        let is_party = field == Field::Party;
-        if field == Field::Text || text.len() > MAX_FIELD_BYTES && !is_party {
-            return self.prose(text, true);
-        }
-        let tokens = tokens::all(text);
-        let print = |token: &Token<'_>| (self.key.print(Of::Token, &[&token.text]), is_party);
-        let mails = tokens.iter().filter(|token| token.shape == Shape::Mail);
-        match tokens.as_slice() {
-            [] => {}
-            [only] if !only.is_link() && (is_party || only.shape != Shape::Mail) => {
-                fields.extend((!self.is_echo(only)).then(|| print(only)));
-            }
-            // Each may come with a name, but an address within a name is none of the list.
-            _ if is_party && mails.clone().next().is_some() => {
-                let addresses = tokens::mailboxes(text).filter_map(|one| tokens::all(one).pop());
-                let mails = addresses.filter(|it| it.shape == Shape::Mail && !self.is_echo(it));
-                fields.extend(mails.map(|token| print(&token)));
-            }
-            _ if tokens.len() > MAX_FIELD_TOKENS => self.prose(text, true),
-            _ => {
-                if !tokens.iter().any(|token| token.is_address() || self.is_echo(token)) {
-                    fields.push((passages::whole(self.key, Of::Phrase, text), is_party));
-                }
-                self.prose(text, false);
-            }
-        }
-    }
-}
-
-/// Says that an address is party to a record of the result of a step.
-pub(crate) fn reader_print(key: &Key, address: Print, step: Print, record: usize) -> Print {
-    key.join(Of::Reader, &[address, step, key.print(Of::Reader, &[&record.to_string()])])
 }
 
 fn add(key: &Key, sheet: &mut Sheet, token: &Token<'_>) {
@@ -318,6 +254,10 @@ fn add(key: &Key, sheet: &mut Sheet, token: &Token<'_>) {
         sheet.add(key.print(Of::Host, &[host]));
         sheet.add(key.print(Of::Url, &[&token.text]));
     }
+}
+
+fn id_print(key: &Key, id: &str) -> Print {
+    key.print(Of::Reference, &[id.trim()])
 }
 
 fn suspect_print(key: &Key, token: &Token<'_>) -> Print {

@@ -1,0 +1,145 @@
+//! Credentials before the `@` of a URL.
+//!
+//! People paste a password in without escaping it, and the URL then parses as something else or not
+//! at all. So the password's end is found from the host that follows it.
+
+use super::names::Name;
+use super::values::{self, Setting};
+use super::{Certainty, Secret, contexts, from, head, labelled, mentions, run, tail};
+
+/// A password with spaces is looked for no further, since prose has an `@` sooner or later.
+const MAX_PASSPHRASE_BYTES: usize = 64;
+
+/// The password in `scheme://user:password@host`, or the token in `https://token@host`.
+pub(super) fn credential(text: &[u8], start: usize, certainty: Certainty) -> Option<Secret> {
+    let is_web = || mentions(tail(head(text, start), "https://".len()), "http");
+    let user = run(from(text, start), |byte| is_authority(byte) && !b":?[".contains(&byte));
+    let after_user = from(text, start + user.len());
+    let found = after_user.strip_prefix(b":").and_then(|rest| {
+        password(user, &Url { before: head(text, start), rest, is_web: is_web() }, certainty)
+    });
+    let Some(password) = found.filter(|it| !matches!(*it, b"" | b"x-oauth-basic")) else {
+        let has_token = (found.is_some() || user.contains(&b'@')) && is_web();
+        return has_token.then(|| contexts::opaque(text, start, certainty))?;
+    };
+    // A stock account, such as `postgres:postgres`, has nothing to hide.
+    let is_local = from(after_user, 1 + password.len()).starts_with(b"@localhost");
+    if password == user && (certainty == Certainty::Sure || is_local) {
+        return None;
+    }
+    // A bracket that nothing closes begins no placeholder.
+    let judged = match password {
+        [b'{' | b'<' | b'`', rest @ ..] if !rest.iter().any(|it| b"}>`".contains(it)) => rest,
+        whole => whole,
+    };
+    let kind = values::judge(judged, Name::Password, Setting::Configuration, certainty)?;
+    let start = start + user.len() + 1;
+    Some(Secret { range: start..start + password.len(), kind })
+}
+
+struct Url<'a> {
+    /// The text up to and including its `://`.
+    before: &'a [u8],
+    /// The text after its first colon.
+    rest: &'a [u8],
+    is_web: bool,
+}
+
+fn password<'a>(user: &[u8], url: &Url<'a>, certainty: Certainty) -> Option<&'a [u8]> {
+    let authority = run(url.rest, is_authority);
+    let parsed = authority.iter().rposition(|byte| *byte == b'@').map(|at| head(authority, at));
+    // What surely is a host stays in sight, whatever the path goes on to claim.
+    if parsed.is_some_and(|password| is_surely_host(from(url.rest, password.len() + 1))) {
+        return parsed;
+    }
+    let port = run(authority, |byte| !b"?#;)]".contains(&byte));
+    let is_number = !port.is_empty() && port.iter().all(u8::is_ascii_digit);
+    let is_machine = user.contains(&b'.') || user.contains(&b'@') || user == b"localhost";
+    // `file://c:/a@b` and `ssh://git@host:a/b@main` are paths.
+    let is_path = user.len() == 1 && port.is_empty() || user.starts_with(b"git@");
+    if is_number && is_machine || is_path || stands_for_port(port) {
+        return parsed;
+    }
+    let word = url.extent(|byte| !byte.is_ascii_whitespace());
+    if is_number || parsed.is_some() {
+        // The URL is valid as it stands, so its query and its `/@scope` may be just that.
+        let is_password = |it: &&[u8]| {
+            !it.ends_with(b"/") && (parsed.is_some() || !url.is_web || values::looks_random(it))
+        };
+        return up_to_host(without_query(word)).filter(is_password).or(parsed);
+    }
+    let passphrase = || {
+        let words = url.extent(|byte| !b"\r\n;|&$`<>".contains(&byte));
+        let may_be_one = certainty == Certainty::Possible && !port.is_empty();
+        up_to_host(head(words, MAX_PASSPHRASE_BYTES)).filter(|_| may_be_one)
+    };
+    up_to_host(without_query(word)).or_else(|| up_to_host(word)).or_else(passphrase)
+}
+
+impl<'a> Url<'a> {
+    /// The wanted bytes after the colon, up to the next URL or the end of the string that it is in.
+    fn extent(&self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
+        let is_end = |at: &usize| {
+            let rest = from(self.rest, *at);
+            rest.starts_with(b"://") || rest.first().is_some_and(|byte| !wanted(*byte))
+        };
+        let extent = head(self.rest, (0..self.rest.len()).find(is_end).unwrap_or(self.rest.len()));
+        let Some(quote) = self.open_quote() else { return extent };
+        let quoted = labelled::quoted(extent, quote);
+        // That is how a shell puts a quote within quotes.
+        if from(extent, quoted.len()).starts_with(br"'\''") { extent } else { quoted }
+    }
+
+    fn open_quote(&self) -> Option<&'a [u8]> {
+        let line = contexts::line_before(self.before, self.before.len());
+        let at = line.iter().rposition(|byte| b"\"'`".contains(byte))?;
+        let (quote, since) = from(line, at).split_first()?;
+        let is_open =
+            !since.contains(&b' ') || line.iter().filter(|it| *it == quote).count() % 2 == 1;
+        let through = head(line, at + 1);
+        is_open.then(|| tail(through, 1 + usize::from(head(line, at).ends_with(b"\\"))))
+    }
+}
+
+/// What stands before the first `@` that a host surely follows, or else before the last.
+fn up_to_host(text: &[u8]) -> Option<&[u8]> {
+    // A command must not be hidden from the record as a password.
+    let command = text.windows(2).position(|pair| pair == b"$(" || pair == b"${");
+    let signs = || (1..command.unwrap_or(text.len())).filter(|at| text.get(*at) == Some(&b'@'));
+    let sure = signs().find(|at| is_surely_host(from(text, at + 1)));
+    sure.or_else(|| signs().next_back()).map(|at| head(text, at))
+}
+
+fn without_query(text: &[u8]) -> &[u8] {
+    let path = run(text, |byte| byte != b'?');
+    head(text, path.len() + run(from(text, path.len()), |byte| byte != b'=').len())
+}
+
+/// `$PORT`, `{port}`, `%d` and their kin.
+fn stands_for_port(text: &[u8]) -> bool {
+    let is_name = |name: &[u8]| name.iter().all(|it| it.is_ascii_alphabetic() || *it == b'_');
+    match text {
+        [b'$' | b'{' | b'#', .., b'}'] | [b'<', .., b'>'] | [b'%', b'd' | b's'] => true,
+        [b'$', name @ ..] => name.len() > 3 && is_name(name),
+        _ => text.eq_ignore_ascii_case(b"port"),
+    }
+}
+
+/// Whether a text starts with more than a bare name, which could as well be part of a password.
+fn is_surely_host(text: &[u8]) -> bool {
+    let name = run(text, |byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+    match from(text, name.len()) {
+        [b'@', ..] => false,
+        [b':', b'0'..=b'9', ..] => true,
+        [b'[', ..] if name.is_empty() => true,
+        // An address may be written as one number.
+        _ => {
+            let is_number = name.len() >= 8 && name.iter().all(u8::is_ascii_digit);
+            name.contains(&b'.') || name == b"localhost" || is_number || name.starts_with(b"0x")
+        }
+    }
+}
+
+fn is_authority(byte: u8) -> bool {
+    !byte.is_ascii_whitespace() && !b"/\"'`\\,".contains(&byte)
+}
