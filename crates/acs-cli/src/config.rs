@@ -1,13 +1,14 @@
 //! `acs.toml`.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use acs_client::environment::Encoding;
 use acs_client::transport::BlockingHttp;
 use acs_core::wire::Posture;
-use anyhow::{Context as _, Result, anyhow, bail};
+use acs_guardian::store::Location;
+use anyhow::{Context as _, Result, anyhow};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -95,21 +96,14 @@ impl Config {
         read(path, |text| Ok((parse(text)?, text.to_owned())))
     }
 
-    /// The store's file: from `--store`, the settings, or the home.
-    pub(crate) fn store(&self, home: &Home, flag: Option<&str>) -> Result<PathBuf> {
-        let file = |url: &str| match url.split_once("://") {
-            Some(("sqlite", path)) => Ok(PathBuf::from(path)),
-            Some((scheme, _)) => {
-                bail!("this build has no `{scheme}` store; give a file's path or sqlite://PATH")
-            }
-            None => Ok(PathBuf::from(url.strip_prefix("sqlite:").unwrap_or(url))),
-        };
-        match (flag, &self.serve.store) {
+    /// Where the store is: from `--store`, the settings, or the home.
+    pub(crate) fn store(&self, home: &Home, flag: Option<&str>) -> Result<Location> {
+        Ok(match (flag, &self.serve.store) {
             // SQLite would take a bare `:memory:` or `file:…` for something other than a file.
-            (Some(url), _) => Ok(std::path::absolute(file(url)?)?),
-            (None, Some(url)) => Ok(home.join(file(url)?)),
-            (None, None) => Ok(home.store()),
-        }
+            (Some(url), _) => url.parse::<Location>()?.starting_at(&env::current_dir()?),
+            (None, Some(url)) => url.parse::<Location>()?.starting_at(home.root()),
+            (None, None) => Location::Sqlite(home.store()),
+        })
     }
 }
 

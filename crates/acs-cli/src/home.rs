@@ -118,7 +118,7 @@ impl Home {
         self.join("keys/approvers.json")
     }
 
-    /// Held by the Guardian that has the socket, which writes the path of its store there.
+    /// Held by the Guardian that has the socket, which writes there where its store is.
     pub(crate) fn socket_lock(&self) -> PathBuf {
         self.join("data/acs.lock")
     }

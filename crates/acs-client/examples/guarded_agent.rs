@@ -12,7 +12,7 @@ use std::error::Error;
 use acs_client::transport::InProcess;
 use acs_client::wire::{EndReason, ExitStatus, Object, SessionStart, ToolCallRequest};
 use acs_client::{Client, Config, HmacKey, Refusal};
-use acs_guardian::store::Sqlite;
+use acs_guardian::store::Database;
 use acs_guardian::{Guardian, Keyring};
 use acs_policy::Policy;
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     keys.add("example", key.clone())?;
     let policy = Policy::with_pack()?.with_rego("example.rego", RULES)?;
     let guardian =
-        Guardian::builder(keys, policy, Sqlite::open(&folder.path().join("acs.db"))?).build()?;
+        Guardian::builder(keys, policy, Database::open(&folder.path().join("acs.db"))?).build()?;
 
     let transport = InProcess(|message| guardian.handle(message));
     let client =

@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use acs_core::signing::HmacKey;
-//! use acs_guardian::store::Sqlite;
+//! use acs_guardian::store::Database;
 //! use acs_guardian::{Guardian, Keyring};
 //! use acs_policy::Policy;
 //!
@@ -13,7 +13,7 @@
 //! # let folder = tempfile::tempdir()?;
 //! let mut keys = Keyring::default();
 //! keys.add("build-agents", HmacKey::new("2027-01", b"a random secret of 32 bytes or more")?)?;
-//! let store = Sqlite::open(&folder.path().join("acs.db"))?;
+//! let store = Database::open(&folder.path().join("acs.db"))?;
 //! let guardian = Guardian::builder(keys, Policy::with_pack()?, store).build()?;
 //!
 //! let answer = guardian.handle(b"not JSON".to_vec()).await;

@@ -7,7 +7,7 @@ use acs_core::edits;
 use acs_core::json::{canonical, parse};
 use acs_core::signing::{HmacKey, SignedInput, Signer as _, sign};
 use acs_core::wire::{Hash, HookKind, McpMethod, Method, Modifications, WrappedMcp};
-use acs_guardian::store::Sqlite;
+use acs_guardian::store::Database;
 use acs_guardian::{Guardian, Keyring};
 use acs_policy::Policy;
 use anyhow::{Context as _, Result, bail, ensure};
@@ -230,7 +230,7 @@ fn converse(keys: Vec<HmacKey>, requests: &[&Value]) -> Result<Vec<Value>> {
     let guardian = Guardian::builder(
         keyring,
         Policy::with_pack()?,
-        Sqlite::open(&folder.path().join("acs.db"))?,
+        Database::open(&folder.path().join("acs.db"))?,
     )
     .clock(move || then)
     .build()?;

@@ -1,10 +1,11 @@
 //! What stands in for `acs trace` in a build without the profile.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use acs_guardian::Builder;
+use acs_guardian::store::Location;
 use anyhow::{Result, bail, ensure};
 
 use crate::config::{Config, Trace};
@@ -20,7 +21,12 @@ pub(crate) fn run(_: Option<PathBuf>, _: Args) -> Result<ExitCode> {
     bail!("this build of acs has no `trace` feature")
 }
 
-pub(crate) fn add_sinks(guardian: Builder, _: &Home, config: &Config, _: &Path) -> Result<Builder> {
+pub(crate) fn add_sinks(
+    guardian: Builder,
+    _: &Home,
+    config: &Config,
+    _: &Location,
+) -> Result<Builder> {
     ensure!(
         config.trace.ocsf_url.is_none() && config.trace.files != Some(true),
         "acs.toml asks for traces, and this build of acs has no `trace` feature"

@@ -134,7 +134,7 @@ fn a_guardian_that_cannot_start_says_why() {
             "5 bytes, and needs at least 32",
         ),
         (&[], &[], &["--policy", "/nowhere"], "cannot read /nowhere"),
-        (&[], &[], &["--store", "postgres://ann:pw@db/acs"], "no `postgres` store"),
+        (&[], &[], &["--store", "mysql://ann:pw@db/acs"], "no `mysql` store"),
     ];
     for (files, environment, flags, expected) in cases {
         let home = Home::with(files);

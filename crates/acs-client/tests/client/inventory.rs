@@ -4,7 +4,7 @@ use acs_client::profiles::inspect::{Inventory, Part};
 use acs_client::transport::InProcess;
 use acs_client::wire::{Profile, SessionStart, ToolFields};
 use acs_client::{Client, Config, Refusal};
-use acs_guardian::store::{Query, Sqlite, SqliteReader, StoreError};
+use acs_guardian::store::{Database, Query, Reader, StoreError};
 use acs_guardian::{Guardian, Keyring};
 use acs_policy::Policy;
 
@@ -17,7 +17,7 @@ fn guardian(store: &Path) -> Guardian {
     let mut keys = Keyring::default();
     keys.add("tester", key()).unwrap();
     let policy = Policy::without_pack().with_rego("test.rego", RULES).unwrap();
-    Guardian::builder(keys, policy, Sqlite::open(store).unwrap()).build().unwrap()
+    Guardian::builder(keys, policy, Database::open(store).unwrap()).build().unwrap()
 }
 
 fn with_tool(id: &str) -> Inventory {
@@ -27,7 +27,7 @@ fn with_tool(id: &str) -> Inventory {
 
 fn recorded(store: &Path) -> Vec<String> {
     let mut steps = Vec::new();
-    let reader = SqliteReader::open(store).unwrap();
+    let reader = Reader::open(store).unwrap();
     reader
         .records(&Query::default(), |record| {
             steps.push(format!("{} {}", record.verdict.disposition(), record.method));

@@ -5,7 +5,7 @@ use acs_client::transport::InProcess;
 use acs_client::wire::{Algorithm, Hash, Posture, Profile, SessionStart};
 use acs_client::{Client, blocking};
 use acs_core::signing::{SignedInput, Signer, sign_with};
-use acs_guardian::store::Sqlite;
+use acs_guardian::store::Database;
 use acs_guardian::{Guardian, Keyring};
 use acs_policy::Policy;
 use serde_json::{Value, json};
@@ -25,7 +25,7 @@ async fn every_algorithm_signs_both_ways() {
         let guardian = Guardian::builder(
             keys,
             Policy::without_pack(),
-            Sqlite::open(&folder.path().join("acs.db")).unwrap(),
+            Database::open(&folder.path().join("acs.db")).unwrap(),
         )
         .build()
         .unwrap();

@@ -6,7 +6,7 @@ use acs_client::wire::{
     TurnStart, TurnTrigger, UserMessage, WrappedMcp,
 };
 use acs_client::{Basis, Client, Permit, Refusal, blocking};
-use acs_guardian::store::{Query, Sqlite, SqliteReader, StoreError};
+use acs_guardian::store::{Database, Query, Reader, StoreError};
 use acs_guardian::transport::{Shutdown, http};
 use acs_guardian::{Guardian, Keyring, Limits, Settings};
 use acs_policy::Policy;
@@ -29,7 +29,7 @@ fn guardian(folder: &Path) -> Guardian {
     let settings =
         Settings { on_decision_failure: Posture::Proceed, limits, ..Settings::default() };
     let policy = Policy::with_pack().unwrap().with_rego("test.rego", RULES).unwrap();
-    Guardian::builder(keys, policy, Sqlite::open(&folder.join("acs.db")).unwrap())
+    Guardian::builder(keys, policy, Database::open(&folder.join("acs.db")).unwrap())
         .settings(settings)
         .build()
         .unwrap()
@@ -87,7 +87,7 @@ async fn every_disposition_reaches_the_caller_and_the_guardian_finds_nothing_ami
         codes.extend(record.verdict.reason_codes);
         Ok::<_, StoreError>(())
     };
-    SqliteReader::open(&folder.path().join("acs.db"))
+    Reader::open(&folder.path().join("acs.db"))
         .unwrap()
         .records(&Query::default(), collect)
         .unwrap();

@@ -198,8 +198,13 @@ impl Deciding<'_> {
         // Another principal must not be able to use up this session's request ids.
         let marks = (self.step.principal() == session.terms.principal)
             .then(|| Marks::of(&self.step.params));
-        let commit =
-            Commit { marks, record: Some(Arc::new(record)), ..Commit::to(session.terms.id.uuid()) };
+        let commit = Commit {
+            marks,
+            // Another Guardian may since have taken the step that ends this refusal.
+            change: Change::Unmoved(session.head.version),
+            record: Some(Arc::new(record)),
+            ..Commit::to(session.terms.id.uuid())
+        };
         Proposal::after(commit, session, answer)
     }
 

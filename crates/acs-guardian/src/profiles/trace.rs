@@ -13,7 +13,7 @@ use acs_trace::{Failure, Format, History, Mapping, Reporter, Sink, Tracer};
 
 use super::{Lapse, ProfileModule, Wiring};
 use crate::redaction::label;
-use crate::store::{Query, SqliteReader, StoreError};
+use crate::store::{Query, Reader, StoreError};
 use crate::{BuildError, Builder};
 
 /// How long a Guardian that is stopping waits for its sinks.
@@ -40,7 +40,7 @@ impl Builder {
     }
 }
 
-impl History for SqliteReader {
+impl History for Reader {
     fn steps(&self, session: &Id, hook: HookKind, each: &mut dyn FnMut(&Record)) {
         let query = Query { session: Some(session.uuid()), ..Query::default() };
         let read = self.records_under(&query, hook.method_name(), |record| {
@@ -60,7 +60,8 @@ impl Trace {
         options: Option<Options>,
     ) -> Result<Option<Self>, BuildError> {
         let failed = |cause| BuildError::Profile(format!("tracing cannot start: {cause}"));
-        let Options { mut mapping, sinks } = match (options, wiring.store.folder()) {
+        let folder = wiring.store.location().and_then(|location| location.file()?.parent());
+        let Options { mut mapping, sinks } = match (options, folder) {
             (Some(options), _) if !options.sinks.is_empty() => options,
             (None, Some(folder)) => {
                 let files = Files::new(folder.join("trace"), Rotation::default()).checked();

@@ -1,6 +1,5 @@
 //! Turning records back into cases.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use acs_core::json;
@@ -17,8 +16,9 @@ use crate::pipeline::{self, Body, Step};
 use crate::profiles::{self, provenance::Retelling};
 use crate::rules::{self, Examination, Spawn};
 use crate::session::{MemoKey, Memos, Session, State};
-use crate::store::sqlite::ReadOnly;
-use crate::store::{Head, Query, Repeats, SqliteReader, Store, StoreError, StoredSession};
+use crate::store::{
+    Database, Head, Location, Query, Reader, Repeats, Store, StoreError, StoredSession,
+};
 use crate::validation::Validators;
 
 /// Hands `each` every record that `query` selects and that policy judged, with its case unless its
@@ -27,11 +27,11 @@ use crate::validation::Validators;
 /// Sessions come one after another, so that only one is in memory. Each is rebuilt from its start
 /// by the protocol's own rules, and goes the way that it was decided at the time.
 pub fn history<E: From<StoreError>>(
-    path: &Path,
+    location: &Location,
     query: &Query,
     mut each: impl FnMut(&Record, Option<&Case>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let (reader, store) = (SqliteReader::open(path)?, ReadOnly::open(path)?);
+    let (reader, store) = (Reader::open(location)?, Database::read_only(location)?);
     let validators = Validators::compile().map_err(StoreError)?;
     let runtime = runtime::Builder::new_current_thread().build().map_err(StoreError::from)?;
     reader.sessions(query, |stored, selection| {

@@ -4,10 +4,17 @@
 //! its step was decided on still holds. That is all it takes for several Guardians to share a store.
 
 mod approvals;
+mod database;
+pub(crate) mod location;
+#[path = "postgres_absent.rs"]
+mod postgres;
+mod reader;
 mod repeats;
-pub(crate) mod sqlite;
+#[cfg_attr(not(feature = "audit"), allow(dead_code, reason = "the log is what writes through it"))]
+pub(crate) mod sql;
+mod sqlite;
+mod url;
 
-use std::path::Path;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,8 +25,11 @@ use acs_core::wire::{Disposition, Hash};
 use uuid::Uuid;
 
 pub use self::approvals::{ApprovalQuery, FoundApproval, StoredApproval};
+pub use self::database::Database;
+pub use self::location::Location;
+pub use self::reader::{Query, Reader};
 pub use self::repeats::Repeats;
-pub use self::sqlite::{Query, Sqlite, SqliteReader};
+pub use self::url::PostgresUrl;
 
 /// What a store's operations return.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + Send + 'a>>;
@@ -50,14 +60,9 @@ pub trait Store: Send + Sync {
     /// Resolves once the commit is durable, fsync included, or is known not to have landed.
     fn commit(&self, commit: Commit) -> Pending<'static, Committed>;
 
-    /// Opens its audit log, if it keeps one.
-    #[cfg(feature = "audit")]
-    fn audit_log(&self) -> Result<Option<crate::profiles::audit::LogStorage>, StoreError> {
-        Ok(None)
-    }
-
-    /// The folder that it is in, if it is on this machine. A profile may keep files there.
-    fn folder(&self) -> Option<&Path> {
+    /// Where its tables are, if it is a [`Database`] or stands on one. The audit log is kept in
+    /// them, and trace files beside a SQLite file.
+    fn location(&self) -> Option<&Location> {
         None
     }
 
@@ -141,6 +146,8 @@ pub enum Change {
     /// Nothing. The session must exist.
     #[default]
     None,
+    /// Nothing, and its version must still be this.
+    Unmoved(i64),
     /// Creates it. It must not exist.
     Open(StoredSession),
     /// Moves it on. Its version must be the one before `head`'s.
@@ -167,6 +174,12 @@ impl Commit {
     /// A commit that changes nothing yet.
     pub fn to(session: Uuid) -> Self {
         Self { session: Some(session), ..Self::default() }
+    }
+}
+
+impl From<std::io::Error> for StoreError {
+    fn from(error: std::io::Error) -> Self {
+        Self(error.to_string())
     }
 }
 

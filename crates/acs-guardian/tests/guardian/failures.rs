@@ -6,8 +6,8 @@ use std::time::Instant;
 use acs_core::record::{Record, RecordKind};
 use acs_core::wire::Hash;
 use acs_guardian::store::{
-    ApprovalQuery, Commit, Committed, FoundApproval, PastStep, Pending, Sqlite, Store, StoreError,
-    StoredSession,
+    ApprovalQuery, Commit, Committed, Database, FoundApproval, Location, PastStep, Pending, Store,
+    StoreError, StoredSession,
 };
 use acs_guardian::{Limits, Settings};
 use acs_policy::{Engine, EvaluationError, Finding, Input, Policy, Reads};
@@ -20,7 +20,7 @@ use crate::harness::{Agent, Site, brief, builder, call, code, offer};
 /// A store whose commits can be made to fail, or be held back after they have landed.
 #[derive(Clone)]
 struct Faulty {
-    store: Arc<Sqlite>,
+    store: Arc<Database>,
     failing: Arc<AtomicBool>,
     gate: Arc<RwLock<()>>,
     landed: Arc<Notify>,
@@ -68,8 +68,8 @@ impl Store for Faulty {
         })
     }
 
-    fn folder(&self) -> Option<&std::path::Path> {
-        self.store.folder()
+    fn location(&self) -> Option<&Location> {
+        self.store.location()
     }
 
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use acs_core::record::Record;
 use acs_core::signing::{HmacKey, SignedInput, sign};
 use acs_core::wire::{HookKind, Method, Timestamp};
-use acs_guardian::store::{Query, Sqlite, SqliteReader, Store, StoreError};
+use acs_guardian::store::{Database, Query, Reader, Store, StoreError};
 use acs_guardian::{Builder, Guardian, Keyring, Settings};
 use acs_policy::Policy;
 use serde_json::{Value, json};
@@ -43,8 +43,8 @@ impl Site {
         self.0.path().join("acs.db")
     }
 
-    pub(crate) fn store(&self) -> Sqlite {
-        Sqlite::open(&self.path()).unwrap()
+    pub(crate) fn store(&self) -> Database {
+        Database::open(&self.path()).unwrap()
     }
 
     /// The OCSF events, once the Guardian has closed.
@@ -59,7 +59,7 @@ impl Site {
             records.push(record);
             Ok::<_, StoreError>(())
         };
-        SqliteReader::open(&self.path()).unwrap().records(&Query::default(), collect).unwrap();
+        Reader::open(&self.path()).unwrap().records(&Query::default(), collect).unwrap();
         records
     }
 

@@ -1,6 +1,6 @@
 use acs_guardian::Settings;
 use acs_guardian::rehearsal::{Rehearsal, history};
-use acs_guardian::store::{Query, StoreError};
+use acs_guardian::store::{Location, Query, StoreError};
 use acs_policy::Policy;
 use serde_json::{Value, json};
 
@@ -66,7 +66,7 @@ async fn a_denied_change_leaves_the_old_inventory_and_a_replay_agrees() {
             Policy::without_pack().with_rego("test.rego", &format!("package acs\n{RULES}"));
         let rehearsal = Rehearsal::new(policy.unwrap(), Settings::default()).unwrap();
         let mut judged = 0;
-        history(&path, &Query::default(), |record, case| {
+        history(&Location::from(&path), &Query::default(), |record, case| {
             let verdict = rehearsal.judge(case.unwrap()).verdict;
             assert_eq!(verdict.reason_codes, record.verdict.reason_codes);
             judged += 1;

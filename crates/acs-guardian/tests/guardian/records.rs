@@ -2,7 +2,7 @@ use acs_core::chain;
 use acs_core::json::canonical;
 use acs_core::wire::Hash;
 use acs_guardian::Settings;
-use acs_guardian::store::Sqlite;
+use acs_guardian::store::Database;
 use acs_policy::Policy;
 use serde_json::{Value, json};
 
@@ -227,13 +227,15 @@ fn a_newer_or_foreign_database_is_refused_and_left_alone() {
         .unwrap()
         .execute_batch("PRAGMA user_version = 99")
         .unwrap();
-    assert!(Sqlite::open(&newer.path()).err().unwrap().to_string().contains("version 99"));
+    assert!(Database::open(&newer.path()).err().unwrap().to_string().contains("version 99"));
 
     rusqlite::Connection::open(foreign.path())
         .unwrap()
         .execute_batch("CREATE TABLE recipes (name)")
         .unwrap();
     let before = std::fs::read(foreign.path()).unwrap();
-    assert!(Sqlite::open(&foreign.path()).err().unwrap().to_string().contains("another program's"));
+    assert!(
+        Database::open(&foreign.path()).err().unwrap().to_string().contains("another program's")
+    );
     assert_eq!(std::fs::read(foreign.path()).unwrap(), before);
 }

@@ -122,3 +122,14 @@ async fn concurrent_steps_through_two_guardians_make_one_chain_and_see_each_othe
     assert_eq!(records.len(), 40);
     assert!(chain::verify(records.iter().map(|record| record.entry.as_ref().unwrap())).is_ok());
 }
+
+#[tokio::test]
+async fn a_refusal_ends_at_every_guardian_once_one_has_allowed_the_start() {
+    let first = Agent::under(r#"deny contains "no" if input.params.metadata.flag"#).await;
+    assert_eq!(
+        first.with(json!({"flag": true})).verdict("sessionStart", json!({})).await,
+        "deny no"
+    );
+    assert_eq!(first.at_other_guardian("").verdict("sessionStart", json!({})).await, "allow");
+    assert_eq!(first.call("t").await, "allow");
+}

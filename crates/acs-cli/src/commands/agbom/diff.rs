@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use acs_core::text::printable;
 use acs_core::wire::ChangedComponent;
-use acs_guardian::store::SqliteReader;
+use acs_guardian::store::Reader;
 use anyhow::Result;
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
+pub(super) fn run(store: &Reader, args: &Args) -> Result<ExitCode> {
     let from = if args.other.is_some() { Which::Latest } else { Which::First };
     let old = inventory(store, &args.session, from)?.inventory;
     let new = inventory(store, args.other.as_ref().unwrap_or(&args.session), Which::Latest)?;

@@ -5,7 +5,7 @@ use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use acs_guardian::store::SqliteReader;
+use acs_guardian::store::Reader;
 use acs_inspect::Export;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ enum Format {
     Canonical,
 }
 
-pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
+pub(super) fn run(store: &Reader, args: &Args) -> Result<ExitCode> {
     ensure!(args.out.is_none() || args.format == Format::Swid, "--out goes with --format swid");
     let kept = inventory(store, &args.session, Which::Latest)?;
     let params: Value = (kept.record.request.as_ref())

@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use acs_core::text::printable;
 use acs_core::wire::Component;
 use acs_guardian::profiles::inspect::{Kept, inventories};
-use acs_guardian::store::SqliteReader;
-use anyhow::{Context as _, Result, ensure};
+use acs_guardian::store::Reader;
+use anyhow::{Context as _, Result};
 
 use super::log::find_session;
 use crate::config::Config;
@@ -20,7 +20,7 @@ use crate::home::Home;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
     #[arg(long, global = true, value_name = "URL")]
     store: Option<String>,
     #[command(subcommand)]
@@ -39,9 +39,8 @@ enum Command {
 
 pub(crate) fn run(home: Option<PathBuf>, args: Args) -> Result<ExitCode> {
     let home = Home::open(home)?;
-    let path = Config::load(&home)?.store(&home, args.store.as_deref())?;
-    ensure!(path.exists(), "there is no store at {}", path.display());
-    let store = SqliteReader::open(&path)?;
+    let store =
+        Reader::open(Config::load(&home)?.store(&home, args.store.as_deref())?.existing()?)?;
     match args.command {
         Command::Export(args) => export::run(&store, &args),
         Command::Diff(args) => diff::run(&store, &args),
@@ -56,7 +55,7 @@ enum Which {
 }
 
 /// An inventory of the session whose id begins with `start`.
-fn inventory(store: &SqliteReader, start: &str, which: Which) -> Result<Kept> {
+fn inventory(store: &Reader, start: &str, which: Which) -> Result<Kept> {
     let mut found = None;
     inventories(store, Some(find_session(store, start)?), |kept| {
         if found.is_none() || which == Which::Latest {

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use acs_core::text::printable;
 use acs_core::wire::{Component, ComponentType};
 use acs_guardian::profiles::inspect::{Kept, inventories};
-use acs_guardian::store::SqliteReader;
+use acs_guardian::store::Reader;
 use anyhow::Result;
 use serde_json::json;
 
@@ -28,7 +28,7 @@ pub(super) struct Args {
     json: bool,
 }
 
-pub(super) fn run(store: &SqliteReader, args: &Args) -> Result<ExitCode> {
+pub(super) fn run(store: &Reader, args: &Args) -> Result<ExitCode> {
     let mut out = BufWriter::new(io::stdout().lock());
     // Each later inventory of a session lists the component again.
     let mut shown = HashSet::new();

@@ -11,8 +11,8 @@ use std::process::ExitCode;
 
 use acs_audit::{Filter, Keys, Log};
 use acs_core::wire::Timestamp;
-use acs_guardian::profiles::audit::SqliteLog;
-use acs_guardian::store::SqliteReader;
+use acs_guardian::profiles::audit::StoredLog;
+use acs_guardian::store::Reader;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use uuid::Uuid;
@@ -30,7 +30,7 @@ use crate::keys::{self, Overrides};
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
-    /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
     #[arg(long, global = true, value_name = "URL")]
     store: Option<String>,
     /// Print JSON. Exports and checkpoints always are
@@ -97,14 +97,14 @@ pub(crate) fn run(home: Option<PathBuf>, Args { action, store, json }: Args) -> 
     };
     let home = Home::open(home)?;
     let config = Config::load(&home)?;
-    let path = config.store(&home, store.as_deref())?;
-    ensure!(store.is_none() || path.exists(), "there is no store at {}", path.display());
-    let mut log = Log::new(SqliteLog::open(&path)?);
+    let location = config.store(&home, store.as_deref())?;
+    let location = if store.is_some() { location.existing()? } else { location };
+    let mut log = Log::new(StoredLog::open(&location)?);
     let keys = keys::keyring(&home, &config, &Overrides::default())?
         .log_keys()
         .context("there is no key to sign with")?;
     let session = |start: Option<String>| {
-        start.map(|start| find_session(&SqliteReader::open(&path)?, &start)).transpose()
+        start.map(|start| find_session(&Reader::open(&location)?, &start)).transpose()
     };
 
     let done = (|| match action {
@@ -155,7 +155,7 @@ pub(crate) fn run(home: Option<PathBuf>, Args { action, store, json }: Args) -> 
 }
 
 fn export(
-    log: &mut Log<SqliteLog>,
+    log: &mut Log<StoredLog>,
     filter: &Filter,
     earlier: &[PathBuf],
     keys: &Keys,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use acs_audit::{Error, Expectations, Log, Report, verify_export};
 use acs_core::signing::Verifier;
 use acs_core::text::printable;
-use acs_guardian::profiles::audit::SqliteLog;
+use acs_guardian::profiles::audit::StoredLog;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
@@ -118,7 +118,7 @@ fn verify(home: &Home, store: Option<&str>, args: &Args) -> Result<Result<Report
         None => {
             let config =
                 if home.settings().exists() { Config::load(home)? } else { Config::default() };
-            Log::new(SqliteLog::open_read_only(&config.store(home, store)?)?)
+            Log::new(StoredLog::open_read_only(&config.store(home, store)?)?)
                 .verify(&expected, progress)
         }
     })

@@ -12,7 +12,7 @@ use acs_core::wire::{ApproverType, ExtensionScope, Hash, Id, Method, ServerHello
 use acs_guardian::Guardian;
 use acs_guardian::approvers::{Account, Credential, Proof};
 use acs_guardian::operator::Remarks;
-use acs_guardian::store::{Query, Sqlite, SqliteReader};
+use acs_guardian::store::{Database, Query, Reader};
 use acs_guardian::transport::{Shutdown, http};
 use acs_policy::Policy;
 use anyhow::{Result, ensure};
@@ -36,7 +36,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let (scenes, terms) = play(&home)?;
 
     let mut records = Vec::new();
-    SqliteReader::open(&home.store())?.records(&Query::default(), |record| -> Result<()> {
+    Reader::open(&home.store())?.records(&Query::default(), |record| -> Result<()> {
         records.push(record);
         Ok(())
     })?;
@@ -87,7 +87,7 @@ fn play(home: &Home) -> Result<(Vec<Scene>, ServerHello)> {
         endpoint: None,
         credential,
     };
-    let guardian = Guardian::builder(keyring, policy, Sqlite::open(&home.store())?)
+    let guardian = Guardian::builder(keyring, policy, Database::open(&home.store())?)
         .approvers(move || vec![reviewer.clone()])
         .build()?;
 

@@ -10,7 +10,7 @@ use acs_core::json::parse_repairing;
 use acs_core::record::Record;
 use acs_core::wire::{Payload as _, ToolCallRequest};
 use acs_guardian::rehearsal::{self, Case, Rehearsal};
-use acs_guardian::store::Query;
+use acs_guardian::store::{Location, Query};
 use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }
@@ -74,9 +74,9 @@ fn arguments(text: &str) -> Result<acs_core::wire::Object> {
 
 impl Explainer<'_> {
     /// Clients choose request ids, so several sessions may have a step with this one.
-    fn recorded(&self, store: &Path, id: Uuid) -> Result<()> {
+    fn recorded(&self, store: &Location, id: Uuid) -> Result<()> {
         let mut is_found = false;
-        if store.exists() {
+        if store.exists()? {
             let query = Query { request: Some(id), ..Query::default() };
             rehearsal::history(store, &query, |record, case| {
                 is_found = true;

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use acs_client::audit::Incident;
 use acs_core::wire::Disposition;
-use acs_guardian::store::{Query, SqliteReader};
+use acs_guardian::store::{Query, Reader};
 use anyhow::{Context as _, Result, bail, ensure};
 use uuid::Uuid;
 
@@ -37,7 +37,7 @@ pub(crate) struct Args {
     /// Show the hooks' own record instead: steps that got no decision, or one the host could not apply
     #[arg(long, conflicts_with_all = ["session", "decision", "last", "store"])]
     incidents: bool,
-    /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }
@@ -60,12 +60,12 @@ pub(crate) fn run(home: &Home, args: &Args) -> Result<ExitCode> {
 }
 
 fn records(home: &Home, args: &Args, last: Option<u32>, out: &mut impl Write) -> Result<u32> {
-    let path = Config::load(home)?.store(home, args.store.as_deref())?;
-    if !path.exists() {
-        ensure!(args.store.is_none(), "there is no store at {}", path.display());
+    let location = Config::load(home)?.store(home, args.store.as_deref())?;
+    if !location.exists()? {
+        ensure!(args.store.is_none(), "there is no store at {location}");
         return Ok(0);
     }
-    let store = SqliteReader::open(&path)?;
+    let store = Reader::open(location)?;
     let query = Query {
         session: args.session.as_ref().map(|start| find_session(&store, start)).transpose()?,
         disposition: args.decision,
@@ -85,7 +85,7 @@ fn records(home: &Home, args: &Args, last: Option<u32>, out: &mut impl Write) ->
 }
 
 /// The one session whose id begins with `start`.
-pub(crate) fn find_session(store: &SqliteReader, start: &str) -> Result<Uuid> {
+pub(crate) fn find_session(store: &Reader, start: &str) -> Result<Uuid> {
     match store.sessions_starting(&start.replace('-', ""))?.as_slice() {
         &[session] if !start.is_empty() => Ok(session),
         several @ [_, _, ..] => bail!("the ids of {} sessions begin with `{start}`", several.len()),

@@ -24,7 +24,7 @@ pub(super) struct Access {
     /// The Guardian's URL [default: $ACS_GUARDIAN_URL, the settings, or else this home's Guardian]
     #[arg(long, global = true, conflicts_with = "store")]
     url: Option<String>,
-    /// The store: a file's path, or sqlite://PATH [default: the one that this home's Guardian uses]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
     #[arg(long, global = true, value_name = "URL")]
     store: Option<String>,
     /// Act as this approver, by passphrase [default: the one whose token is in $ACS_APPROVER_TOKEN]

@@ -4,16 +4,15 @@ use std::fs;
 use std::io::{self, Write as _};
 use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
 
 use acs_core::uri::is_loopback;
 use acs_core::wire::Id;
 use acs_guardian::approvers::Proof;
 use acs_guardian::operator::Operator;
-use acs_guardian::store::{Sqlite, SqliteReader};
+use acs_guardian::store::{Database, Location, Reader};
 use acs_guardian::{Guardian, Keyring, Settings};
 use acs_policy::Policy;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tokio::runtime::{self, Runtime};
 
 use super::desk::Needs;
@@ -27,7 +26,7 @@ pub(super) struct Local {
     pub(super) operator: Operator,
     pub(super) is_signed_in: bool,
     guardian: Guardian,
-    store: PathBuf,
+    store: Location,
     runtime: Runtime,
 }
 
@@ -39,18 +38,23 @@ impl Local {
         proof: Option<Proof>,
         needs: Needs,
     ) -> Result<Self> {
-        let store = match store_in_use(home).filter(|_| store_flag.is_none()) {
-            Some(store) => store,
-            None => config.store(home, store_flag)?,
+        let configured = config.store(home, store_flag);
+        let store = match (store_flag, store_in_use(home)) {
+            (Some(_), _) => configured?.existing()?,
+            // What the Guardian has written down lacks the password that the settings may have.
+            (None, Some(used)) => match configured {
+                Ok(store) if store.to_string() == used => store,
+                _ => used.parse()?,
+            },
+            (None, None) => configured?,
         };
-        ensure!(store_flag.is_none() || store.exists(), "there is no store at {}", store.display());
         let settings =
             Settings { approvals: config.guardian.approvals.clone(), ..Settings::default() };
         let builder = || -> Result<_> {
             let builder = Guardian::builder(
                 keyring(home, config)?,
                 Policy::without_pack(),
-                Sqlite::open(&store)?,
+                Database::open(&store)?,
             );
             Ok(builder.settings(settings.clone()).approvers(approvers::source(home)))
         };
@@ -81,7 +85,7 @@ impl Local {
     }
 
     pub(super) fn session(&self, start: &str) -> Result<Id> {
-        Ok(log::find_session(&SqliteReader::open(&self.store)?, start)?.into())
+        Ok(log::find_session(&Reader::open(&self.store)?, start)?.into())
     }
 }
 
@@ -101,9 +105,9 @@ fn keyring(home: &Home, config: &Config) -> Result<Keyring> {
 }
 
 /// A Guardian may have been given its store by a flag, and a halt in any other would stop nothing.
-fn store_in_use(home: &Home) -> Option<PathBuf> {
+fn store_in_use(home: &Home) -> Option<String> {
     UnixStream::connect(home.socket()).ok()?;
-    fs::read_to_string(home.socket_lock()).ok().filter(|path| !path.is_empty()).map(PathBuf::from)
+    fs::read_to_string(home.socket_lock()).ok().filter(|path| !path.is_empty())
 }
 
 /// Whether `url` leads to this home's Guardian, running or not. Loopback may lead to a container.

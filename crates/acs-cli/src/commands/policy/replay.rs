@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use acs_core::record::Record;
 use acs_core::wire::{Disposition, Verdict};
 use acs_guardian::rehearsal::{self, Case, Doubt, Rehearsal};
-use acs_guardian::store::{Query, SqliteReader};
+use acs_guardian::store::{Query, Reader};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
@@ -43,7 +43,7 @@ pub(crate) struct Args {
     /// Print JSON Lines: each step that is listed, and then the counts
     #[arg(long)]
     json: bool,
-    /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }
@@ -79,15 +79,15 @@ pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     // The candidate may be the cure for a home whose own policy is broken.
     let (candidate, current) = (candidate?, load(&source(Choice::default())?).ok());
 
-    let path = config.store(home, args.store.as_deref())?;
-    ensure!(path.exists(), "there is no store at {}, so nothing to replay", path.display());
-    let find = |start: String| log::find_session(&SqliteReader::open(&path)?, &start);
+    let store = config.store(home, args.store.as_deref())?;
+    ensure!(store.exists()?, "there is no store at {store}, so nothing to replay");
+    let find = |start: String| log::find_session(&Reader::open(&store)?, &start);
     let session = args.session.map(find).transpose()?;
     let query = Query { session, disposition: args.decision, last: args.last, request: None };
 
     let (mut out, mut counts) = (BufWriter::new(io::stdout().lock()), Counts::default());
     counts.has_stale_lineage = current.as_ref().is_some_and(|it| !candidate.traces_like(it));
-    rehearsal::history(&path, &query, |record, case| -> Result<()> {
+    rehearsal::history(&store, &query, |record, case| -> Result<()> {
         let Some(case) = case else {
             counts.pruned += 1;
             return Ok(());

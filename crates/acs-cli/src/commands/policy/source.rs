@@ -40,10 +40,12 @@ impl Source {
     ) -> Result<Self> {
         let configured = || Some(home.join(config.serve.policy.as_ref()?));
         let store = config.store(home, store)?;
-        let store_files = ["", "-wal", "-shm"].map(|suffix| {
-            let mut file = store.clone();
-            file.as_mut_os_string().push(suffix);
-            file
+        let store_files = store.file().into_iter().flat_map(|file| {
+            ["", "-wal", "-shm"].map(|suffix| {
+                let mut file = file.to_owned();
+                file.as_mut_os_string().push(suffix);
+                file
+            })
         });
         let own_files = [home.root().to_owned()].into_iter().chain(store_files);
         Ok(Self {

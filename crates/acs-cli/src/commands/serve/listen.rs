@@ -2,9 +2,10 @@
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use acs_guardian::Guardian;
+use acs_guardian::store::Location;
 use acs_guardian::transport::{Shutdown, http, socket};
 use anyhow::{Context as _, Result};
 use tokio::net::{TcpListener, UnixListener};
@@ -23,7 +24,7 @@ pub(super) async fn listen(
     home: &Home,
     guardian: &Guardian,
     address: &str,
-    store: &Path,
+    store: &Location,
     shutdown: Shutdown,
 ) -> Result<()> {
     let listener =
@@ -44,9 +45,9 @@ pub(super) async fn listen(
 }
 
 impl Socket {
-    pub(super) fn bind(home: &Home, claim: File, store: &Path) -> Result<Self> {
+    pub(super) fn bind(home: &Home, claim: File, store: &Location) -> Result<Self> {
         let path = home.socket();
-        fs::write(home.socket_lock(), store.as_os_str().as_encoded_bytes())?;
+        fs::write(home.socket_lock(), store.to_string())?;
         fs::remove_file(&path).ok();
         let listener =
             UnixListener::bind(&path).with_context(|| format!("cannot open {}", path.display()))?;

@@ -8,14 +8,13 @@ mod private;
 mod spare;
 mod stamp;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread::available_parallelism;
 use std::{env, io, thread};
 
 use acs_core::wire::Algorithm;
 use acs_guardian::Guardian;
-use acs_guardian::store::Sqlite;
+use acs_guardian::store::{Database, Location};
 use acs_guardian::transport::{Shutdown, stream};
 use anyhow::{Context as _, Result};
 use tokio::runtime;
@@ -47,7 +46,7 @@ pub(crate) struct Args {
     private: bool,
     #[command(flatten)]
     policy: Choice,
-    /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }
@@ -57,7 +56,7 @@ struct Built {
     guardian: Guardian,
     config: Config,
     overrides: Overrides,
-    store: PathBuf,
+    store: Location,
     watch: Watch,
     /// Why it has the last good policy, and not the present one.
     policy_fault: Option<anyhow::Error>,
@@ -106,7 +105,9 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     .build()?;
     let served = runtime.block_on(async {
         let shutdown = on_signal()?;
-        tokio::spawn(disk::watch(store.clone()));
+        if let Some(file) = store.file() {
+            tokio::spawn(disk::watch(file.to_owned()));
+        }
         let served = match private {
             Some(Private { claim, tenure }) => {
                 tokio::spawn(tenure.watch(shutdown.clone()));
@@ -153,7 +154,7 @@ fn build(home: &Home, args: &Args, config: Config) -> Result<Built> {
         *file = home.join(&file);
     }
     approvers::read(home)?;
-    let builder = Guardian::builder(keyring, policy, Sqlite::open(&store)?)
+    let builder = Guardian::builder(keyring, policy, Database::open(&store)?)
         .settings(settings)
         .approvers(approvers::source(home));
     let builder = trace::add_sinks(builder, home, &config, &store)?;

@@ -1,15 +1,14 @@
 //! `acs trace export`.
 
 use std::io::{self, Write as _};
-use std::path::Path;
 use std::process::ExitCode;
 
 use acs_core::record::Record;
 use acs_core::wire::Timestamp;
-use acs_guardian::store::{Query, SqliteReader};
+use acs_guardian::store::{Location, Query, Reader};
 use acs_trace::otel::{self, Otlp};
 use acs_trace::{Batching, Error, Sink, ocsf};
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 
 use super::sinks;
 use crate::commands::log::find_session;
@@ -36,7 +35,7 @@ pub(super) struct Args {
     /// Include prompts, arguments and results [default: `trace.content`]
     #[arg(long)]
     content: bool,
-    /// The store: a file's path, or sqlite://PATH [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }
@@ -53,12 +52,11 @@ enum Format {
 pub(super) fn run(home: &Home, args: &Args) -> Result<ExitCode> {
     let mut config = Config::load(home)?;
     config.trace.content |= args.content;
-    let path = config.store(home, args.store.as_deref())?;
-    ensure!(path.exists(), "there is no store at {}", path.display());
-    let store = SqliteReader::open(&path)?;
+    let location = config.store(home, args.store.as_deref())?.existing()?;
+    let store = Reader::open(&location)?;
     let session = args.session.as_ref().map(|start| find_session(&store, start)).transpose()?;
 
-    let (mapping, mut sink) = (sinks::mapping(&config), sink(home, &config, &path, args)?);
+    let (mapping, mut sink) = (sinks::mapping(&config), sink(home, &config, &location, args)?);
     let mut send = |records: Vec<Record>| {
         let events = Vec::from_iter(records.iter().map(|record| mapping.record(record)));
         sink.send(&events).map_err(plain)
@@ -94,7 +92,7 @@ impl Args {
     }
 }
 
-fn sink(home: &Home, config: &Config, store: &Path, args: &Args) -> Result<Box<dyn Sink>> {
+fn sink(home: &Home, config: &Config, store: &Location, args: &Args) -> Result<Box<dyn Sink>> {
     Ok(match (args.format, args.send) {
         (Format::Ocsf, false) => Box::new(ocsf::Writer(io::stdout())),
         (Format::Otlp, false) => {

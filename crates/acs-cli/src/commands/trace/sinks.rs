@@ -5,7 +5,7 @@ use std::path::Path;
 
 use acs_core::wire::Profile;
 use acs_guardian::Builder;
-use acs_guardian::store::SqliteReader;
+use acs_guardian::store::{Location, Reader};
 use acs_trace::ocsf::{Collector, Files, Rotation};
 use acs_trace::otel::{Otlp, Spans};
 use acs_trace::{Mapping, Sink};
@@ -19,7 +19,7 @@ pub(crate) fn add_sinks(
     guardian: Builder,
     home: &Home,
     config: &Config,
-    store: &Path,
+    store: &Location,
 ) -> Result<Builder> {
     let mut sinks: Vec<Box<dyn Sink>> = Vec::new();
     if let Some(files) = files(home, &config.trace) {
@@ -54,8 +54,8 @@ pub(super) fn mapping(config: &Config) -> Mapping {
     mapping
 }
 
-pub(super) fn spans(config: &Config, store: &Path) -> Result<Spans> {
-    Ok(Spans::with_history(mapping(config), SqliteReader::open(store)?))
+pub(super) fn spans(config: &Config, store: &Location) -> Result<Spans> {
+    Ok(Spans::with_history(mapping(config), Reader::open(store)?))
 }
 
 pub(super) fn collector(home: &Home, settings: &Trace) -> Result<Option<Collector>> {

@@ -1,18 +1,18 @@
 //! The audit profile: a Merkle log over every session's records, whatever it negotiated.
 
 mod sequencer;
-mod sqlite;
+mod stored;
 
 use std::sync::Arc;
 
-use acs_audit::storage::Storage;
+use acs_audit::storage::Storage as _;
 use acs_audit::{Checkpoint, Keys, Log};
 use acs_core::record::Record;
 use acs_core::signing::Verifier;
 use acs_core::wire::{Algorithm, Profile};
 
 use self::sequencer::Sequencer;
-pub use self::sqlite::SqliteLog;
+pub use self::stored::StoredLog;
 use super::{ProfileModule, Wiring};
 use crate::{BuildError, Builder, Keyring};
 
@@ -24,9 +24,6 @@ pub type Witness = Box<dyn FnMut(&Checkpoint) -> Result<(), String> + Send>;
 pub(crate) struct Options {
     witnesses: Vec<Witness>,
 }
-
-/// The part of a store that holds its log.
-pub type LogStorage = Box<dyn Storage>;
 
 pub(super) struct Audit(Sequencer);
 
@@ -58,9 +55,8 @@ impl Audit {
         let failed = |cause: &dyn std::fmt::Display| {
             BuildError::Profile(format!("the audit log cannot start: {cause}"))
         };
-        let Some(storage) = wiring.store.audit_log().map_err(|cause| failed(&cause))? else {
-            return Ok(None);
-        };
+        let Some(location) = wiring.store.location() else { return Ok(None) };
+        let storage = StoredLog::open(location).map_err(|cause| failed(&cause))?;
         let keys = wiring
             .keys
             .get()
@@ -70,7 +66,7 @@ impl Audit {
             .state()
             .and_then(|state| Ok(state.is_none() && storage.count()? == 0))
             .map_err(|cause| failed(&cause))?;
-        let mut log = Log::boxed(storage);
+        let mut log = Log::new(storage);
         if is_new {
             // Begun before the first record, the log has nothing to take on trust.
             log.catch_up(&keys).map_err(|cause| failed(&cause))?;

@@ -7,11 +7,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use acs_audit::storage::Storage;
 use acs_audit::{Checkpoint, Log};
 use parking_lot::Mutex;
 
-use super::Witness;
+use super::{StoredLog, Witness};
 use crate::keyring::CurrentKeys;
 
 /// A record is under a signed checkpoint about this soon after its commit.
@@ -28,7 +27,7 @@ pub(super) struct Sequencer {
 
 impl Sequencer {
     pub(super) fn start(
-        log: Log<dyn Storage>,
+        log: Log<StoredLog>,
         keys: CurrentKeys,
         witnesses: Vec<Witness>,
     ) -> io::Result<Self> {
@@ -59,7 +58,7 @@ impl Sequencer {
 
 /// The first round catches up with whatever a crash left unnumbered.
 fn sequence(
-    mut log: Log<dyn Storage>,
+    mut log: Log<StoredLog>,
     keys: &CurrentKeys,
     has_work: &AtomicBool,
     stopped: &Receiver<()>,

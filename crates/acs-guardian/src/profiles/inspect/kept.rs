@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::MEMBER;
 use crate::session::MemoKey;
-use crate::store::{Query, SqliteReader, StoreError};
+use crate::store::{Query, Reader, StoreError};
 
 /// An inventory that a session had.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub struct Kept {
 
 /// Hands `each` every inventory that was allowed, in one session or in all, the oldest first.
 pub fn inventories<E: From<StoreError>>(
-    store: &SqliteReader,
+    store: &Reader,
     session: Option<Uuid>,
     mut each: impl FnMut(Kept) -> Result<(), E>,
 ) -> Result<(), E> {

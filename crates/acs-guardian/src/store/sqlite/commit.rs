@@ -5,8 +5,8 @@ use rusqlite::{Connection, OptionalExtension as _, Params, params};
 use uuid::Uuid;
 
 use super::marks::NewMarks;
-use super::{approvals, reader};
-use crate::store::{Change, Commit, Committed, Memo, StoreError, StoredSession};
+use crate::store::sql::MEMO;
+use crate::store::{Change, Commit, Committed, Memo, StoreError, StoredApproval, StoredSession};
 
 /// A session's row in `heads`.
 #[derive(Clone, Copy)]
@@ -29,7 +29,8 @@ pub(super) fn apply(
         return Ok(Committed::Replayed(replayed));
     }
     for memo in &commit.memos_read {
-        if reader::memo(db, memo.key)? != memo.value {
+        let value = db.prepare_cached(MEMO)?.query_row([memo.key.0], |row| row.get::<_, String>(0));
+        if value.optional()? != memo.value {
             return Ok(Committed::Conflict);
         }
     }
@@ -37,6 +38,7 @@ pub(super) fn apply(
         (Change::None, None, _) => None,
         (Change::Open(session), Some(id), None) => Some(open(db, id, session)?),
         (Change::None, _, Some(row)) => Some(row),
+        (Change::Unmoved(version), _, Some(row)) if *version == row.version => Some(row),
         (Change::Advance { head, .. }, _, Some(row))
             if head.version.checked_sub(1) == Some(row.version) =>
         {
@@ -58,7 +60,7 @@ pub(super) fn apply(
             None => run(db, "DELETE FROM memos WHERE key = ?", [key.0])?,
         }
     }
-    commit.approvals.iter().try_for_each(|approval| approvals::write(db, approval, record))?;
+    commit.approvals.iter().try_for_each(|approval| write_approval(db, approval, record))?;
     Ok(Committed::Durably)
 }
 
@@ -128,6 +130,20 @@ fn append(db: &Connection, row: Option<Row>, record: &Record) -> Result<i64, Sto
         params![session, previous, record.method, disposition, entry_hash, stored, request];
     run(db, "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values)?;
     Ok(db.last_insert_rowid())
+}
+
+/// `record` is that of the same commit.
+fn write_approval(
+    db: &Connection,
+    approval: &StoredApproval,
+    record: Option<i64>,
+) -> rusqlite::Result<()> {
+    let StoredApproval { id, fingerprint, is_pending, due, document, action } = approval;
+    let sql = "
+        INSERT INTO approvals VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id)
+        DO UPDATE SET is_pending = ?3, due = ?4, record = ?5, document = ?6, action = ?7";
+    let due = due.map(|due| due.as_millisecond());
+    run(db, sql, params![id.to_string(), fingerprint.0, is_pending, due, record, document, action])
 }
 
 fn run(db: &Connection, sql: &str, values: impl Params) -> rusqlite::Result<()> {

@@ -22,7 +22,7 @@ const LOCK_POLLS: i32 = 20_000;
 /// More than a connection has, so that none is ever compiled twice.
 const CACHED_STATEMENTS: usize = 64;
 
-pub(crate) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
+pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
     create_privately(path)?;
     let mut connection = open(path)?;
     version(&connection)?;
@@ -55,7 +55,7 @@ pub(crate) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
-pub(crate) fn for_reading(path: &Path) -> Result<Connection, StoreError> {
+pub(super) fn for_reading(path: &Path) -> Result<Connection, StoreError> {
     let connection = open(path)?;
     connection.pragma_update(None, "query_only", true)?;
     if version(&connection)? < MIGRATIONS.len() {

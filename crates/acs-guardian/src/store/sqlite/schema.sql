@@ -91,6 +91,6 @@ CREATE TABLE subtrees (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE log_state (
-    only  INTEGER PRIMARY KEY CHECK (only = 1),
+    id    INTEGER PRIMARY KEY CHECK (id = 1),
     state TEXT NOT NULL
 ) STRICT;

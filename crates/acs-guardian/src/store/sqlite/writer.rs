@@ -1,5 +1,6 @@
 //! Group commit: many steps share one transaction and one fsync.
 
+use std::pin::Pin;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Thread};
 use std::time::Instant;
@@ -9,7 +10,8 @@ use tokio::sync::oneshot;
 
 use super::commit;
 use super::marks::NewMarks;
-use crate::store::{Commit, Committed, StoreError};
+use crate::store::database::Writer;
+use crate::store::{Commit, Committed, Pending, StoreError};
 
 type Outcome = Result<Committed, StoreError>;
 
@@ -19,37 +21,18 @@ enum Job {
     Close(oneshot::Sender<()>),
 }
 
-pub(super) struct Writer {
+pub(super) struct Committer {
     queue: Sender<Job>,
     thread: Thread,
 }
 
-impl Writer {
+impl Committer {
     pub(super) fn start(connection: Connection) -> Result<Self, StoreError> {
         let (queue, jobs) = mpsc::channel();
         let thread = thread::Builder::new()
             .name("acs-store".to_owned())
             .spawn(move || run(connection, &jobs))?;
         Ok(Self { queue, thread: thread.thread().clone() })
-    }
-
-    pub(super) fn commit(&self, commit: Commit) -> impl Future<Output = Outcome> + use<> {
-        let (reply, outcome) = oneshot::channel();
-        let queued = self.queue.send(Job::Commit(commit, reply)).is_ok();
-        let thread = self.thread.clone();
-        async move {
-            if queued {
-                // Every other step that is ready joins the group first. Alone, this costs nothing.
-                tokio::task::yield_now().await;
-                thread.unpark();
-            }
-            outcome.await.unwrap_or_else(|_| Err(StoreError("the store is closed".to_owned())))
-        }
-    }
-
-    pub(super) async fn close(&self) {
-        // The wait ends when the thread drops its end, which it may have done already.
-        self.request_close().await.ok();
     }
 
     fn request_close(&self) -> oneshot::Receiver<()> {
@@ -60,7 +43,28 @@ impl Writer {
     }
 }
 
-impl Drop for Writer {
+impl Writer for Committer {
+    fn commit(&self, commit: Commit) -> Pending<'static, Committed> {
+        let (reply, outcome) = oneshot::channel();
+        let queued = self.queue.send(Job::Commit(commit, reply)).is_ok();
+        let thread = self.thread.clone();
+        Box::pin(async move {
+            if queued {
+                // Every other step that is ready joins the group first. Alone, this costs nothing.
+                tokio::task::yield_now().await;
+                thread.unpark();
+            }
+            outcome.await.unwrap_or_else(|_| Err(StoreError("the store is closed".to_owned())))
+        })
+    }
+
+    fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
+        // The wait ends when the thread drops its end, which it may have done already.
+        Box::pin(async { self.request_close().await.unwrap_or_default() })
+    }
+}
+
+impl Drop for Committer {
     fn drop(&mut self) {
         drop(self.request_close());
     }
