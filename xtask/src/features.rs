@@ -67,6 +67,7 @@ fn check(features: &[&str]) -> Result<String> {
         );
     }
     ensure!(!tree.contains("cedar-policy "), "Cedar is in a build that did not ask for it");
+    ensure!(!tree.contains("tokio-postgres "), "PostgreSQL is in a build that did not ask for it");
 
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("policy.rego"), POLICY)?;

@@ -6,6 +6,7 @@ mod features;
 mod injections;
 mod interop;
 mod places;
+mod postgres;
 mod schemas;
 mod server;
 

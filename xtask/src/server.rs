@@ -1,11 +1,12 @@
 //! Running `acs serve`, OPA and other servers on loopback.
 
+use std::fs::{self, File};
 use std::io::Write as _;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use acs_client::HmacKey;
 use acs_client::environment::{Encoding, key_from_file};
@@ -46,7 +47,12 @@ impl Server {
 
     /// Runs a command that has been told its address already.
     pub fn at(mut command: Command, address: SocketAddr, ended_by: Signal) -> Result<Self> {
-        let child = command.stderr(Stdio::null()).spawn()?;
+        command.stderr(Stdio::null());
+        Self::spawn(command, address, ended_by)
+    }
+
+    fn spawn(mut command: Command, address: SocketAddr, ended_by: Signal) -> Result<Self> {
+        let child = command.spawn()?;
         let mut server = Self { child, ended_by, address };
         while TcpStream::connect(address).is_err() {
             ensure!(server.child.try_wait()?.is_none(), "this did not start: {command:?}");
@@ -83,14 +89,38 @@ impl Acs {
         let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
         let mut serve = command(binary, home.path());
         serve.arg("serve").envs(variables.iter().copied());
-        std::fs::write(home.path().join("acs.toml"), settings)?;
+        fs::write(home.path().join("acs.toml"), settings)?;
         if let Some(policy) = only_policy {
             let folder = home.path().join("only");
-            std::fs::create_dir(&folder)?;
-            std::fs::copy(policy, folder.join("policy.rego"))?;
+            fs::create_dir(&folder)?;
+            fs::copy(policy, folder.join("policy.rego"))?;
             serve.arg("--no-pack").arg("--policy").arg(folder);
         }
         Ok(Self { server: Server::start(serve, "--listen")?, binary: binary.to_owned(), home })
+    }
+
+    /// Another Guardian with the same keys and policy, in a home of its own, on the store at `url`.
+    pub fn replica(&self, url: &str) -> Result<Self> {
+        let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
+        for folder in ["keys", "policy"] {
+            fs::create_dir(home.path().join(folder))?;
+            for entry in fs::read_dir(self.home().join(folder))? {
+                let entry = entry?;
+                fs::copy(entry.path(), home.path().join(folder).join(entry.file_name()))?;
+            }
+        }
+        fs::write(home.path().join("acs.toml"), format!("[serve]\nstore = '{url}'"))?;
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let mut serve = command(&self.binary, home.path());
+        serve.args(["serve", "--listen", &address.to_string()]);
+        serve.stderr(File::create(home.path().join("serve.log"))?);
+        let server = Server::spawn(serve, address, Signal::KILL)?;
+        Ok(Self { server, binary: self.binary.clone(), home })
+    }
+
+    /// What a [replica](Self::replica) has logged.
+    pub fn log(&self) -> Result<String> {
+        Ok(fs::read_to_string(self.home().join("serve.log"))?)
     }
 
     pub fn key(&self) -> Result<HmacKey> {
@@ -121,6 +151,16 @@ impl Acs {
         ensure!(status.success(), "acs {arguments:?} failed: {}", String::from_utf8_lossy(&stderr));
         Ok(stdout)
     }
+}
+
+/// Waits for something that another process will get round to.
+pub fn eventually(what: &str, mut has_happened: impl FnMut() -> Result<bool>) -> Result<()> {
+    let started = Instant::now();
+    while !has_happened()? {
+        ensure!(started.elapsed() < Duration::from_secs(60), "waited in vain until {what}");
+        sleep(Duration::from_millis(20));
+    }
+    Ok(())
 }
 
 fn command(binary: &Path, home: &Path) -> Command {

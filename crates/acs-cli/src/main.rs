@@ -16,7 +16,7 @@ use clap::{Parser, Subcommand};
 
 use crate::commands::{
     agbom, audit, demo, doctor, explain, hook, init, install, log, mcp, operator, policy, serve,
-    trace,
+    store, trace,
 };
 use crate::home::Home;
 
@@ -72,6 +72,8 @@ enum Command {
     Agbom(agbom::Args),
     /// Export the record as OCSF events or OpenTelemetry spans
     Trace(trace::Args),
+    /// Copy the store to a backup file, or to PostgreSQL
+    Store(store::Args),
     /// Generate, trust, rotate and revoke keys, and add approvers
     Keys(commands::keys::Args),
 }
@@ -103,6 +105,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => Home::open(home).and_then(|home| serve::run(&home, args)),
         Command::Explain(args) => Home::open(home).and_then(|home| explain::run(&home, args)),
         Command::Policy(args) => Home::open(home).and_then(|home| policy::run(&home, args)),
+        Command::Store(args) => Home::open(home).and_then(|home| store::run(&home, args)),
         Command::Log(args) => Home::open(home).and_then(|home| log::run(&home, &args)),
     };
     outcome.unwrap_or_else(|error| {

@@ -160,6 +160,7 @@ impl Builder {
             sessions: Cache::new(settings.limits.cached_sessions),
             open_steps: Arc::new(Semaphore::new(settings.limits.open_steps as usize)),
             unrecorded_denials: AtomicU64::new(0),
+            differing_replicas: AtomicU64::new(0),
             halts: CachedHalts::default(),
             ledgers: Ledgers::default(),
             waiters: Waiters::default(),

@@ -22,7 +22,7 @@ use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::Store;
 use crate::validation::Validators;
-use crate::{Keyring, Settings, pipeline};
+use crate::{Keyring, Settings, pipeline, replicas};
 
 /// Decides steps and records them. Clones share everything, and are cheap.
 #[derive(Clone)]
@@ -47,6 +47,7 @@ pub(crate) struct Parts {
     pub(crate) reviewer: Option<Reviewer>,
     pub(crate) open_steps: Arc<Semaphore>,
     pub(crate) unrecorded_denials: AtomicU64,
+    pub(crate) differing_replicas: AtomicU64,
     pub(crate) clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
 }
 
@@ -60,6 +61,8 @@ pub struct Health {
     pub dropped_events: u64,
     /// Whether the policy has changed and the change could not be put in force.
     pub policy_stale: bool,
+    /// Other Guardians on its database whose keys, policy or approvers are not the same as its own.
+    pub differing_replicas: u64,
 }
 
 impl Guardian {
@@ -77,7 +80,10 @@ impl Guardian {
 
     /// A Guardian may be built outside a runtime, so this waits until it is put to use.
     pub(crate) fn start_upkeep(&self) {
-        self.0.upkeep.call_once(|| drop(tokio::spawn(upkeep::run(Arc::downgrade(&self.0)))));
+        self.0.upkeep.call_once(|| {
+            tokio::spawn(upkeep::run(Arc::downgrade(&self.0)));
+            tokio::spawn(replicas::compare(Arc::downgrade(&self.0)));
+        });
     }
 
     /// The profiles that it declares in handshakes.
@@ -116,12 +122,14 @@ impl Guardian {
             unrecorded_denials: self.0.unrecorded_denials.load(Ordering::Relaxed),
             dropped_events: self.0.profiles.all().map(|profile| profile.dropped_events()).sum(),
             policy_stale: self.0.policy.is_stale(),
+            differing_replicas: self.0.differing_replicas.load(Ordering::Relaxed),
         }
     }
 
     /// Finishes the steps that are open and closes the store. Later steps are denied.
     pub async fn close(&self) {
         self.0.waiters.dismiss();
+        self.0.store.begin_closing();
         if let Ok(_all) = self.0.open_steps.acquire_many(self.0.settings.limits.open_steps).await {
             self.0.open_steps.close();
             let parts = Arc::clone(&self.0);

@@ -101,8 +101,11 @@ impl CachedHalts {
     }
 
     pub(crate) async fn refresh(&self, store: &dyn Store) -> Result<(), StoreError> {
-        let halts = Halts::read(store).await?;
-        *self.0.write() = Arc::new(halts);
+        let known = self.get();
+        if store.memo(known.revision.key).await? != known.revision.value {
+            let halts = Halts::read(store).await?;
+            *self.0.write() = Arc::new(halts);
+        }
         Ok(())
     }
 }

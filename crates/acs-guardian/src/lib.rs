@@ -25,7 +25,7 @@
 //! The features `crypto`, `audit`, `inspect`, `inspect-dynamic`, `provenance` and `trace` compile
 //! in those
 //! [`profiles`], and the handshake declares them. The feature `review` lets policy hand steps to
-//! a model.
+//! a model, and `postgres` lets the [`store`] be a database that many Guardians share.
 
 pub mod approvals;
 pub mod approvers;
@@ -40,6 +40,7 @@ mod policy;
 pub mod profiles;
 mod redaction;
 pub mod rehearsal;
+mod replicas;
 pub mod review;
 mod rules;
 mod session;

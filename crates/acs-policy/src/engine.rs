@@ -43,6 +43,11 @@ pub trait Engine: Send + Sync {
     /// The ids of its rules, or `None` if some are only known once they fire.
     fn rules(&self) -> Option<Vec<&str>>;
 
+    /// A hash of what it was compiled from, if it has one.
+    fn version(&self) -> Option<&str> {
+        None
+    }
+
     /// Its rules that will not do what they seem to.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use acs_core::facts::{Level, Workspace};
-use acs_core::wire::{Method, Object};
+use acs_core::wire::{Hash, Method, Object};
 use acs_facts::Catalogue;
 use serde_json::Value;
 
@@ -72,6 +72,8 @@ pub struct Policy {
     may_read: Reads,
     reads_whole_input: bool,
     catalogue: Catalogue,
+    /// Of the text of `tools.toml`.
+    tools_hash: Option<Hash>,
     has_pack: bool,
     settings: Settings,
 }
@@ -97,6 +99,7 @@ impl Policy {
             may_read: Reads::default(),
             reads_whole_input: false,
             catalogue: Catalogue::default(),
+            tools_hash: None,
             has_pack: false,
             settings: Settings::default(),
         }
@@ -138,6 +141,7 @@ impl Policy {
         self.catalogue = Catalogue::with_toml(toml)
             .map_err(|error| LoadError::Invalid(format!("tools.toml: {error}")))?;
         self.catalogue.settings = self.settings.for_facts();
+        self.tools_hash = Some(Hash::of(toml.as_bytes()));
         Ok(self)
     }
 
@@ -217,6 +221,13 @@ impl Policy {
     /// Whether there are no rules at all.
     pub fn is_empty(&self) -> bool {
         self.engines.is_empty()
+    }
+
+    /// The same for policies with the same rules, tools and settings, wherever their files are.
+    pub fn fingerprint(&self) -> Hash {
+        let versions = Vec::from_iter(self.engines.iter().map(|engine| engine.version()));
+        let settings = Settings { guard_paths: Vec::new(), ..self.settings.clone() };
+        Hash::of(format!("{versions:?} {:?} {settings:?}", self.tools_hash).as_bytes())
     }
 
     /// The parts of the input that the rules may look at, of those that are switched on. Only these

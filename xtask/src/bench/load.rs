@@ -36,22 +36,33 @@ pub fn post(
     path: &str,
     connections: Vec<Vec<Vec<u8>>>,
 ) -> Result<(Timing, Vec<Vec<u8>>)> {
-    let with_header = |body: Vec<u8>| {
+    post_along(path, connections.into_iter().map(|bodies| (vec![address], bodies)).collect())
+}
+
+/// The same, with each list's bodies going to its own servers in turn.
+pub fn post_along(
+    path: &str,
+    connections: Vec<(Vec<SocketAddr>, Vec<Vec<u8>>)>,
+) -> Result<(Timing, Vec<Vec<u8>>)> {
+    let with_header = |(body, address): (Vec<u8>, &SocketAddr)| {
         let header = format!(
             "POST {path} HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n",
             body.len()
         );
         [header.into_bytes(), body].concat()
     };
-    let connections: Vec<Vec<_>> = connections
+    let connections: Vec<(_, Vec<_>)> = connections
         .into_iter()
-        .map(|bodies| bodies.into_iter().map(with_header).collect())
+        .map(|(route, bodies)| {
+            let requests = bodies.into_iter().zip(route.iter().cycle()).map(with_header).collect();
+            (route, requests)
+        })
         .collect();
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let started = Instant::now();
         let tasks: Vec<_> = connections
             .into_iter()
-            .map(|requests| tokio::spawn(converse(address, requests)))
+            .map(|(route, requests)| tokio::spawn(converse(route, requests)))
             .collect();
         let mut exchanges = Vec::new();
         for task in tasks {
@@ -64,11 +75,19 @@ pub fn post(
     })
 }
 
-async fn converse(address: SocketAddr, requests: Vec<Vec<u8>>) -> Result<Vec<(Duration, Vec<u8>)>> {
-    let mut stream = BufReader::new(TcpStream::connect(address).await?);
-    stream.get_ref().set_nodelay(true)?;
+async fn converse(
+    route: Vec<SocketAddr>,
+    requests: Vec<Vec<u8>>,
+) -> Result<Vec<(Duration, Vec<u8>)>> {
+    let mut streams = Vec::new();
+    for address in &route {
+        let stream = TcpStream::connect(address).await?;
+        stream.set_nodelay(true)?;
+        streams.push(BufReader::new(stream));
+    }
     let mut exchanges = Vec::with_capacity(requests.len());
-    for request in &requests {
+    for (number, request) in requests.iter().enumerate() {
+        let stream = &mut streams[number % route.len()];
         let sent = Instant::now();
         stream.write_all(request).await?;
         let mut header = String::new();

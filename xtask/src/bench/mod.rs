@@ -6,6 +6,7 @@ mod hook;
 mod lineage;
 mod load;
 mod mcp;
+mod postgres;
 mod profiles;
 mod trace;
 mod traffic;
@@ -50,6 +51,8 @@ pub enum Part {
     Agbom,
     /// A waiting client's delay, and the cost of 5,000 pending approvals
     Approvals,
+    /// Throughput on PostgreSQL, with one Guardian and with three
+    Postgres,
 }
 
 struct Bench {
@@ -81,6 +84,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
         Part::Trace => bench.tracing(),
         Part::Agbom => bench.inventories(),
         Part::Approvals => bench.approvals(),
+        Part::Postgres => bench.on_postgres(),
     };
     // A goal that is missed must not hide the other parts' figures.
     let parts = if parts.is_empty() { Part::value_variants() } else { parts };

@@ -37,7 +37,8 @@ pub struct Traffic {
 }
 
 pub struct Session {
-    address: SocketAddr,
+    /// The Guardians that its steps go to, in turn.
+    pub route: Vec<SocketAddr>,
     key: HmacKey,
     /// Signs the answers, if the shared secret does not.
     answered_by: Option<PublicKey>,
@@ -111,13 +112,13 @@ impl Session {
         });
         let open = |_| {
             let session = Self {
-                address: guardian.server.address,
+                route: vec![guardian.server.address],
                 key: guardian.key()?,
                 answered_by: key.cloned(),
                 id: uuid::Uuid::new_v4().to_string(),
             };
             let (message, _) = session.sign(envelope("handshake/hello", &hello));
-            let (_, answers) = load::post(session.address, "/acs", vec![vec![message]])?;
+            let (_, answers) = load::post(guardian.server.address, "/acs", vec![vec![message]])?;
             ensure!(
                 session.verify(&answers[0])?["negotiated_version"].is_string(),
                 "the handshake failed"
@@ -168,9 +169,9 @@ fn exchange(sessions: &[Session], calls: Vec<Vec<(Value, Option<&str>)>>) -> Res
             expected.push((session, request_id, rule));
             body
         };
-        bodies.push(calls.into_iter().map(sign).collect());
+        bodies.push((session.route.clone(), calls.into_iter().map(sign).collect()));
     }
-    let (timing, answers) = load::post(sessions[0].address, "/acs", bodies)?;
+    let (timing, answers) = load::post_along("/acs", bodies)?;
     for (answer, (session, request_id, rule)) in answers.iter().zip(expected) {
         let result = session.verify(answer)?;
         let (decision, codes) = rule.map_or(("allow", Value::Null), |rule| ("deny", json!([rule])));

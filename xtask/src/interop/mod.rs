@@ -10,6 +10,7 @@ mod official;
 mod pack;
 mod recordings;
 mod rego;
+mod replicas;
 mod schemas;
 mod trace;
 mod vectors;
@@ -30,7 +31,7 @@ const SLOW: [(&str, Check); 4] = [
 ];
 
 pub fn run(words: &[String], slow: bool) -> Result<()> {
-    let checks: [(&str, Check); 13] = [
+    let checks: [(&str, Check); 15] = [
         ("known answers", vectors::check),
         ("our schemas beside the official ones", schemas::check),
         ("what we emit", emitted::check),
@@ -43,6 +44,8 @@ pub fn run(words: &[String], slow: bool) -> Result<()> {
         ("the pack beside OPA", pack::check),
         ("signatures beside OpenSSL", crypto::check),
         ("exported inventories", agbom::check),
+        ("the store's tests on PostgreSQL", replicas::suite),
+        ("replicas on PostgreSQL", replicas::check),
         ("MCP servers through the proxy", mcp::check),
     ];
     let checks = Vec::from_iter(checks.into_iter().chain(SLOW.into_iter().filter(|_| slow)));

@@ -16,5 +16,6 @@ pub(crate) mod mcp;
 pub(crate) mod operator;
 pub(crate) mod policy;
 pub(crate) mod serve;
+pub(crate) mod store;
 #[cfg_attr(not(feature = "trace"), path = "trace_absent.rs")]
 pub(crate) mod trace;

@@ -2,13 +2,13 @@
 
 mod answering;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
 use acs_core::signing::{HmacKey, OwnKey, Verifier};
 use acs_core::wire::{Hash, Timestamp};
-use serde_json::Value;
+use serde_json::{Value, json};
 use uuid::Uuid;
 
 pub(crate) use self::answering::Wish;
@@ -95,6 +95,21 @@ impl Keyring {
             .as_deref()
             .unwrap_or(&OF_PROCESS)
             .keyed_hash(&acs_core::json::canonical(value))
+    }
+
+    /// The same for keyrings that accept, answer and sign alike. It gives no secret away.
+    pub(crate) fn fingerprint(&self) -> Hash {
+        let public = |key: &dyn Verifier| json!([key.id(), key.fingerprint()]);
+        let peers = self.peers.iter().map(|(id, peer)| {
+            let secret = peer.shared.as_ref().map(|key| key.keyed_hash(b"replica"));
+            (id, json!([peer.principal, peer.verifier.fingerprint(), secret]))
+        });
+        Hash::of(&acs_core::json::canonical(&json!([
+            BTreeMap::from_iter(peers),
+            Vec::from_iter(self.own.iter().map(|(key, _)| public(key.as_ref()))),
+            self.for_log.last().map(|key| public(key.as_ref())),
+            self.keyed_hash(&"replica".into()),
+        ])))
     }
 
     fn insert(&mut self, credential: Credential) -> Result<(), DuplicateKey> {

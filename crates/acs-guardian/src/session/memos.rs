@@ -38,6 +38,8 @@ pub(crate) enum MemoKey<'a> {
     TrustedMemory { principal: &'a str, print: &'a [u8] },
     /// What a reviewing model last held against the action with this fingerprint.
     Objection { action: Hash },
+    /// How each Guardian on the store is set up.
+    Replicas,
     /// The halts in force.
     Halts,
     /// A value that is new whenever those change.
@@ -66,6 +68,7 @@ impl MemoKey<'_> {
             Self::LedgerEntry { conversation, slot } => json!(["ledger_entry", conversation, slot]),
             Self::TrustedMemory { principal, print } => json!(["trusted_memory", principal, print]),
             Self::Objection { action } => json!(["objection", action]),
+            Self::Replicas => json!(["replicas"]),
             Self::Halts => json!(["halts"]),
             Self::HaltsRevision => json!(["halts_revision"]),
         };

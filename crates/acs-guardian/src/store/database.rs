@@ -25,6 +25,8 @@ pub struct Database {
 pub(super) trait Writer: Send + Sync {
     fn commit(&self, commit: Commit) -> Pending<'static, Committed>;
 
+    fn begin_closing(&self) {}
+
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
 }
 
@@ -167,6 +169,10 @@ impl Store for Database {
 
     fn location(&self) -> Option<&Location> {
         Some(&self.location)
+    }
+
+    fn begin_closing(&self) {
+        self.writer.iter().for_each(|writer| writer.begin_closing());
     }
 
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {

@@ -4,9 +4,11 @@
 //! its step was decided on still holds. That is all it takes for several Guardians to share a store.
 
 mod approvals;
+mod copy;
 mod database;
+mod format;
 pub(crate) mod location;
-#[path = "postgres_absent.rs"]
+#[cfg_attr(not(feature = "postgres"), path = "postgres_absent.rs")]
 mod postgres;
 mod reader;
 mod repeats;
@@ -25,6 +27,7 @@ use acs_core::wire::{Disposition, Hash};
 use uuid::Uuid;
 
 pub use self::approvals::{ApprovalQuery, FoundApproval, StoredApproval};
+pub use self::copy::copy;
 pub use self::database::Database;
 pub use self::location::Location;
 pub use self::reader::{Query, Reader};
@@ -57,7 +60,9 @@ pub trait Store: Send + Sync {
     /// The [`action`](StoredApproval::action) of an approval.
     fn held_action(&self, approval: Uuid) -> Pending<'_, Option<String>>;
 
-    /// Resolves once the commit is durable, fsync included, or is known not to have landed.
+    /// Resolves once the commit is durable, fsync included, or is known not to have landed. A store
+    /// may give up on knowing, with an error that says so, if the commit has no deadline or the
+    /// store [is closing](Self::begin_closing).
     fn commit(&self, commit: Commit) -> Pending<'static, Committed>;
 
     /// Where its tables are, if it is a [`Database`] or stands on one. The audit log is kept in
@@ -65,6 +70,9 @@ pub trait Store: Send + Sync {
     fn location(&self) -> Option<&Location> {
         None
     }
+
+    /// Says that a close waits for the commits under way, so that an outage must not be sat out.
+    fn begin_closing(&self) {}
 
     /// Finishes the commits that are under way and lets go of the store.
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
@@ -174,6 +182,12 @@ impl Commit {
     /// A commit that changes nothing yet.
     pub fn to(session: Uuid) -> Self {
         Self { session: Some(session), ..Self::default() }
+    }
+}
+
+impl StoreError {
+    fn past_deadline() -> Self {
+        Self("the store was busy past the deadline".to_owned())
     }
 }
 

@@ -22,6 +22,11 @@ pub struct PostgresUrl {
 }
 
 impl PostgresUrl {
+    #[allow(dead_code, reason = "only a build with PostgreSQL signs in")]
+    pub(super) fn password(&self) -> Option<String> {
+        self.password.as_deref().cloned()
+    }
+
     /// Takes an option out, to be dealt with elsewhere.
     pub(super) fn take(&mut self, name: &str) -> Option<String> {
         self.options.extract_if(.., |(other, _)| other == name).last().map(|(_, value)| value)

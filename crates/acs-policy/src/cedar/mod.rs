@@ -36,6 +36,7 @@ pub struct Cedar {
     plans: HashMap<String, Plan>,
     reads: Reads,
     validator_warnings: Vec<Warning>,
+    version: Option<String>,
 }
 
 impl Cedar {
@@ -71,7 +72,7 @@ impl Cedar {
         let mut reads = Reads::default();
         rules.iter().for_each(|rule| rule.add_reads(&mut reads));
         let numbers = rules.iter().map(|rule| rule.policy.id().clone()).zip(0..).collect();
-        Ok(Self { rules, numbers, plans, reads, validator_warnings })
+        Ok(Self { rules, numbers, plans, reads, validator_warnings, version: cited.policy_version })
     }
 
     /// The findings of the rules that held, in the files' order.
@@ -137,6 +138,10 @@ impl Engine for Cedar {
         let method = wrapped.request["method"].as_str().unwrap_or_default();
         let rules = self.rules.iter().filter(|rule| rule.has_condition_on(method));
         Ok(rules.map(|rule| rule.id().to_owned()).collect())
+    }
+
+    fn version(&self) -> Option<&str> {
+        self.version.as_deref()
     }
 
     fn reads(&self) -> &Reads {

@@ -166,6 +166,10 @@ impl Engine for Rego {
         Ok(findings)
     }
 
+    fn version(&self) -> Option<&str> {
+        self.reference.policy_version.as_deref()
+    }
+
     fn reads(&self) -> &Reads {
         &self.reads
     }

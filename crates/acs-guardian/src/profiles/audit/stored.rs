@@ -1,17 +1,19 @@
 //! The log's tables in a store.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use acs_audit::storage::{Addition, Entry, Leaf, Storage, Subtree, Unsequenced};
 use acs_audit::{Error, Filter};
 use acs_core::wire::{Hash, Timestamp};
 
 use crate::store::location::Access;
-use crate::store::sql::{Backend, Purpose, Row, values};
+use crate::store::sql::{Backend, Connection, Purpose, Row, values};
 use crate::store::{Location, StoreError};
 
 /// Records pruned in one transaction, during which commits to SQLite wait.
 const PRUNE_BATCH: usize = 1000;
+const PATIENCE: Duration = Duration::from_secs(15);
 
 /// The audit log in a store, with or without a Guardian running.
 pub struct StoredLog(Box<dyn Backend>);
@@ -43,6 +45,11 @@ impl StoredLog {
             db.commit()?;
         }
         db.forget_pruned().map(|()| selected.len() as u64)
+    }
+
+    /// A connection for what the sequencer does, which must get over one that hangs.
+    fn promptly(&self) -> Result<Box<dyn Connection + '_>, StoreError> {
+        self.0.connection().inspect(|db| db.give_up_after(PATIENCE))
     }
 
     /// The logged records that `filter` selects, in order. A session's are found by their links.
@@ -91,7 +98,7 @@ impl StoredLog {
 
 impl Storage for StoredLog {
     fn state(&self) -> Result<Option<String>, Error> {
-        Ok(self.0.connection()?.all("SELECT state FROM log_state", &[], |row| row.get(0))?.pop())
+        Ok(self.promptly()?.all("SELECT state FROM log_state", &[], |row| row.get(0))?.pop())
     }
 
     fn count(&self) -> Result<u64, Error> {
@@ -102,7 +109,7 @@ impl Storage for StoredLog {
     fn unsequenced(&self, limit: u32, each: &mut dyn FnMut(Unsequenced<'_>)) -> Result<(), Error> {
         // There is one writer at a time, so ids rise in the order of commits.
         let sql = "SELECT id, record, request FROM records WHERE id > (SELECT coalesce(max(record), 0) FROM leaves) ORDER BY id LIMIT ?1";
-        self.0.connection()?.select(sql, values![limit], |row| {
+        self.promptly()?.select(sql, values![limit], |row| {
             each(Unsequenced { key: row.get(0)?, record: row.get(1)?, request: row.get(2)? });
             Ok(())
         })
@@ -122,7 +129,7 @@ impl Storage for StoredLog {
                 .iter()
                 .map(|(subtree, hash)| values![subtree.level, subtree.index, *hash].to_vec()),
         );
-        let db = self.0.connection()?;
+        let db = self.promptly()?;
         db.begin(Purpose::Write)?;
         let is_first = db.execute(replace_state, values![state, previous_state])? == 1;
         if is_first {
@@ -150,12 +157,12 @@ impl Storage for StoredLog {
     fn leaf_hashes(&self, leaves: Range<u64>) -> Result<Vec<Hash>, Error> {
         let sql =
             "SELECT hash FROM leaves WHERE position >= ?1 AND position < ?2 ORDER BY position";
-        Ok(self.0.connection()?.all(sql, values![leaves.start, leaves.end], |row| row.get(0))?)
+        Ok(self.promptly()?.all(sql, values![leaves.start, leaves.end], |row| row.get(0))?)
     }
 
     fn subtree(&self, Subtree { level, index }: Subtree) -> Result<Option<Hash>, Error> {
         let sql = "SELECT hash FROM subtrees WHERE level = ?1 AND position = ?2";
-        Ok(self.0.connection()?.all(sql, values![level, index], |row| row.get(0))?.pop())
+        Ok(self.promptly()?.all(sql, values![level, index], |row| row.get(0))?.pop())
     }
 }
 

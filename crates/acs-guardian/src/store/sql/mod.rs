@@ -7,6 +7,7 @@
 mod value;
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 pub(crate) use self::value::{Row, ToValue, Value, values};
 use super::{Pending, StoreError};
@@ -47,6 +48,9 @@ pub(crate) trait Connection {
 
     fn commit(&self) -> Result<(), StoreError>;
 
+    /// Has a statement fail if a server is silent about it for so long.
+    fn give_up_after(&self, _patience: Duration) {}
+
     /// Clears what has been pruned out of the places where the database still has it.
     fn forget_pruned(&self) -> Result<(), StoreError>;
 }
@@ -54,8 +58,12 @@ pub(crate) trait Connection {
 /// What a transaction is for.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
+    /// To read everything as it was at one moment.
+    Snapshot,
     /// To write, but nothing that a [`Commit`](super::Commit) does.
     Write,
+    /// To write while no commit can.
+    Exclusive,
 }
 
 /// The pieces of SQL that differ, since SQLite has its latest marks in a table of their own.
@@ -64,6 +72,10 @@ pub(crate) struct Dialect {
     pub(crate) record_of_request: &'static str,
     /// A table with the `session` and `record` of each request whose id is `?2`.
     pub(crate) requests_with_id: &'static str,
+    /// A table with every row that is, or is yet to be, in `requests`.
+    pub(crate) all_requests: &'static str,
+    /// The same for `nonces`.
+    pub(crate) all_nonces: &'static str,
 }
 
 impl dyn Connection + '_ {

@@ -32,6 +32,8 @@ pub(crate) trait FromValue<'a>: Sized {
 
 /// One row of a result.
 pub(crate) trait Row {
+    fn width(&self) -> usize;
+
     fn value(&self, column: usize) -> Result<Value<'_>, StoreError>;
 }
 

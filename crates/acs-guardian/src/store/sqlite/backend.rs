@@ -25,6 +25,8 @@ const DIALECT: Dialect = Dialect {
         SELECT session, record FROM sessions CROSS JOIN requests ON session = sessions.id AND request_id = ?2
         UNION ALL SELECT session, record FROM new_marks WHERE request_id = ?2
     )",
+    all_requests: "(SELECT * FROM requests UNION ALL SELECT session, request_id, record FROM new_marks)",
+    all_nonces: "(SELECT * FROM nonces UNION ALL SELECT session, nonce FROM new_marks WHERE nonce IS NOT NULL)",
 };
 
 pub(super) struct Sqlite(ReentrantMutex<rusqlite::Connection>);
@@ -103,7 +105,8 @@ impl Connection for Turn<'_> {
 
     fn begin(&self, purpose: Purpose) -> Result<(), StoreError> {
         self.db.execute_batch(match purpose {
-            Purpose::Write => "BEGIN IMMEDIATE",
+            Purpose::Snapshot => "BEGIN",
+            Purpose::Write | Purpose::Exclusive => "BEGIN IMMEDIATE",
         })?;
         self.has_begun.set(true);
         Ok(())
@@ -138,6 +141,10 @@ impl Drop for Turn<'_> {
 }
 
 impl Row for rusqlite::Row<'_> {
+    fn width(&self) -> usize {
+        self.as_ref().column_count()
+    }
+
     fn value(&self, column: usize) -> Result<Value<'_>, StoreError> {
         Ok(match self.get_ref(column)? {
             ValueRef::Null => Value::Integer(None),

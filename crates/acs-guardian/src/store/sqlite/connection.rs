@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use crate::store::StoreError;
+use crate::store::{StoreError, format};
 
 /// Marks the file as ours: "ACSG".
 const APPLICATION_ID: i32 = 0x4143_5347;
@@ -58,11 +58,7 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
 pub(super) fn for_reading(path: &Path) -> Result<Connection, StoreError> {
     let connection = open(path)?;
     connection.pragma_update(None, "query_only", true)?;
-    if version(&connection)? < MIGRATIONS.len() {
-        return Err(StoreError(
-            "no Guardian of this version has set it up yet; run `acs serve` once".to_owned(),
-        ));
-    }
+    format::check_current(version(&connection)?, MIGRATIONS.len())?;
     Ok(connection)
 }
 
@@ -102,11 +98,5 @@ fn version(connection: &Connection) -> Result<usize, StoreError> {
     if application != APPLICATION_ID && (tables > 0 || version > 0) {
         return Err(StoreError("it is another program's database".to_owned()));
     }
-    let known = MIGRATIONS.len();
-    match version as usize {
-        newer if newer > known => Err(StoreError(format!(
-            "its format is version {newer}, and this acs reads up to {known}; upgrade acs"
-        ))),
-        version => Ok(version),
-    }
+    format::known(version.into(), MIGRATIONS.len())
 }

@@ -111,9 +111,7 @@ fn write(
     let mut outcomes = Vec::new();
     for commit in group {
         outcomes.push(match commit.deadline {
-            Some(deadline) if deadline < now => {
-                Err(StoreError("the store was busy past the deadline".to_owned()))
-            }
+            Some(deadline) if deadline < now => Err(StoreError::past_deadline()),
             _ => Ok(commit::apply(&transaction, marks, commit)?),
         });
     }

@@ -1,0 +1,45 @@
+use std::fs;
+use std::os::unix::fs::PermissionsExt as _;
+
+use acs_client::blocking::Client;
+use acs_client::wire::SessionStart;
+
+use crate::{Home, shell};
+
+#[test]
+fn a_backup_of_a_running_guardian_is_whole_private_and_never_overwritten() {
+    let home = Home::new();
+    let server = home.serve();
+    let client = Client::start(home.config(), server.transport(), SessionStart::default()).unwrap();
+    assert!(client.guard(shell("cargo test")).is_ok());
+    let backup = home.path("backup.db").display().to_string();
+
+    assert!(home.succeed(&["store", "copy", &backup], "").contains("with 2 records"));
+    assert_eq!(home.log(&["--store", &backup]), home.log(&[]));
+    assert_eq!(fs::metadata(&backup).unwrap().permissions().mode() & 0o777, 0o600);
+    if cfg!(feature = "audit") {
+        home.succeed(&["audit", "verify", "--store", &backup], "");
+    }
+
+    assert!(client.guard(shell("cargo build")).is_ok());
+    let refused = home.run(&["store", "copy", &backup], "");
+    assert_eq!(refused.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("is not overwritten"));
+    assert_eq!(home.log(&["--store", &backup]).len(), 2);
+}
+
+#[test]
+fn a_database_that_cannot_be_reached_is_named_without_its_password() {
+    let home = Home::new();
+    // No server can listen on port 0.
+    let url = "postgres://ann:hunter2@127.0.0.1:0/acs";
+    for command in
+        [&["serve", "--stdio"][..], &["log"], &["halt", "--all"], &["store", "copy", "x"]]
+    {
+        let output = home.run(&[command, &["--store", url]].concat(), "");
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(2), "{said}");
+        assert!(said.contains("cannot open the store postgres://ann@127.0.0.1:0/acs"), "{said}");
+        assert!(!said.contains("hunter2"), "{said}");
+    }
+}
