@@ -12,6 +12,7 @@ const OTEL_TUI_VERSION: &str = "0.7.1";
 const NODE_VERSION: &str = "22.22.3";
 const OPENSSL_VERSION: &str = "3.5.9";
 const LIBXML2_VERSION: &str = "2.15.4";
+const PROMETHEUS_VERSION: &str = "2.34.0";
 const RIPGREP_VERSION: &str = "15.2.0";
 
 pub fn root() -> PathBuf {
@@ -111,6 +112,11 @@ pub fn python(name: &str, packages: &[&str]) -> Result<PathBuf> {
     install.args(["install", "--quiet", "--disable-pip-version-check"]).args(packages);
     ensure!(install.status()?.success(), "cannot install {}", packages.join(" "));
     Ok(prefix)
+}
+
+/// Prometheus at the pinned version, under `target/`.
+pub fn prometheus() -> Result<PathBuf> {
+    installed("prometheus", PROMETHEUS_VERSION, "prometheus")
 }
 
 /// ripgrep at the pinned version, under `target/`.

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use acs_client::environment::Encoding;
-use acs_client::transport::BlockingHttp;
+use acs_client::transport::{BlockingHttp, Tls};
 use acs_core::wire::Posture;
 use acs_guardian::store::Location;
+use acs_guardian::transport::tls::TlsFiles;
 use anyhow::{Context as _, Result, anyhow};
-use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Deserializer};
+use zeroize::Zeroizing;
 
 use crate::home::Home;
 
@@ -35,6 +37,18 @@ pub(crate) struct Serve {
     pub(crate) policy: Option<PathBuf>,
     pub(crate) store: Option<String>,
     pub(crate) pack: Option<bool>,
+    pub(crate) tls: Option<TlsFiles>,
+    pub(crate) probes_listen: Option<String>,
+    pub(crate) drain_seconds: u32,
+    pub(crate) log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum LogFormat {
+    #[default]
+    Text,
+    Json,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -59,8 +73,12 @@ pub(crate) struct Trace {
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Client {
+    /// With commas between several.
+    #[serde(deserialize_with = "one_or_several")]
     pub(crate) guardian_url: Option<String>,
     pub(crate) ca_file: Option<PathBuf>,
+    pub(crate) cert_file: Option<PathBuf>,
+    pub(crate) key_file: Option<PathBuf>,
     pub(crate) key_id: Option<String>,
     pub(crate) agent_id: Option<String>,
     pub(crate) on_decision_failure: Posture,
@@ -77,13 +95,41 @@ pub(crate) struct Key {
 }
 
 impl Client {
-    /// The way to a Guardian at `url`.
-    pub(crate) fn http(&self, home: &Home, url: &str) -> Result<BlockingHttp> {
-        let Some(path) = &self.ca_file else { return Ok(BlockingHttp::new(url)?) };
-        let pem =
-            fs::read(home.join(path)).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(BlockingHttp::trusting(url, &pem)?)
+    /// The way to the Guardians at `urls`.
+    pub(crate) fn http(&self, home: &Home, urls: &str) -> Result<BlockingHttp> {
+        Ok(BlockingHttp::with_tls(urls, &self.tls(home)?)?.remembering_in(&home.join("data")))
     }
+
+    fn tls(&self, home: &Home) -> Result<Tls> {
+        let read = |path: &PathBuf| {
+            let pem = fs::read(home.join(path)).map(Zeroizing::new);
+            pem.with_context(|| format!("cannot read {}", path.display()))
+        };
+        let mut tls = Tls::default();
+        if let Some(file) = &self.ca_file {
+            tls = tls.trusting(&read(file)?).context("`client.ca_file` cannot be used")?;
+        }
+        match (&self.cert_file, &self.key_file) {
+            (None, None) => Ok(tls),
+            (Some(chain), Some(key)) => (tls.presenting(&read(chain)?, &read(key)?))
+                .context("`client.cert_file` and `client.key_file` cannot be used"),
+            _ => bail!("`client.cert_file` and `client.key_file` must be set together"),
+        }
+    }
+}
+
+fn one_or_several<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "`guardian_url` must be a URL or a list of URLs")]
+    enum Urls {
+        One(String),
+        Several(Vec<String>),
+    }
+
+    Ok(Some(match Urls::deserialize(value)? {
+        Urls::One(url) => url,
+        Urls::Several(urls) => urls.join(","),
+    }))
 }
 
 impl Config {

@@ -16,7 +16,7 @@ use crate::{keys, last_good};
 /// The flags that say where the Guardian is.
 #[derive(Clone, Default, clap::Args)]
 pub(crate) struct Address {
-    /// The Guardian's URL [default: $ACS_GUARDIAN_URL, the settings, or else the home's own Guardian]
+    /// The Guardian's URL, or several with commas [default: $ACS_GUARDIAN_URL, the settings, or else the home's own Guardian]
     #[arg(long)]
     pub(crate) url: Option<String>,
     /// Ignore $ACS_GUARDIAN_URL, which a repository may have set

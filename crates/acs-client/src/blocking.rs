@@ -80,6 +80,10 @@ impl<T: BlockingTransport> Transport for Immediate<T> {
         self.0.kind()
     }
 
+    fn addresses(&self) -> usize {
+        self.0.addresses()
+    }
+
     fn exchange(
         &self,
         message: Vec<u8>,

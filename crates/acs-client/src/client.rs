@@ -1,13 +1,12 @@
 //! The async client.
 
-use std::time::Duration;
-
 use acs_core::wire::{EndReason, HookKind, Id, Method, Payload, SessionStart};
 use parking_lot::Mutex;
 use uuid::Uuid;
 
-use crate::session::{Begun, Handshake, Outgoing, Ping, Stamp};
-use crate::transport::{Reply, Transport, TransportError};
+use crate::failover::send;
+use crate::session::{Begun, Handshake, Ping, Stamp};
+use crate::transport::Transport;
 use crate::{Basis, Config, Failure, Permit, Refusal, Session};
 
 /// One session with a Guardian. Its steps may be guarded concurrently.
@@ -28,8 +27,9 @@ impl<T: Transport> Client<T> {
     /// Makes only the handshake, for a session whose id is given, such as a subagent's. Guard a
     /// [`SessionStart`] next.
     pub async fn open(config: Config, transport: T, id: Id) -> Result<Self, Refusal> {
-        let (hello, handshake) = Handshake::begin(&config, id, transport.kind(), Stamp::now());
-        let reply = send(&transport, hello, config.handshake_timeout).await;
+        let (hello, mut handshake) = Handshake::begin(&config, id, transport.kind(), Stamp::now());
+        let again = |stamp| handshake.again(&config, stamp);
+        let reply = send(&transport, hello, config.handshake_timeout, again).await;
         let session = handshake.finish(&config, reply).record(&config)?;
         Ok(Self::resume(config, transport, session))
     }
@@ -77,8 +77,10 @@ impl<T: Transport> Client<T> {
         let begun = self.session.lock().begin(config, action, Stamp::now());
         let settled = match begun {
             Begun::Settled(settled) => settled,
-            Begun::Send(message, step) => {
-                let reply = send(&self.transport, message, step.timeout()).await;
+            Begun::Send(message, mut step) => {
+                let timeout = step.timeout();
+                let again = |stamp| step.again(config, stamp);
+                let reply = send(&self.transport, message, timeout, again).await;
                 self.session.lock().finish(config, step, reply)
             }
         };
@@ -94,8 +96,10 @@ impl<T: Transport> Client<T> {
     /// Whether anything answers at the Guardian's address. A failure is neither recorded nor
     /// counted, and a success does not show that steps would be accepted.
     pub async fn ping(&self) -> Result<(), Box<Failure>> {
-        let (message, ping) = Ping::begin(&self.config, Stamp::now());
-        ping.finish(send(&self.transport, message, self.config.handshake_timeout).await)
+        let (message, mut ping) = Ping::begin(&self.config, Stamp::now());
+        let again = |stamp| ping.again(&self.config, stamp);
+        let reply = send(&self.transport, message, self.config.handshake_timeout, again).await;
+        ping.finish(reply)
     }
 
     /// The offered methods that the Guardian does not look at. Their steps pass unasked.
@@ -107,12 +111,4 @@ impl<T: Transport> Client<T> {
     pub fn session(&self) -> Session {
         self.session.lock().snapshot()
     }
-}
-
-pub(crate) async fn send(
-    transport: &impl Transport,
-    request: Outgoing,
-    timeout: Duration,
-) -> Result<Reply, TransportError> {
-    transport.exchange(transport.sign(request).await?, timeout).await
 }

@@ -41,6 +41,7 @@ pub mod blocking;
 mod client;
 mod config;
 pub mod environment;
+mod failover;
 mod outcome;
 pub mod profiles;
 pub mod session;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use acs_core::wire::{self, ApprovalStatus, Decision, Id, Payload, Posture, Resolution};
 
-use crate::client::send;
+use crate::failover::send_once;
 use crate::session::Stamp;
 use crate::transport::{BlockingTransport, Transport};
 use crate::{Client, Permit, Refusal, blocking};
@@ -45,9 +45,12 @@ impl<T: Transport> Client<T> {
                 (Instant::now(), left().min(if is_stream { HOLD_ON_A_STREAM } else { HOLD }));
             let (message, wait) =
                 self.session.lock().begin_wait(&self.config, approval, hold, Stamp::now());
-            let reply =
-                send(&self.transport, message, hold.saturating_add(self.config.handshake_timeout))
-                    .await;
+            let reply = send_once(
+                &self.transport,
+                message,
+                hold.saturating_add(self.config.handshake_timeout),
+            )
+            .await;
             let state = self.session.lock().finish_wait(&self.config, wait, reply);
             match state {
                 Ok(state) if state.status != ApprovalStatus::Pending => return true,

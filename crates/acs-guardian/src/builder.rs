@@ -14,12 +14,16 @@ use crate::approvers::{Account, Approvers};
 use crate::guardian::Parts;
 use crate::halts::CachedHalts;
 use crate::keyring::CurrentKeys;
+use crate::metrics::Metrics;
 use crate::policy::{CurrentPolicy, Fitted};
 use crate::profiles::provenance::Ledgers;
 use crate::profiles::{Options, ProfileModule, Profiles, Wiring};
+use crate::quota::Quotas;
+use crate::readiness::Probe;
 use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::Store;
+use crate::transport::bodies::Budget;
 use crate::validation::Validators;
 use crate::{Guardian, Keyring, Limits, Settings};
 
@@ -61,6 +65,9 @@ pub enum BuildError {
     /// The depth limit is above [`Limits::MAX_DEPTH`].
     #[error("`limits.depth` can be at most {}", Limits::MAX_DEPTH)]
     TooDeep,
+    /// This limit is 0.
+    #[error("`limits.{0}` must be at least 1; for no limit, give a large number")]
+    ZeroLimit(&'static str),
     /// The policy reads something that this build does not provide.
     #[error(transparent)]
     Policy(#[from] LoadError),
@@ -124,6 +131,9 @@ impl Builder {
         if settings.limits.depth > Limits::MAX_DEPTH {
             return Err(BuildError::TooDeep);
         }
+        if let Some(name) = settings.limits.zero() {
+            return Err(BuildError::ZeroLimit(name));
+        }
         let is_method =
             |name: &str| name.parse::<MethodName>().is_ok_and(|name| name.method().is_some());
         if let Some(unknown) = settings.method_timeouts_ms.keys().find(|name| !is_method(name)) {
@@ -161,6 +171,10 @@ impl Builder {
             open_steps: Arc::new(Semaphore::new(settings.limits.open_steps as usize)),
             unrecorded_denials: AtomicU64::new(0),
             differing_replicas: AtomicU64::new(0),
+            quotas: Quotas::new(settings.limits),
+            bodies: Budget::default(),
+            metrics: Metrics::new(),
+            probe: Probe::default(),
             halts: CachedHalts::default(),
             ledgers: Ledgers::default(),
             waiters: Waiters::default(),

@@ -15,12 +15,16 @@ use crate::approvals::waiting::Waiters;
 use crate::approvers::Approvers;
 use crate::halts::CachedHalts;
 use crate::keyring::CurrentKeys;
+use crate::metrics::Metrics;
 use crate::policy::{CurrentPolicy, Fitted};
 use crate::profiles::Profiles;
 use crate::profiles::provenance::Ledgers;
+use crate::quota::Quotas;
+use crate::readiness::Probe;
 use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::Store;
+use crate::transport::bodies::Budget;
 use crate::validation::Validators;
 use crate::{Keyring, Settings, pipeline, replicas};
 
@@ -48,6 +52,10 @@ pub(crate) struct Parts {
     pub(crate) open_steps: Arc<Semaphore>,
     pub(crate) unrecorded_denials: AtomicU64,
     pub(crate) differing_replicas: AtomicU64,
+    pub(crate) quotas: Quotas,
+    pub(crate) bodies: Budget,
+    pub(crate) metrics: Metrics,
+    pub(crate) probe: Probe,
     pub(crate) clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
 }
 
@@ -118,9 +126,10 @@ impl Guardian {
 
     /// How it is doing.
     pub fn health(&self) -> Health {
+        let sinks = self.0.profiles.all().flat_map(|profile| profile.sinks());
         Health {
             unrecorded_denials: self.0.unrecorded_denials.load(Ordering::Relaxed),
-            dropped_events: self.0.profiles.all().map(|profile| profile.dropped_events()).sum(),
+            dropped_events: sinks.map(|sink| sink.dropped).sum(),
             policy_stale: self.0.policy.is_stale(),
             differing_replicas: self.0.differing_replicas.load(Ordering::Relaxed),
         }
@@ -128,6 +137,7 @@ impl Guardian {
 
     /// Finishes the steps that are open and closes the store. Later steps are denied.
     pub async fn close(&self) {
+        self.drain();
         self.0.waiters.dismiss();
         self.0.store.begin_closing();
         if let Ok(_all) = self.0.open_steps.acquire_many(self.0.settings.limits.open_steps).await {

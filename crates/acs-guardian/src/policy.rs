@@ -8,6 +8,7 @@ use acs_core::wire::Profile;
 use acs_policy::{LoadError, Policy};
 use parking_lot::RwLock;
 
+use crate::metrics::RuleIds;
 use crate::profiles::{Profiles, provenance, standalone_members};
 use crate::session::POLICY_MEMBERS;
 
@@ -27,6 +28,7 @@ pub(crate) struct Fitted {
     pub(crate) policy: Policy,
     /// The profiles without which it would miss something.
     pub(crate) required_profiles: Vec<Profile>,
+    pub(crate) rule_ids: RuleIds,
 }
 
 impl Fitted {
@@ -36,7 +38,8 @@ impl Fitted {
         for warning in policy.warnings() {
             tracing::warn!("{}", printable(&warning.to_string()));
         }
-        Ok(Self { required_profiles: profiles.read_by(policy.reads()), policy })
+        let rule_ids = policy.spelled_rules().map(Arc::from).collect();
+        Ok(Self { required_profiles: profiles.read_by(policy.reads()), rule_ids, policy })
     }
 }
 

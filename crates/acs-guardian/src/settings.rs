@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
+use std::time::Duration;
 
 use acs_core::wire::{Algorithm, Posture, Timeouts};
 use serde::Deserialize;
@@ -58,11 +59,43 @@ pub struct Limits {
     pub open_approvals: u32,
     /// Sessions kept in memory, at a few kilobytes each. The others are read from the store.
     pub cached_sessions: usize,
+    /// One principal's requests in a second. It may send a second's worth at once.
+    pub principal_steps_per_second: u32,
+    /// One principal's part of `open_steps`. It may have as many waits for approvers besides.
+    pub principal_open_steps: u32,
+    /// One principal's sessions that began in the last five to ten minutes and have not ended.
+    pub principal_open_sessions: usize,
+    /// The connections to one listener. Each can hold about 200 KiB.
+    pub connections: usize,
+    /// The bytes of all messages over 64 KiB that HTTP holds at once. One message always fits.
+    pub buffered_bytes: usize,
+    /// How long a peer may take over a TLS handshake, its first header or a body, or leave an answer
+    /// unread.
+    pub read_timeout_ms: u32,
+    /// How long a connection may take from an answer to the end of its next header.
+    pub idle_timeout_ms: u32,
 }
 
 impl Limits {
     /// Deeper JSON could exhaust a thread's stack.
     pub const MAX_DEPTH: usize = 256;
+
+    pub(crate) fn read_timeout(&self) -> Duration {
+        Duration::from_millis(self.read_timeout_ms.into())
+    }
+
+    /// A limit that is 0, which might be meant as no limit and would stop every request.
+    pub(crate) fn zero(&self) -> Option<&'static str> {
+        let limits = [
+            ("principal_steps_per_second", self.principal_steps_per_second == 0),
+            ("principal_open_steps", self.principal_open_steps == 0),
+            ("principal_open_sessions", self.principal_open_sessions == 0),
+            ("connections", self.connections == 0),
+            ("read_timeout_ms", self.read_timeout_ms == 0),
+            ("idle_timeout_ms", self.idle_timeout_ms == 0),
+        ];
+        limits.into_iter().find_map(|(name, is_zero)| is_zero.then_some(name))
+    }
 }
 
 impl Settings {
@@ -101,6 +134,14 @@ impl Default for Limits {
             deferrals: 8,
             open_approvals: 256,
             cached_sessions: 16_384,
+            principal_steps_per_second: 200_000,
+            principal_open_steps: 1024,
+            principal_open_sessions: 100_000,
+            connections: 8192,
+            buffered_bytes: 256 << 20,
+            read_timeout_ms: 10_000,
+            // Longer than load balancers keep theirs, so that they never send on one that is closing.
+            idle_timeout_ms: 75_000,
         }
     }
 }

@@ -207,6 +207,11 @@ impl Policy {
         Some(ids?.concat())
     }
 
+    /// The ids of the rules of each engine that spells all of its own out.
+    pub fn spelled_rules(&self) -> impl Iterator<Item = &str> {
+        self.engines.iter().filter_map(|engine| engine.rules()).flatten()
+    }
+
     /// The rules that will not do what they seem to, such as one that reads a field that its hook
     /// lacks.
     pub fn warnings(&self) -> Vec<Warning> {

@@ -6,6 +6,7 @@ mod crypto;
 mod emitted;
 mod generate;
 mod mcp;
+mod metrics;
 mod official;
 mod pack;
 mod recordings;
@@ -31,7 +32,7 @@ const SLOW: [(&str, Check); 4] = [
 ];
 
 pub fn run(words: &[String], slow: bool) -> Result<()> {
-    let checks: [(&str, Check); 15] = [
+    let checks: [(&str, Check); _] = [
         ("known answers", vectors::check),
         ("our schemas beside the official ones", schemas::check),
         ("what we emit", emitted::check),
@@ -46,6 +47,7 @@ pub fn run(words: &[String], slow: bool) -> Result<()> {
         ("exported inventories", agbom::check),
         ("the store's tests on PostgreSQL", replicas::suite),
         ("replicas on PostgreSQL", replicas::check),
+        ("metrics and alerts in Prometheus", metrics::check),
         ("MCP servers through the proxy", mcp::check),
     ];
     let checks = Vec::from_iter(checks.into_iter().chain(SLOW.into_iter().filter(|_| slow)));

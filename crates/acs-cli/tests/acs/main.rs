@@ -29,6 +29,7 @@ mod replay;
 #[cfg(feature = "review")]
 mod review;
 mod serve;
+mod serving;
 mod store;
 #[cfg(feature = "trace")]
 mod trace;

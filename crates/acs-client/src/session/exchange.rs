@@ -51,6 +51,10 @@ pub(super) struct Exchange {
     pub(super) labels: Vec<String>,
     /// Of the request, once it is made.
     digest: Option<Hash>,
+    /// The request, to send again.
+    envelope: Value,
+    /// The largest message that the Guardian takes.
+    pub(super) max_bytes: Option<usize>,
 }
 
 /// A request that is ready to sign and send.
@@ -58,7 +62,7 @@ pub struct Outgoing {
     input: SignedInput,
     key: Arc<dyn OwnKey>,
     session_id: Id,
-    pub(super) max_bytes: Option<usize>,
+    max_bytes: Option<usize>,
 }
 
 impl Outgoing {
@@ -92,6 +96,8 @@ impl Exchange {
             facts: StepFacts::default(),
             labels: Vec::new(),
             digest: None,
+            envelope: Value::Null,
+            max_bytes: None,
         }
     }
 
@@ -114,19 +120,36 @@ impl Exchange {
             signature: None,
         };
         let id = RpcId::Text(self.stamp.request_id.to_string());
-        let input = SignedInput::of(&json!(Request {
-            jsonrpc: JsonRpc::V2,
-            method: (&self.method).into(),
-            id,
-            params
-        }));
+        self.envelope =
+            json!(Request { jsonrpc: JsonRpc::V2, method: (&self.method).into(), id, params });
+        self.outgoing(config)
+    }
+
+    /// The same request under another stamp. Its labels stay, since later data derives from them.
+    pub(super) fn again(&mut self, config: &Config, stamp: Stamp) -> Outgoing {
+        for (pointer, value) in [
+            ("/id", json!(stamp.request_id)),
+            ("/params/request_id", json!(stamp.request_id)),
+            ("/params/timestamp", json!(stamp.timestamp)),
+            ("/params/nonce", json!(stamp.nonce)),
+        ] {
+            if let Some(member) = self.envelope.pointer_mut(pointer) {
+                *member = value;
+            }
+        }
+        self.stamp = stamp;
+        self.outgoing(config)
+    }
+
+    fn outgoing(&mut self, config: &Config) -> Outgoing {
+        let input = SignedInput::of(&self.envelope);
         self.digest = Some(input.digest());
         self.facts.bytes = input.size().try_into().ok();
         Outgoing {
             input,
             key: Arc::clone(&config.key),
             session_id: self.session_id.clone(),
-            max_bytes: None,
+            max_bytes: self.max_bytes,
         }
     }
 
@@ -179,6 +202,14 @@ impl Exchange {
             labels: self.labels.clone(),
             basis,
         }
+    }
+}
+
+/// Whether no Guardian was there, so that another may be asked. Whatever answers or refuses is final.
+pub fn is_absence(reply: &Result<Reply, TransportError>) -> bool {
+    match reply {
+        Ok(Reply { status: None | Some(..500), .. }) => false,
+        _ => envelope_of(reply.clone()).is_err_and(|failure| failure.is_outage),
     }
 }
 

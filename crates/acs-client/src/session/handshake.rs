@@ -27,6 +27,11 @@ impl Handshake {
         (exchange.request(config, metadata, json!(offer)), Self { offer, exchange })
     }
 
+    /// The hello under a new `request_id`, for another Guardian.
+    pub fn again(&mut self, config: &Config, stamp: Stamp) -> Outgoing {
+        self.exchange.again(config, stamp)
+    }
+
     /// Verifies what came back. Only an absent Guardian leaves it to the startup posture.
     pub fn finish(self, config: &Config, reply: Result<Reply, TransportError>) -> Settled<Session> {
         let mut signing = Signing::default();

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::exchange::Exchange;
-pub use self::exchange::{Outgoing, Stamp};
+pub use self::exchange::{Outgoing, Stamp, is_absence};
 pub use self::handshake::Handshake;
 pub use self::ping::Ping;
 pub use self::settled::Settled;
@@ -85,6 +85,12 @@ impl<P> InFlight<P> {
     /// How long to wait for the answer.
     pub fn timeout(&self) -> Duration {
         self.timeout
+    }
+
+    /// The step under a new `request_id`, for another Guardian after [an absence](is_absence). Only
+    /// an answer to this one counts from now on.
+    pub fn again(&mut self, config: &Config, stamp: Stamp) -> Outgoing {
+        self.exchange.again(config, stamp)
     }
 }
 
@@ -207,8 +213,8 @@ impl Session {
         }
         exchange.labels =
             self.labels.attach(config, &exchange.method, &mut payload, &exchange.stamp.request_id);
-        let mut message = exchange.request(config, metadata, payload);
-        message.max_bytes = terms.x_max_message_bytes;
+        exchange.max_bytes = terms.x_max_message_bytes;
+        let message = exchange.request(config, metadata, payload);
         let timeout = terms.timeout_config.of(&exchange.method);
         exchange.facts.timeout_ms = timeout.as_millis().try_into().ok();
         self.steps += 1;

@@ -11,6 +11,7 @@ use crate::{Config, Failure};
 /// A ping that awaits its answer. It needs no session, and proves only that something listens.
 pub struct Ping {
     echo: String,
+    exchange: Exchange,
 }
 
 impl Ping {
@@ -18,10 +19,13 @@ impl Ping {
     pub fn begin(config: &Config, stamp: Stamp) -> (Outgoing, Self) {
         let echo = stamp.nonce.clone();
         let mut exchange = Exchange::new(Method::Ping, stamp.request_id.clone(), stamp);
-        (
-            exchange.request(config, config.metadata(&exchange.session_id), json!({"echo": echo})),
-            Self { echo },
-        )
+        let metadata = config.metadata(&exchange.session_id);
+        (exchange.request(config, metadata, json!({"echo": echo})), Self { echo, exchange })
+    }
+
+    /// The message for another Guardian.
+    pub fn again(&mut self, config: &Config, stamp: Stamp) -> Outgoing {
+        self.exchange.again(config, stamp)
     }
 
     /// Checks that the reply is this ping's.

@@ -1,57 +1,82 @@
 //! The async client's transports, on Tokio.
 
 use std::error::Error;
+use std::path::Path;
 use std::time::Duration;
 
 use acs_core::wire;
 use reqwest::{Certificate, ClientBuilder, Url};
 use tokio::sync::oneshot;
+use zeroize::Zeroizing;
 
+use super::addresses::Addresses;
 use super::{
-    InProcess, MAX_REPLY_BYTES, Reply, SetupError, Stream, Transport, TransportError, kind_of,
-    too_long,
+    InProcess, MAX_REPLY_BYTES, Reply, SetupError, Stream, Tls, Transport, TransportError, too_long,
 };
 
-/// A Guardian at a URL. It follows no redirect and uses no proxy.
+/// Shorter than a Guardian keeps an idle connection, so that no step is sent on one that is closing.
+const IDLE_TIME: Duration = Duration::from_secs(15);
+
+/// A Guardian at a URL, or several that share a store, at URLs with commas between them. It follows
+/// no redirect and uses no proxy.
 #[derive(Clone, Debug)]
 pub struct Http {
     client: reqwest::Client,
-    url: Url,
-    kind: wire::Transport,
+    addresses: Addresses<Url>,
 }
 
 impl Http {
     /// Trusts the system's certificate authorities.
-    pub fn new(url: &str) -> Result<Self, SetupError> {
-        Self::build(url, ClientBuilder::new())
+    pub fn new(urls: &str) -> Result<Self, SetupError> {
+        Self::with_tls(urls, &Tls::default())
     }
 
     /// Trusts only the certificate authorities in `pem`.
-    pub fn trusting(url: &str, pem: &[u8]) -> Result<Self, SetupError> {
-        let roots = Certificate::from_pem_bundle(pem)
-            .map_err(|cause| SetupError(format!("the certificates are not PEM: {cause}")))?;
-        Self::build(url, ClientBuilder::new().tls_certs_only(roots))
+    pub fn trusting(urls: &str, pem: &[u8]) -> Result<Self, SetupError> {
+        Self::with_tls(urls, &Tls::default().trusting(pem)?)
     }
 
-    fn build(url: &str, builder: ClientBuilder) -> Result<Self, SetupError> {
-        let url = Url::parse(url)
-            .map_err(|cause| SetupError(format!("the Guardian's URL is not valid: {cause}")))?;
-        let kind = kind_of(Some(url.scheme()))?;
+    /// Trusts and presents what `tls` says.
+    pub fn with_tls(urls: &str, tls: &Tls) -> Result<Self, SetupError> {
+        let addresses = Addresses::parse(urls, |url| Url::parse(url).ok())?;
+        let client =
+            Self::client(&addresses, tls).map_err(|cause| SetupError(root_cause(&cause)))?;
+        Ok(Self { client, addresses })
+    }
+
+    /// Keeps which address is in use in a file in `folder`, so that the next process need not find
+    /// out again which are down.
+    #[must_use]
+    pub fn remembering_in(mut self, folder: &Path) -> Self {
+        self.addresses.remember_in(folder);
+        self
+    }
+
+    fn client(addresses: &Addresses<Url>, tls: &Tls) -> reqwest::Result<reqwest::Client> {
+        let mut builder = ClientBuilder::new()
+            .redirect(reqwest::redirect::Policy::none())
+            .no_proxy()
+            .pool_idle_timeout(IDLE_TIME);
+        if let Some(time) = addresses.connect_time() {
+            builder = builder.connect_timeout(time);
+        }
         // Loading the system's authorities is slow, and fails on a machine that has none.
-        let builder =
-            if kind == wire::Transport::Http { builder.tls_certs_only([]) } else { builder };
-        let client = builder.redirect(reqwest::redirect::Policy::none()).no_proxy().build();
-        Ok(Self { client: client.map_err(|cause| SetupError(root_cause(&cause)))?, url, kind })
+        if tls.roots.is_some() || addresses.kind == wire::Transport::Http {
+            let roots = tls.roots.iter().flatten().map(|root| Certificate::from_der(root));
+            builder = builder.tls_certs_only(roots.collect::<Result<Vec<_>, _>>()?);
+        }
+        if let Some(own) = &tls.identity {
+            let pem = Zeroizing::new([own.chain.as_slice(), own.key.as_slice()].join(&b'\n'));
+            builder = builder.identity(reqwest::Identity::from_pem(&pem)?);
+        }
+        builder.build()
     }
 
-    async fn post(&self, message: Vec<u8>) -> Result<Reply, TransportError> {
+    async fn post(&self, url: &Url, message: Vec<u8>) -> Result<Reply, TransportError> {
         let broken =
             |error: reqwest::Error| TransportError::Unreachable(root_cause(&error.without_url()));
-        let request = self
-            .client
-            .post(self.url.clone())
-            .header("content-type", "application/json")
-            .body(message);
+        let request =
+            self.client.post(url.clone()).header("content-type", "application/json").body(message);
         let mut response = request.send().await.map_err(broken)?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
@@ -66,11 +91,18 @@ impl Http {
 
 impl Transport for Http {
     fn kind(&self) -> wire::Transport {
-        self.kind
+        self.addresses.kind
+    }
+
+    fn addresses(&self) -> usize {
+        self.addresses.len()
     }
 
     async fn exchange(&self, message: Vec<u8>, timeout: Duration) -> Result<Reply, TransportError> {
-        within(timeout, self.post(message)).await?
+        let (place, url) = self.addresses.in_use();
+        let reply = within(timeout, self.post(url, message)).await.flatten();
+        self.addresses.note(place, &reply);
+        reply
     }
 }
 

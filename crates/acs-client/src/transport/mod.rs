@@ -1,23 +1,31 @@
 //! Ways to reach a Guardian.
 
+#[cfg(any(feature = "tokio", feature = "blocking-http"))]
+mod addresses;
 #[cfg(feature = "tokio")]
 mod asynchronous;
 #[cfg(feature = "blocking-http")]
 mod blocking_http;
 mod in_process;
 mod stream;
+#[cfg(any(feature = "tokio", feature = "blocking-http"))]
+mod tls;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use acs_core::wire;
 
+#[cfg(any(feature = "tokio", feature = "blocking-http"))]
+pub use self::addresses::urls;
 #[cfg(feature = "tokio")]
 pub use self::asynchronous::Http;
 #[cfg(feature = "blocking-http")]
 pub use self::blocking_http::BlockingHttp;
 pub use self::in_process::InProcess;
 pub use self::stream::Stream;
+#[cfg(any(feature = "tokio", feature = "blocking-http"))]
+pub use self::tls::Tls;
 use crate::session::Outgoing;
 
 /// An answer may carry a whole edited message, and a little more.
@@ -56,6 +64,12 @@ pub trait Transport: Send + Sync {
     /// What to call it in the handshake.
     fn kind(&self) -> wire::Transport;
 
+    /// How many Guardians it can reach. If one is absent, its next exchange goes to another, and the
+    /// client sends the step again.
+    fn addresses(&self) -> usize {
+        1
+    }
+
     /// Sends `message`, and waits at most `timeout` for the whole reply.
     fn exchange(
         &self,
@@ -68,6 +82,12 @@ pub trait Transport: Send + Sync {
 pub trait BlockingTransport: Send + Sync {
     /// What to call it in the handshake.
     fn kind(&self) -> wire::Transport;
+
+    /// How many Guardians it can reach. If one is absent, its next exchange goes to another, and the
+    /// client sends the step again.
+    fn addresses(&self) -> usize {
+        1
+    }
 
     /// Sends `message`, and waits at most `timeout` for the whole reply.
     fn exchange(&self, message: Vec<u8>, timeout: Duration) -> Result<Reply, TransportError>;
@@ -120,6 +140,10 @@ impl<T: Transport> Transport for Arc<T> {
         T::kind(self)
     }
 
+    fn addresses(&self) -> usize {
+        T::addresses(self)
+    }
+
     fn exchange(
         &self,
         message: Vec<u8>,
@@ -135,17 +159,12 @@ impl<T: BlockingTransport + ?Sized> BlockingTransport for Arc<T> {
         T::kind(self)
     }
 
+    fn addresses(&self) -> usize {
+        T::addresses(self)
+    }
+
     fn exchange(&self, message: Vec<u8>, timeout: Duration) -> Result<Reply, TransportError> {
         T::exchange(self, message, timeout)
-    }
-}
-
-#[cfg(any(feature = "tokio", feature = "blocking-http"))]
-fn kind_of(scheme: Option<&str>) -> Result<wire::Transport, SetupError> {
-    match scheme {
-        Some("http") => Ok(wire::Transport::Http),
-        Some("https") => Ok(wire::Transport::Https),
-        _ => Err(SetupError("the Guardian's URL must begin with http:// or https://, as in http://127.0.0.1:8787/acs".to_owned())),
     }
 }
 

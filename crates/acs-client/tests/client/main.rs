@@ -1,6 +1,7 @@
 //! The client against real and misbehaving Guardians.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "test helpers")]
 
+mod failover;
 mod inventory;
 mod misbehaviour;
 mod public_keys;

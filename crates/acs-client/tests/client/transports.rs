@@ -39,7 +39,7 @@ fn converse(stream: impl Read + Write, status_line: &str, release: &dyn Fn()) ->
 
 const OK: &str = "HTTP/1.1 200 OK\r\n";
 
-fn listen(
+pub(crate) fn listen(
     scheme: &str,
     serve: impl Fn(std::net::TcpStream) -> Option<()> + Clone + Send + 'static,
 ) -> String {

@@ -15,6 +15,7 @@ use super::Signed;
 use super::lapses::Refused;
 use super::reply::Asker;
 use super::transaction::{self, Deadlines, Decide, Proposal};
+use super::unrecorded::Unrecorded;
 use crate::guardian::Parts;
 use crate::rules::Spawn;
 use crate::session::{AnsweringKey, MemoKey, Memos, Session, State, Terms};
@@ -37,9 +38,7 @@ pub(super) async fn greet(
         offer_hash: Hash::of(&canonical(&json!(offer))),
         offer,
     };
-    transaction::run(parts, step, &greeting)
-        .await
-        .unwrap_or_else(|cause| Err(super::step::as_error(ErrorCode::Internal, &cause.verdict())))
+    transaction::run(parts, step, &greeting).await.unwrap_or_else(|cause| Err(cause.as_error(step)))
 }
 
 struct Greeting<'a> {
@@ -77,6 +76,12 @@ impl Decide for Greeting<'_> {
             Some(spawn) => (Some(spawn.parent.clone()), spawn.into_state()),
             None => (None, State::default()),
         };
+        let (quotas, id) = (&self.parts.quotas, metadata.session_id.uuid());
+        if let Err(exceeded) = quotas.open_session(principal, id, self.step.received) {
+            let cause = Unrecorded::Quota(exceeded);
+            cause.count(self.parts, self.step);
+            return Ok(Proposal::refuse(cause.as_error(self.step)));
+        }
         let answer = Ok(json!(hello));
         let terms = Terms {
             id: metadata.session_id.clone(),

@@ -23,6 +23,7 @@ mod ruling;
 pub(crate) mod session_input;
 mod step;
 mod transaction;
+mod unrecorded;
 mod wait;
 
 use std::sync::Arc;
@@ -36,6 +37,7 @@ use self::intake::Request;
 pub(crate) use self::intake::{Body, Signed, Step};
 use self::lapses::Refused;
 pub(crate) use self::transaction::Deadlines;
+pub(crate) use self::unrecorded::UNRECORDED_CAUSES;
 use crate::guardian::Parts;
 
 /// Work on a larger message would hold up every other session on its thread.
@@ -64,14 +66,20 @@ pub(crate) async fn answer(
 /// The answer to a message past the size limit, which a transport gives without reading it.
 pub(crate) fn too_large(parts: &Parts) -> Vec<u8> {
     refusal(
+        parts,
         "message_too_large",
         format!("the message is larger than {} bytes", parts.settings.limits.message_bytes),
     )
 }
 
 /// The answer to bytes in which no request can be found.
-pub(crate) fn refusal(reason: &str, message: String) -> Vec<u8> {
-    reply::unaddressed(RpcError::new(ErrorCode::InvalidRequest, reason, message))
+pub(crate) fn refusal(parts: &Parts, reason: &str, message: String) -> Vec<u8> {
+    unreadable(parts, RpcError::new(ErrorCode::InvalidRequest, reason, message))
+}
+
+fn unreadable(parts: &Parts, error: RpcError) -> Vec<u8> {
+    parts.metrics.refused(&error);
+    reply::unaddressed(error)
 }
 
 async fn answer_message(
@@ -84,12 +92,15 @@ async fn answer_message(
     let parsed = json::parse(&message, limits.depth);
     drop(message);
     match parsed {
-        Err(error @ ParseError::TooDeep(_)) => refusal("message_too_deep", error.to_string()),
+        Err(error @ ParseError::TooDeep(_)) => {
+            refusal(parts, "message_too_deep", error.to_string())
+        }
         Err(error) => {
-            reply::unaddressed(RpcError::new(ErrorCode::Parse, "parse_error", error.to_string()))
+            unreadable(parts, RpcError::new(ErrorCode::Parse, "parse_error", error.to_string()))
         }
         Ok(Value::Array(members)) if members.is_empty() || members.len() > limits.batch_members => {
-            refusal("batch_size", format!("a batch has from 1 to {} members", limits.batch_members))
+            let message = format!("a batch has from 1 to {} members", limits.batch_members);
+            refusal(parts, "batch_size", message)
         }
         Ok(Value::Array(members)) => {
             let mut answers = Vec::with_capacity(members.len());
@@ -126,6 +137,9 @@ async fn answer_request(
         }
         Ok(Request::Step(step)) => (step::decide(parts, &step).await, step.terms.get().cloned()),
     };
+    if let Err(error) = &outcome {
+        parts.metrics.refused(error);
+    }
     let terms = match terms {
         Some(terms) => Some(terms),
         None => reply.look_up_terms(parts).await,

@@ -78,6 +78,7 @@ impl Reply {
         };
         // Every client blocks on an unsigned answer, and that is all that can be said.
         let unsigned = || {
+            tracing::error!("cannot sign an answer");
             unaddressed(RpcError::new(
                 ErrorCode::Internal,
                 "signing_failed",
@@ -115,11 +116,7 @@ async fn with_own_key(envelope: Value, key: Arc<dyn OwnKey>) -> Result<Vec<u8>, 
 fn envelope(id: Value, outcome: Result<Value, RpcError>) -> Value {
     let body = match outcome {
         Ok(result) => ("result", result),
-        Err(error) => {
-            // The message may name members that the peer made up, so only our own words are logged.
-            tracing::info!(code = error.code, reason = error.reason(), "refused a request");
-            ("error", json!(error))
-        }
+        Err(error) => ("error", json!(error)),
     };
     Value::from_iter([("id", id), ("jsonrpc", "2.0".into()), body])
 }

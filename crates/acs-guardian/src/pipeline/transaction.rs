@@ -1,21 +1,22 @@
 //! Deciding under a session's lock and committing, again if the store has moved on.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use acs_core::record::{Record, RecordKind};
 use acs_core::replay::Marks;
-use acs_core::wire::{Disposition, ErrorCode, RpcError, Verdict};
+use acs_core::wire::{Disposition, ErrorCode, RpcError};
 use serde_json::Value;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout_at;
 
 use super::Signed;
 use super::lapses::Refused;
+use super::unrecorded::Unrecorded;
 use crate::approvals::{Approval, announce};
 use crate::guardian::Parts;
-use crate::session::{Session, Slot};
+use crate::quota::Work;
+use crate::session::{Phase, Session, Slot};
 use crate::store::{Commit, Committed, Pending, StoreError};
 
 /// Stands in for a timeout so long that the clock cannot count it.
@@ -42,13 +43,6 @@ pub(super) struct Proposal {
     pub(super) asked: Option<Box<Approval>>,
 }
 
-/// Why a request has neither an answer nor a record.
-#[derive(Debug)]
-pub(super) enum Unrecorded {
-    Overload,
-    Store(StoreError),
-}
-
 /// Something that turns the session as it stands into a [`Proposal`].
 pub(super) trait Decide: Sync {
     fn propose(
@@ -65,10 +59,9 @@ pub(super) async fn run(
 ) -> Result<Result<Value, RpcError>, Unrecorded> {
     let outcome = attempt(parts, step, decider).await;
     if let Err(cause) = &outcome {
-        let total = parts.unrecorded_denials.fetch_add(1, Ordering::Relaxed) + 1;
-        tracing::error!(?cause, total, "refused a request without recording it");
+        cause.count(parts, step);
         let error_code =
-            (!step.method.admits(Disposition::Deny)).then_some(ErrorCode::Internal as i64);
+            (!step.method.admits(Disposition::Deny)).then(|| cause.error_code(step) as i64);
         Refused::step(step).report(parts, cause.code(), error_code);
     }
     outcome
@@ -79,6 +72,8 @@ async fn attempt(
     step: &Signed,
     decider: &impl Decide,
 ) -> Result<Result<Value, RpcError>, Unrecorded> {
+    let ticket = parts.quotas.admit(step.principal(), Work::Step, Instant::now());
+    let ticket = ticket.map_err(Unrecorded::Quota)?;
     let permit =
         Arc::clone(&parts.open_steps).try_acquire_owned().map_err(|_| Unrecorded::Overload)?;
     let mut deadlines =
@@ -94,16 +89,25 @@ async fn attempt(
         let Some((mut commit, session)) = effect else { return Ok(answer.inspect_err(report)) };
         commit.deadline = Some(deadlines.commit);
         let (marks, record) = (commit.marks, commit.record.clone());
-        let mut committing = parts.store.commit(commit);
+        let (began, mut committing) = (Instant::now(), parts.store.commit(commit));
         let Ok(committed) = timeout_at(deadlines.commit.into(), &mut committing).await else {
             tokio::spawn(correct_if_it_lands(Arc::clone(parts), committing, record, permit));
             return Err(too_slow());
         };
+        let ended = Instant::now();
+        parts.metrics.committed(ended - began);
         match committed.map_err(Unrecorded::Store)? {
             Committed::Durably => {
+                if session.state.phase == Phase::Ended {
+                    ticket.end_session(session_id);
+                }
                 slot.put(session, marks);
                 match (&record, &answer) {
-                    (Some(record), _) => parts.profiles.observe(record),
+                    (Some(record), _) => {
+                        let took = ended - step.received;
+                        parts.metrics.decided(&step.method, &record.verdict, &parts.policy, took);
+                        parts.profiles.observe(record);
+                    }
                     (None, Err(error)) => report(error),
                     (None, Ok(_)) => {}
                 }
@@ -197,23 +201,6 @@ impl Deadlines {
         let tenth = timeout.min(LONGEST_TIMEOUT) / 10;
         let [review, policy, redaction, commit] = [6, 7, 8, 9].map(|tenths| start + tenth * tenths);
         Self { review, policy, redaction, commit }
-    }
-}
-
-impl Unrecorded {
-    pub(super) fn verdict(&self) -> Verdict {
-        let reasoning = match self {
-            Self::Overload => "The Guardian is overloaded or stopping. Try again.".to_owned(),
-            Self::Store(cause) => format!("The Guardian cannot record this step: {cause}."),
-        };
-        Verdict::deny(self.code(), reasoning)
-    }
-
-    fn code(&self) -> &'static str {
-        match self {
-            Self::Overload => "overloaded",
-            Self::Store(_) => "store_failure",
-        }
     }
 }
 

@@ -1,15 +1,17 @@
 //! `system/x_await`, which changes nothing and so needs no replay memory.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use acs_core::wire::{Await, Awaited, ErrorCode, RpcError, Transport};
 use serde::Deserialize as _;
 use serde_json::{Value, json};
 
 use super::Signed;
+use super::unrecorded::Unrecorded;
 use crate::approvals::{Approval, waiting};
 use crate::guardian::Parts;
+use crate::quota::Work;
 use crate::validation::invalid;
 
 /// Shorter than the time that proxies give an idle request.
@@ -27,6 +29,8 @@ pub(super) async fn answer(
     step: &Signed,
     longest: Duration,
 ) -> Result<Value, RpcError> {
+    let admitted = parts.quotas.admit(step.principal(), Work::Wait, Instant::now());
+    let _ticket = admitted.map_err(|exceeded| Unrecorded::Quota(exceeded).as_error(step))?;
     let fault = |cause: &str| invalid(ErrorCode::InvalidParams, "/params/payload", cause);
     let Await { approval_id, wait_ms } =
         Await::deserialize(step.payload()).map_err(|it| fault(&it.to_string()))?;

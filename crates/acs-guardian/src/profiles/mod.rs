@@ -80,9 +80,9 @@ pub trait ProfileModule: Send + Sync {
     /// Sees each request that was refused and has no record. This too must only hand over.
     fn observe_lapse(&self, _lapse: &Lapse<'_>) {}
 
-    /// How much of what it observed it has failed to pass on.
-    fn dropped_events(&self) -> u64 {
-        0
+    /// How the places that it passes events on to are doing.
+    fn sinks(&self) -> Vec<SinkHealth> {
+        Vec::new()
     }
 
     /// What to serve at `GET /keys`.
@@ -103,6 +103,21 @@ pub struct Contribution {
     pub policy_input: Option<Value>,
     /// Its new state for the session, committed with the verdict if the step goes ahead.
     pub state: Option<Value>,
+}
+
+/// How a place that events go to is doing.
+#[derive(Clone, Copy, Debug)]
+pub struct SinkHealth {
+    /// Its kind, which anybody may read.
+    pub name: &'static str,
+    /// The events that it has taken.
+    pub delivered: u64,
+    /// Those that wait for it.
+    pub pending: u64,
+    /// Those that it will never get.
+    pub dropped: u64,
+    /// Whether the last attempt failed.
+    pub is_failing: bool,
 }
 
 /// A step that revises a profile's document.

@@ -11,7 +11,7 @@ use acs_core::wire::{
 use acs_trace::ocsf::{Files, Rotation};
 use acs_trace::{Failure, Format, History, Mapping, Reporter, Sink, Tracer};
 
-use super::{Lapse, ProfileModule, Wiring};
+use super::{Lapse, ProfileModule, SinkHealth, Wiring};
 use crate::redaction::label;
 use crate::store::{Query, Reader, StoreError};
 use crate::{BuildError, Builder};
@@ -118,8 +118,15 @@ impl ProfileModule for Trace {
         });
     }
 
-    fn dropped_events(&self) -> u64 {
-        self.tracer.status().iter().map(|status| status.dropped).sum()
+    fn sinks(&self) -> Vec<SinkHealth> {
+        let health = |status: acs_trace::Status| SinkHealth {
+            name: status.sink,
+            delivered: status.delivered,
+            pending: status.pending,
+            dropped: status.dropped,
+            is_failing: status.error.is_some(),
+        };
+        self.tracer.status().into_iter().map(health).collect()
     }
 
     fn close(&self) {

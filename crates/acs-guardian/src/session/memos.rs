@@ -44,6 +44,8 @@ pub(crate) enum MemoKey<'a> {
     Halts,
     /// A value that is new whenever those change.
     HaltsRevision,
+    /// What is written to see that the store takes writes.
+    Probe,
 }
 
 impl MemoKey<'_> {
@@ -71,6 +73,7 @@ impl MemoKey<'_> {
             Self::Replicas => json!(["replicas"]),
             Self::Halts => json!(["halts"]),
             Self::HaltsRevision => json!(["halts_revision"]),
+            Self::Probe => json!(["probe"]),
         };
         Hash::of(&acs_core::json::canonical(&name))
     }

@@ -1,95 +1,84 @@
-//! HTTP: `POST /acs` or `/`, with `GET /healthz`, `/readyz` and `/keys`, and the operator API.
-
-use std::io;
-use std::time::Duration;
+//! HTTP and HTTPS: `POST /acs` or `/`, with `GET /healthz`, `/readyz`, `/metrics` and `/keys`, and
+//! the operator API.
 
 use acs_core::wire::Transport;
-use axum::Router;
-use axum::body::{Body, HttpBody as _};
-use axum::extract::State;
+use axum::body::Bytes;
+use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::serve::ListenerExt as _;
-use http_body_util::BodyExt as _;
-use serde_json::json;
+use axum::{Router, middleware};
 use tokio::net::TcpListener;
-use tokio::time::{sleep, timeout};
 
-use super::Shutdown;
+use super::bodies::{self, Unread};
+use super::connection::Site;
+use super::tls::Tls;
+use super::{Shutdown, listener, probes};
 use crate::{Guardian, operator, pipeline};
 
-/// How long a peer may take over a body, and how long a shutdown waits for one that stalls.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// Among a request's extensions if it came over the Guardian's own TLS. The peer's address is
+/// there too, as axum's `ConnectInfo<SocketAddr>`.
+#[derive(Clone, Copy, Debug)]
+pub struct OverTls;
 
 /// The routes, to serve alone or within a larger application.
 pub fn router(guardian: Guardian) -> Router {
     Router::new()
+        .route("/keys", get(keys))
+        .merge(probes::router())
+        .merge(operator::http::router())
+        .route_layer(middleware::from_fn_with_state(guardian.clone(), bodies::small))
         .route("/acs", post(message))
         .route("/", post(message))
-        .route("/healthz", get(health))
-        .route("/readyz", get(health))
-        .route("/keys", get(keys))
-        .merge(operator::http::router())
         .with_state(guardian)
 }
 
 /// Serves the [`router`] on `listener`.
-pub async fn serve(
+pub async fn serve(guardian: Guardian, listener: TcpListener, shutdown: Shutdown) {
+    serve_all(guardian, listener, None, shutdown).await;
+}
+
+/// The same, over TLS.
+pub async fn serve_tls(guardian: Guardian, listener: TcpListener, tls: Tls, shutdown: Shutdown) {
+    serve_all(guardian, listener, Some(tls), shutdown).await;
+}
+
+/// Serves only `/healthz`, `/readyz` and `/metrics`, to those who have no client certificate.
+pub async fn serve_probes(guardian: Guardian, listener: TcpListener, shutdown: Shutdown) {
+    let routes = probes::router().with_state(guardian.clone());
+    listener::serve(Site { guardian, routes, tls: None }, listener, shutdown).await;
+}
+
+async fn serve_all(
     guardian: Guardian,
     listener: TcpListener,
+    tls: Option<Tls>,
     shutdown: Shutdown,
-) -> io::Result<()> {
-    let listener = listener.tap_io(|stream| {
-        // Without it an answer is only slower.
-        stream.set_nodelay(true).ok();
-    });
+) {
     guardian.start_upkeep();
-    let signal = shutdown.clone();
-    let serving =
-        axum::serve(listener, router(guardian.clone())).with_graceful_shutdown(async move {
-            signal.signalled().await;
-            guardian.0.waiters.dismiss();
-        });
-    tokio::select! {
-        served = serving => served,
-        () = async { shutdown.signalled().await; sleep(PATIENCE).await } => Ok(()),
-    }
+    let routes = router(guardian.clone());
+    listener::serve(Site { guardian, routes, tls }, listener, shutdown).await;
 }
 
 /// Whatever has a JSON-RPC body has status 200, which is what the standard's clients expect.
-async fn message(State(guardian): State<Guardian>, mut body: Body) -> Response {
-    match timeout(PATIENCE, read(&mut body, guardian.0.settings.limits.message_bytes)).await {
-        // Behind a proxy that ends TLS, a client offers only `https`.
-        Ok(Ok(Some(message))) => {
-            as_json(guardian.handle_over(message, &[Transport::Http, Transport::Https]).await)
+async fn message(State(guardian): State<Guardian>, request: Request) -> Response {
+    // A client offers only its own URL's scheme, and a proxy on the way may end TLS or add it.
+    let transports: &[_] = match request.extensions().get::<OverTls>() {
+        Some(_) => &[Transport::Https, Transport::Http],
+        None => &[Transport::Http, Transport::Https],
+    };
+    let limit = guardian.0.settings.limits.message_bytes;
+    match bodies::read(&guardian, request.into_body(), limit).await {
+        Ok((message, room)) => {
+            let answer = guardian.handle_over(message, transports).await;
+            as_json(match room {
+                Some(room) => room.pass_to(answer),
+                None => answer.into(),
+            })
         }
-        Ok(Ok(None)) => {
-            // Most clients read nothing until they have sent everything, and would miss the answer.
-            tokio::spawn(timeout(PATIENCE, async move {
-                while let Some(Ok(_)) = body.frame().await {}
-            }));
-            as_json(pipeline::too_large(&guardian.0))
-        }
-        Ok(Err(_)) => StatusCode::BAD_REQUEST.into_response(),
-        Err(_) => StatusCode::REQUEST_TIMEOUT.into_response(),
+        Err(Unread::TooLarge) => as_json(pipeline::too_large(&guardian.0).into()),
+        Err(unread) => unread.into_response(),
     }
-}
-
-/// The whole body, or `None` as soon as it is known to be longer than `limit`.
-async fn read(body: &mut Body, limit: usize) -> Result<Option<Vec<u8>>, axum::Error> {
-    let mut message = Vec::new();
-    while body.size_hint().lower().saturating_add(message.len() as u64) <= limit as u64 {
-        match body.frame().await.transpose()? {
-            Some(frame) => message.extend_from_slice(&frame.into_data().unwrap_or_default()),
-            None => return Ok(Some(message)),
-        }
-    }
-    Ok(None)
-}
-
-async fn health(State(guardian): State<Guardian>) -> Response {
-    as_json(json!(guardian.health()).to_string().into())
 }
 
 async fn keys(State(guardian): State<Guardian>) -> Response {
@@ -99,7 +88,7 @@ async fn keys(State(guardian): State<Guardian>) -> Response {
     )
 }
 
-fn as_json(body: Vec<u8>) -> Response {
+fn as_json(body: Bytes) -> Response {
     ([(header::CONTENT_TYPE, header::HeaderValue::from_static("application/json"))], body)
         .into_response()
 }

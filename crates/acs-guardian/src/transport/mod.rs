@@ -3,10 +3,15 @@
 //! Each serves until its [`Shutdown`] is signalled, finishes the messages that it has begun, and
 //! returns. Close the Guardian after that.
 
+pub(crate) mod bodies;
+mod connection;
 pub mod http;
+mod listener;
+mod probes;
 #[cfg(unix)]
 pub mod socket;
 pub mod stream;
+pub mod tls;
 
 use tokio::sync::watch;
 

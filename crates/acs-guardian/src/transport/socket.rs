@@ -13,14 +13,15 @@ const ACCEPT_BACKOFF: Duration = Duration::from_millis(50);
 /// How long a shutdown waits for a peer that does not read its answer.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Serves every connection to `listener`.
+/// Serves the connections to `listener`. Past the limit, they wait to be accepted.
 pub async fn serve(guardian: Guardian, listener: UnixListener, shutdown: Shutdown) {
     let mut connections = JoinSet::new();
+    let limit = guardian.0.settings.limits.connections;
     loop {
         tokio::select! {
             () = shutdown.signalled() => break,
             Some(_) = connections.join_next() => {}
-            accepted = listener.accept() => match accepted {
+            accepted = listener.accept(), if connections.len() < limit => match accepted {
                 Ok((connection, _)) => {
                     let (input, output) = connection.into_split();
                     connections.spawn(stream::serve(guardian.clone(), input, output, shutdown.clone()));

@@ -53,7 +53,7 @@ pub async fn serve(
             }
             Ok(Frame::End) => return Ok(()),
             Err(error) => {
-                send(pipeline::refusal("bad_frame", error.to_string())).await?;
+                send(pipeline::refusal(&guardian.0, "bad_frame", error.to_string())).await?;
                 return Err(error);
             }
         }

@@ -40,7 +40,8 @@ pub(crate) fn add_witnesses(
         }));
     }
     if let Some(url) = &settings.checkpoint_url {
-        let collector = BlockingHttp::new(url)
+        // A comma would begin another address.
+        let collector = BlockingHttp::new(&url.replace(',', "%2C"))
             .ok()
             .context("`checkpoint_url` must be an http:// or https:// URL")?;
         guardian = guardian.witness(Box::new(move |checkpoint| {

@@ -115,7 +115,7 @@ fn play(home: &Home) -> Result<(Vec<Scene>, ServerHello)> {
     }
     let scenes = agent::act(&url, client, &approve);
     shutdown.signal();
-    runtime.block_on(serving)??;
+    runtime.block_on(serving)?;
     runtime.block_on(guardian.close());
     scenes
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use acs_client::blocking::Client;
 use acs_client::session::{Ping, Stamp};
+use acs_client::transport::urls;
 use acs_client::{Refusal, wire::FailureClass};
 use acs_core::wire::Posture;
 use anyhow::{Context as _, Result, bail, ensure};
@@ -20,7 +21,20 @@ use crate::reach::{self, Address, Link};
 /// A Guardian takes five minutes by default, and a clock that is this far off is on its way there.
 const TOLERATED_SKEW: SignedDuration = SignedDuration::from_secs(30);
 
+/// Of several addresses each is checked alone, since failing over would hide one that is down.
 pub(super) fn check(home: &Home, address: &Address, agent: &str) -> Vec<Check> {
+    let list = address.given().or_else(|| Config::load(home).ok()?.client.guardian_url);
+    let Some(list) = list.filter(|list| urls(list).count() > 1) else {
+        return check_one(home, address, agent);
+    };
+    let check_at = |(number, url): (usize, &str)| {
+        let checks = check_one(home, &Address { url: Some(url.to_owned()), pinned: true }, agent);
+        checks.into_iter().map(move |(name, outcome)| (format!("{name} at URL {number}"), outcome))
+    };
+    (1..).zip(urls(&list)).flat_map(check_at).collect()
+}
+
+fn check_one(home: &Home, address: &Address, agent: &str) -> Vec<Check> {
     let link = match reach::connect(home, address, agent) {
         Ok(link) => link,
         Err(fault) => return vec![("Guardian".to_owned(), Err(fault))],

@@ -4,6 +4,7 @@ use std::env;
 use std::io::{self, Write as _};
 
 use acs_client::environment;
+use acs_client::transport::urls;
 use acs_core::wire::Id;
 use acs_guardian::approvals::{Approval, Dossier};
 use acs_guardian::approvers::Proof;
@@ -21,7 +22,7 @@ const HOW_TO_SIGN_IN: &str = "set ACS_APPROVER_TOKEN, or give `--as NAME` and a 
 
 #[derive(clap::Args)]
 pub(super) struct Access {
-    /// The Guardian's URL [default: $ACS_GUARDIAN_URL, the settings, or else this home's Guardian]
+    /// The Guardian's URL, or several with commas [default: $ACS_GUARDIAN_URL, the settings, or else this home's Guardian]
     #[arg(long, global = true, conflicts_with = "store")]
     url: Option<String>,
     /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
@@ -65,8 +66,10 @@ impl Desk {
             None => token.map(|token| Proof::Token(token.into())),
         };
         // The hooks of the Guardian's own machine may well reach it by URL.
-        let is_meant =
-            |url: &String| access.store.is_none() && (proof.is_some() || !local::is_at(home, url));
+        let is_meant = |url: &String| {
+            access.store.is_none()
+                && (proof.is_some() || !urls(url).any(|url| local::is_at(home, url)))
+        };
         let usual = environment::guardian_url().or_else(|| config.client.guardian_url.clone());
         let missing = || format!("this takes an approver: {HOW_TO_SIGN_IN}");
         let elsewhere = || format!("the Guardian at that URL is not this home's, so {}", missing());

@@ -1,7 +1,10 @@
 //! Operating a Guardian through its API.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use acs_client::transport::urls;
 use acs_guardian::approvers::Proof;
 use acs_guardian::operator::OperatorError;
 use acs_guardian::operator::http::ROOT;
@@ -23,23 +26,25 @@ const MAX_REPLY_BYTES: u64 = 256 << 20;
 
 pub(super) struct Remote {
     agent: ureq::Agent,
-    root: String,
+    /// One for each replica.
+    roots: Vec<String>,
+    /// The place among those of the last that answered.
+    in_use: AtomicUsize,
     proof: Proof,
 }
 
 impl Remote {
-    pub(super) fn new(home: &Home, config: &Config, url: &str, proof: Proof) -> Result<Self> {
-        let agent = config.client.http(home, url)?.into();
+    pub(super) fn new(home: &Home, config: &Config, list: &str, proof: Proof) -> Result<Self> {
+        let agent = config.client.http(home, list)?.into();
         ensure!(
-            outbound::is_private(url),
+            urls(list).all(outbound::is_private),
             "an approver's credential is not sent over plain HTTP to another machine; use https://, or a tunnel"
         );
-        let base = url.trim_end_matches('/');
-        Ok(Self {
-            agent,
-            root: format!("{}{ROOT}", base.strip_suffix("/acs").unwrap_or(base)),
-            proof,
-        })
+        let root = |url: &str| {
+            let base = url.trim_end_matches('/');
+            format!("{}{ROOT}", base.strip_suffix("/acs").unwrap_or(base))
+        };
+        Ok(Self { agent, roots: urls(list).map(root).collect(), in_use: 0.into(), proof })
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, route: &str) -> Outcome<T> {
@@ -51,19 +56,38 @@ impl Remote {
         route: &str,
         body: &impl Serialize,
     ) -> Outcome<T> {
-        self.call("POST", route, json!(body).to_string())
+        self.call("POST", route, json!(body).to_string().as_str())
     }
 
+    /// An order that reaches two replicas is carried out once, so any that is unavailable is passed.
     fn call<T: DeserializeOwned>(
         &self,
         method: &str,
         route: &str,
+        body: impl AsSendBody + Copy,
+    ) -> Outcome<T> {
+        let in_turn = self.roots.iter().enumerate().cycle().skip(self.in_use.load(Relaxed));
+        let mut outcome = Err(unavailable("has no URL"));
+        for (place, root) in in_turn.take(self.roots.len()) {
+            outcome = self.call_at(method, &format!("{root}/{route}"), body);
+            if !matches!(outcome, Err(OperatorError::Unavailable(_))) {
+                self.in_use.store(place, Relaxed);
+                break;
+            }
+        }
+        outcome
+    }
+
+    fn call_at<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        url: &str,
         body: impl AsSendBody,
     ) -> Outcome<T> {
         let exchange = || -> Result<_, ureq::Error> {
             let request = Request::builder()
                 .method(method)
-                .uri(format!("{}/{route}", self.root))
+                .uri(url)
                 .header("authorization", self.proof.to_header())
                 .header("content-type", "application/json")
                 .body(body)?;
@@ -75,16 +99,18 @@ impl Remote {
                 response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec()?,
             ))
         };
-        let unavailable =
-            |cause: String| OperatorError::Unavailable(format!("the Guardian {cause}"));
         let (status, reply) =
-            exchange().map_err(|cause| unavailable(format!("cannot be reached: {cause}")))?;
+            exchange().map_err(|cause| unavailable(&format!("cannot be reached: {cause}")))?;
         if status != 200 {
             return Err(OperatorError::from_response(status, &reply));
         }
         let value = acs_core::json::parse(&reply, acs_core::record::MAX_RECORD_DEPTH).ok();
         value
             .and_then(|value| serde_json::from_value(value).ok())
-            .ok_or_else(|| unavailable("sent a reply that cannot be read".to_owned()))
+            .ok_or_else(|| unavailable("sent a reply that cannot be read"))
     }
+}
+
+fn unavailable(cause: &str) -> OperatorError {
+    OperatorError::Unavailable(format!("the Guardian {cause}"))
 }

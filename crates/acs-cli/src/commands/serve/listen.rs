@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use acs_guardian::Guardian;
 use acs_guardian::store::Location;
-use acs_guardian::transport::{Shutdown, http, socket};
+use acs_guardian::transport::{Shutdown, socket};
 use anyhow::{Context as _, Result};
-use tokio::net::{TcpListener, UnixListener};
+use tokio::net::UnixListener;
 
+use super::network::Network;
 use crate::home::Home;
 use crate::local;
 
@@ -23,25 +24,21 @@ pub(super) struct Socket {
 pub(super) async fn listen(
     home: &Home,
     guardian: &Guardian,
-    address: &str,
+    network: Network,
     store: &Location,
     shutdown: Shutdown,
 ) -> Result<()> {
-    let listener =
-        TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
     let socket = local::take_over_socket(home)
         .and_then(|(claim, _turn)| Socket::bind(home, claim, store))
         .inspect_err(|cause| tracing::warn!("hooks need a URL to reach this Guardian: {cause:#}"));
-    fs::write(home.port(), listener.local_addr()?.port().to_string())?;
-    tracing::info!("listening on http://{}/acs", listener.local_addr()?);
+    fs::write(home.port(), network.address.port().to_string())?;
     let serve_socket = async {
         if let Ok(socket) = socket {
             socket.serve(guardian, shutdown.clone()).await;
         }
     };
-    let (served, ()) =
-        tokio::join!(http::serve(guardian.clone(), listener, shutdown.clone()), serve_socket);
-    Ok(served?)
+    tokio::join!(network.serve(guardian, shutdown.clone()), serve_socket);
+    Ok(())
 }
 
 impl Socket {

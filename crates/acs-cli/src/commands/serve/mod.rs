@@ -3,39 +3,43 @@
 mod disk;
 mod keys;
 mod listen;
+mod logs;
+mod network;
 mod policy;
 mod private;
+mod signals;
 mod spare;
 mod stamp;
+mod tls;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::thread::available_parallelism;
-use std::{env, io, thread};
+use std::time::Duration;
+use std::{env, thread};
 
 use acs_core::wire::Algorithm;
 use acs_guardian::Guardian;
 use acs_guardian::store::{Database, Location};
-use acs_guardian::transport::{Shutdown, stream};
+use acs_guardian::transport::stream;
 use anyhow::{Context as _, Result};
 use tokio::runtime;
-use tokio::signal::unix::{SignalKind, signal};
 
 use self::listen::{Socket, listen};
+use self::network::Network;
 use self::policy::{Faults, Watch};
 use self::private::Private;
 use self::spare::Spare;
 use crate::commands::policy::{Choice, Source};
 use crate::commands::{audit, trace};
-use crate::config::Config;
+use crate::config::{Config, LogFormat};
 use crate::home::Home;
 use crate::keys::{Overrides, approvers, keyring};
 use crate::last_good;
 
-const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
-
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The address to serve HTTP on [default: 127.0.0.1:8787]
+    /// The address to serve HTTP or HTTPS on [default: 127.0.0.1:8787]
     #[arg(long, value_name = "ADDR", conflicts_with = "stdio")]
     listen: Option<String>,
     /// Serve one client on standard input and output, instead of listening
@@ -63,11 +67,18 @@ struct Built {
 }
 
 pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
-    tracing_subscriber::fmt()
-        .with_writer(io::stderr)
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
+    let is_json = logs::start(home) == LogFormat::Json;
+    match (args.private, serve(home, args)) {
+        // A hook reads why its Guardian did not start, and expects text.
+        (false, Err(fault)) if is_json => {
+            tracing::error!("{fault:#}");
+            Ok(ExitCode::from(2))
+        }
+        (_, outcome) => outcome,
+    }
+}
+
+fn serve(home: &Home, args: Args) -> Result<ExitCode> {
     let private = args.private.then(|| Private::begin(home)).transpose()?;
     let (copy, build) = (home.last_good_guardian_settings(), |config| build(home, &args, config));
     // Somebody who runs this command sees a fault at once. A hook's user would be locked out by it.
@@ -81,14 +92,11 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     let Built { guardian, config, overrides, store, watch, policy_fault } = built;
     let mut faults = Faults::new(home.policy_fault(), settings_fault, &guardian);
     policy_fault.iter().for_each(|cause| faults.report(&guardian, cause));
-    let address = args
-        .listen
-        .or_else(|| config.serve.listen.clone())
-        .unwrap_or_else(|| DEFAULT_ADDRESS.to_owned());
-    let (watched_home, watcher) = (home.clone(), guardian.clone());
+    let config = Arc::new(config);
+    let (watched_home, settings, watcher) = (home.clone(), Arc::clone(&config), guardian.clone());
     thread::Builder::new()
         .name("acs-keys".to_owned())
-        .spawn(move || keys::follow(&watched_home, &config, &overrides, &watcher))?;
+        .spawn(move || keys::follow(&watched_home, &settings, &overrides, &watcher))?;
     let watcher = guardian.clone();
     thread::Builder::new()
         .name("acs-policy".to_owned())
@@ -104,7 +112,9 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     .enable_all()
     .build()?;
     let served = runtime.block_on(async {
-        let shutdown = on_signal()?;
+        // A hook waits for its Guardian's forerunner to finish.
+        let drain = if args.private || args.stdio { 0 } else { config.serve.drain_seconds };
+        let shutdown = signals::watch(guardian.clone(), Duration::from_secs(drain.into()))?;
         if let Some(file) = store.file() {
             tokio::spawn(disk::watch(file.to_owned()));
         }
@@ -119,7 +129,10 @@ pub(crate) fn run(home: &Home, args: Args) -> Result<ExitCode> {
                     .await
                     .map_err(Into::into)
             }
-            None => listen(home, &guardian, &address, &store, shutdown).await,
+            None => match Network::bind(home, &config, args.listen.as_deref()).await {
+                Ok(network) => listen(home, &guardian, network, &store, shutdown).await,
+                Err(fault) => Err(fault),
+            },
         };
         guardian.close().await;
         served
@@ -160,20 +173,4 @@ fn build(home: &Home, args: &Args, config: Config) -> Result<Built> {
     let builder = trace::add_sinks(builder, home, &config, &store)?;
     let guardian = audit::add_witnesses(builder, home, &config.audit)?.build()?;
     Ok(Built { guardian, config, overrides, store, watch, policy_fault })
-}
-
-fn on_signal() -> io::Result<Shutdown> {
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let shutdown = Shutdown::default();
-    let trigger = shutdown.clone();
-    tokio::spawn(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-        tracing::info!("finishing open steps");
-        trigger.signal();
-    });
-    Ok(shutdown)
 }

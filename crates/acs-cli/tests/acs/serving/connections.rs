@@ -1,0 +1,82 @@
+//! Peers that are slow, many or large.
+
+use acs_client::wire::{Posture, UserMessage};
+
+use super::*;
+use crate::{eventually, shell};
+
+#[test]
+fn a_peer_that_stalls_is_cut_off_wherever_it_stalls() {
+    let (_home, server) =
+        with_settings("[guardian.limits]\nread_timeout_ms = 1000\nidle_timeout_ms = 100000");
+    let stalled = [
+        ("", ""),
+        ("POST /acs HTTP/1.1\r\nHo", ""),
+        ("POST /acs HTTP/1.1\r\nContent-Length: 9\r\n\r\n{", "408"),
+        ("POST /operator/v1/halt HTTP/1.1\r\nContent-Length: 9\r\n\r\n{", "408"),
+    ]
+    .map(|(sent, status)| {
+        let mut stream = server.connect();
+        stream.write_all(sent.as_bytes()).unwrap();
+        (stream, status)
+    });
+    for (stream, status) in stalled {
+        assert_eq!(rest_of(stream).split(' ').nth(1).unwrap_or_default(), status);
+    }
+    assert_eq!(server.metric(r#"acs_cut_offs_total{cause="read_timeout_ms"}"#), Some(4.0));
+}
+
+#[test]
+fn an_idle_connection_is_closed() {
+    let (_home, server) = with_settings("[guardian.limits]\nidle_timeout_ms = 1000");
+    let mut stream = server.connect();
+    stream.write_all(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n").unwrap();
+    assert!(rest_of(stream).starts_with("HTTP/1.1 200"));
+}
+
+#[test]
+fn leaked_connections_make_way_for_an_agent() {
+    let (home, server) =
+        with_settings("[guardian.limits]\nconnections = 4\nread_timeout_ms = 100000");
+    let leaked: Vec<_> = (0..12).map(|_| server.connect()).collect();
+    assert!(agent(&home, &server).guard(shell("ls")).is_ok());
+    assert!(server.metric("acs_connections").unwrap() <= 4.0);
+    leaked.into_iter().take(9).for_each(|oldest| assert_eq!(rest_of(oldest), ""));
+}
+
+#[test]
+fn large_bodies_share_a_budget_that_ordinary_steps_do_not_need() {
+    let (home, server) = with_settings(
+        "[guardian]\non_decision_failure = 'proceed'\ntimeout_ms = 60000\n\
+         [guardian.limits]\nmessage_bytes = 300000\nbuffered_bytes = 300000\nread_timeout_ms = 100000",
+    );
+    let mut config = home.config();
+    config.on_decision_failure = Posture::Proceed;
+    let agent = Client::start(config, server.transport(), SessionStart::default()).unwrap();
+    let large = || agent.guard(UserMessage::text("a ".repeat(50_000))).map(drop);
+    let announce = || {
+        let mut stream = server.connect();
+        stream.write_all(b"POST /acs HTTP/1.1\r\nContent-Length: 300000\r\n\r\n").unwrap();
+        stream
+    };
+    let _only_announced = announce();
+    large().unwrap();
+
+    // Whichever of the two comes second is refused, so the hog may need several tries.
+    let mut hog = None;
+    eventually(|| {
+        drop(hog.take());
+        hog.insert(announce()).write_all(&vec![b' '; 299_999]).unwrap();
+        large().is_err_and(|refusal| refusal.to_string().contains("429"))
+    });
+    assert!(agent.guard(shell("ls")).is_ok());
+    drop(hog);
+    eventually(|| large().is_ok());
+}
+
+#[test]
+fn a_limit_of_zero_is_not_taken_for_no_limit() {
+    let home = Home::with(&[("acs.toml", "[guardian.limits]\nconnections = 0")]);
+    let complaint = crate::office::outcome(home.run(&["serve", "--stdio"], "")).unwrap_err();
+    assert!(complaint.contains("`limits.connections` must be at least 1"), "{complaint}");
+}
