@@ -144,6 +144,34 @@ pub fn npm_together(packages: &[&str]) -> Result<PathBuf> {
     Ok(prefix.join("node_modules"))
 }
 
+/// The folder in which `sources` have passed `tsc --strict` and been compiled, beside `packages`.
+pub fn typescript(packages: &[&str], sources: &[(&str, &str)], libraries: &str) -> Result<PathBuf> {
+    let folder = npm_together(packages)?.with_file_name("");
+    sources.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+    let mut compile = Command::new(std::path::absolute(node()?)?);
+    compile.args(["node_modules/.bin/tsc", "--strict", "--skipLibCheck", "--types", "node"]);
+    compile.args(["--module", "nodenext", "--target", "es2023", "--lib", libraries]);
+    compile.args(sources.iter().map(|(name, _)| name)).current_dir(&folder);
+    ensure!(compile.status()?.success(), "the TypeScript does not compile");
+    Ok(folder)
+}
+
+/// `$CHROMIUM`, or the one on the path, or else Debian's package, which only root can install.
+pub fn chromium() -> Result<PathBuf> {
+    let find = || {
+        let folders = Vec::from_iter(env::split_paths(&env::var_os("PATH")?));
+        folders.iter().map(|folder| folder.join("chromium")).find(|program| program.exists())
+    };
+    let install = || {
+        let apt = |words: &[&str]| {
+            Command::new("apt-get").args(["-qq", "--yes"]).args(words).status().ok()
+        };
+        apt(&["update"]).and(apt(&["install", "--no-install-recommends", "chromium"])).and(find())
+    };
+    let found = env::var_os("CHROMIUM").map(PathBuf::from).or_else(find).or_else(install);
+    found.context("cannot install Chromium; set CHROMIUM to its path")
+}
+
 /// The program that the variable of its name points to, or else one that micromamba installs.
 /// What its `version` command prints must start with `banner`.
 fn pinned(name: &str, version: &str, banner: &str) -> Result<PathBuf> {

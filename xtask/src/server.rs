@@ -123,6 +123,17 @@ impl Acs {
         Ok(fs::read_to_string(self.home().join("serve.log"))?)
     }
 
+    /// With these files in the policy folder, beside the built-in pack.
+    pub fn start_with_rules(binary: &Path, files: &[(&str, &str)]) -> Result<Self> {
+        let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
+        let folder = home.path().join("policy");
+        std::fs::create_dir(&folder)?;
+        files.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))?;
+        let mut serve = command(binary, home.path());
+        serve.arg("serve");
+        Ok(Self { server: Server::start(serve, "--listen")?, binary: binary.to_owned(), home })
+    }
+
     pub fn key(&self) -> Result<HmacKey> {
         Ok(key_from_file("local", &self.home.path().join("keys/local.secret"), Encoding::Text)?)
     }

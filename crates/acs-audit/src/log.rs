@@ -51,7 +51,7 @@ impl Keys {
         Self { current, earlier: Vec::new(), doubtful: Vec::new() }
     }
 
-    fn trusted(&self) -> Vec<Arc<dyn Verifier>> {
+    pub(crate) fn trusted(&self) -> Vec<Arc<dyn Verifier>> {
         [Arc::clone(&self.current) as Arc<dyn Verifier>]
             .into_iter()
             .chain(self.earlier.iter().cloned())

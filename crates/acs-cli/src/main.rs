@@ -54,6 +54,8 @@ enum Command {
     Mcp(mcp::Args),
     /// See the actions that wait for an approver, and answer them
     Approvals(operator::approvals::Args),
+    /// Watch decisions, read sessions and answer approvals in a browser
+    Console(operator::console::Args),
     /// Deny every further step of a session, an agent or everything, until `acs resume`
     Halt(operator::halts::Halt),
     /// Lift a halt
@@ -87,6 +89,9 @@ fn main() -> ExitCode {
         Command::Keys(args) => Home::open(home).and_then(|home| commands::keys::run(&home, args)),
         Command::Approvals(args) => {
             Home::open(home).and_then(|home| operator::approvals::run(&home, args))
+        }
+        Command::Console(args) => {
+            Home::open(home).and_then(|home| operator::console::run(&home, &args))
         }
         Command::Halt(args) => Home::open(home).and_then(|home| operator::halts::halt(&home, args)),
         Command::Untaint(args) => {

@@ -8,6 +8,7 @@ use acs_core::wire::{Approver, ApproverType, Hash};
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher as _, PasswordVerifier as _};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 use zeroize::Zeroizing;
@@ -20,7 +21,7 @@ const MIN_PASSPHRASE_CHARS: usize = 12;
 /// An approver's passphrase is checked for one caller at a time, so this bounds how fast anybody can guess.
 const WRONG_PASSPHRASE_DELAY: Duration = Duration::from_millis(500);
 
-/// An approver, as a Guardian knows them.
+/// An approver or a viewer, as a Guardian knows them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Account {
     /// What rules and records call them.
@@ -28,6 +29,9 @@ pub struct Account {
     /// What they are.
     #[serde(rename = "type")]
     pub kind: ApproverType,
+    /// What they may do.
+    #[serde(default)]
+    pub role: Role,
     /// The other names by which a rule can ask for them.
     #[serde(default)]
     pub groups: Vec<String>,
@@ -35,6 +39,17 @@ pub struct Account {
     pub endpoint: Option<String>,
     /// What their proof is checked against.
     pub credential: Credential,
+}
+
+/// What an account may do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// Look at decisions, sessions and approvals, and change nothing.
+    Viewer,
+    /// Also answer, halt and resume.
+    #[default]
+    Approver,
 }
 
 /// The hash of a token or a passphrase. Whoever reads it still cannot approve.
@@ -72,6 +87,7 @@ impl Account {
     /// Whether they may answer an ask whose approver has the id `asked`.
     pub fn may_answer(&self, asked: &str) -> bool {
         match asked {
+            _ if self.role == Role::Viewer => false,
             Approver::USER => self.kind == ApproverType::Human,
             named => self.name == named || self.groups.iter().any(|group| group == named),
         }
@@ -82,7 +98,7 @@ impl Account {
     }
 
     pub(crate) fn has_token(&self, token: &str) -> bool {
-        self.credential == Credential::TokenSha256(Hash::of(token.trim().as_bytes()))
+        self.credential.is_of_token(token)
     }
 }
 
@@ -94,6 +110,10 @@ impl Credential {
         let token = Zeroizing::new(format!("{TOKEN_PREFIX}{}", Hash(*random)));
         let credential = Self::TokenSha256(Hash::of(token.as_bytes()));
         Ok((token, credential))
+    }
+
+    pub(crate) fn is_of_token(&self, token: &str) -> bool {
+        *self == Self::TokenSha256(Hash::of(token.trim().as_bytes()))
     }
 
     /// The credential of a passphrase.

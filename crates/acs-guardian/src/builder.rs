@@ -22,7 +22,7 @@ use crate::quota::Quotas;
 use crate::readiness::Probe;
 use crate::review::Reviewer;
 use crate::session::Cache;
-use crate::store::Store;
+use crate::store::{Readers, Store};
 use crate::transport::bodies::Budget;
 use crate::validation::Validators;
 use crate::{Guardian, Keyring, Limits, Settings};
@@ -178,6 +178,7 @@ impl Builder {
             halts: CachedHalts::default(),
             ledgers: Ledgers::default(),
             waiters: Waiters::default(),
+            readers: Readers::default(),
             upkeep: Once::new(),
             approvers,
             announcer,

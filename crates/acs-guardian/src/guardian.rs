@@ -16,6 +16,7 @@ use crate::approvers::Approvers;
 use crate::halts::CachedHalts;
 use crate::keyring::CurrentKeys;
 use crate::metrics::Metrics;
+use crate::operator::activity;
 use crate::policy::{CurrentPolicy, Fitted};
 use crate::profiles::Profiles;
 use crate::profiles::provenance::Ledgers;
@@ -23,7 +24,7 @@ use crate::quota::Quotas;
 use crate::readiness::Probe;
 use crate::review::Reviewer;
 use crate::session::Cache;
-use crate::store::Store;
+use crate::store::{Readers, Store};
 use crate::transport::bodies::Budget;
 use crate::validation::Validators;
 use crate::{Keyring, Settings, pipeline, replicas};
@@ -36,6 +37,7 @@ pub(crate) struct Parts {
     pub(crate) keys: CurrentKeys,
     pub(crate) policy: CurrentPolicy,
     pub(crate) store: Box<dyn Store>,
+    pub(crate) readers: Readers,
     pub(crate) settings: Settings,
     pub(crate) profiles: Profiles,
     pub(crate) capabilities: Capabilities,
@@ -91,6 +93,7 @@ impl Guardian {
         self.0.upkeep.call_once(|| {
             tokio::spawn(upkeep::run(Arc::downgrade(&self.0)));
             tokio::spawn(replicas::compare(Arc::downgrade(&self.0)));
+            tokio::spawn(activity::keep_counting(Arc::downgrade(&self.0)));
         });
     }
 
@@ -144,6 +147,7 @@ impl Guardian {
             self.0.open_steps.close();
             let parts = Arc::clone(&self.0);
             tokio::task::spawn_blocking(move || {
+                parts.readers.close();
                 parts.profiles.all().for_each(|profile| profile.close())
             })
             .await

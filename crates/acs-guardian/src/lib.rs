@@ -25,11 +25,17 @@
 //! The features `crypto`, `audit`, `inspect`, `inspect-dynamic`, `provenance` and `trace` compile
 //! in those
 //! [`profiles`], and the handshake declares them. The feature `review` lets policy hand steps to
-//! a model, and `postgres` lets the [`store`] be a database that many Guardians share.
+//! a model, `postgres` lets the [`store`] be a database that many Guardians share, and `console`
+//! serves the web console.
 
 pub mod approvals;
 pub mod approvers;
 mod builder;
+#[cfg(feature = "console")]
+pub mod console;
+#[cfg(not(feature = "console"))]
+#[path = "console_absent.rs"]
+mod console;
 mod guardian;
 mod halts;
 mod keyring;

@@ -49,15 +49,11 @@ pub struct Scene {
 
 impl From<&Record> for Scene {
     fn from(record: &Record) -> Self {
-        let stored = record.request.as_ref().map(|request| request.params.get().as_bytes());
-        let params = stored.and_then(|params| acs_core::json::parse(params, MAX_RECORD_DEPTH).ok());
         Self {
             at: record.recorded_at.clone(),
             method: record.method.clone(),
             decision: record.verdict.disposition(),
-            subject: params
-                .and_then(|params| Some(subject(params.get("payload")?)))
-                .unwrap_or_default(),
+            subject: payload(record).as_ref().map(subject).unwrap_or_default(),
         }
     }
 }
@@ -70,6 +66,12 @@ pub(crate) async fn of(store: &dyn Store, session: Uuid) -> Result<Vec<Scene>, S
     let told =
         records.iter().enumerate().filter(|&(index, _)| index >= start || Some(index) == asked);
     Ok(told.map(|(_, record)| record.into()).collect())
+}
+
+/// The payload of a record's request, as far as that is kept.
+pub(crate) fn payload(record: &Record) -> Option<Value> {
+    let params = record.request.as_ref()?.params.get().as_bytes();
+    acs_core::json::parse(params, MAX_RECORD_DEPTH).ok()?.get_mut("payload").map(Value::take)
 }
 
 pub(crate) fn subject(payload: &Value) -> String {

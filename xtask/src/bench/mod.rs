@@ -2,6 +2,7 @@
 
 mod agbom;
 mod approvals;
+mod console;
 mod hook;
 mod lineage;
 mod load;
@@ -53,6 +54,8 @@ pub enum Part {
     Approvals,
     /// Throughput on PostgreSQL, with one Guardian and with three
     Postgres,
+    /// The console's requests and `acs log`, on a million records
+    Console,
 }
 
 struct Bench {
@@ -85,6 +88,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
         Part::Agbom => bench.inventories(),
         Part::Approvals => bench.approvals(),
         Part::Postgres => bench.on_postgres(),
+        Part::Console => bench.console(),
     };
     // A goal that is missed must not hide the other parts' figures.
     let parts = if parts.is_empty() { Part::value_variants() } else { parts };

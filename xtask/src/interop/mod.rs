@@ -2,6 +2,7 @@
 
 mod agbom;
 mod agents;
+mod console;
 mod crypto;
 mod emitted;
 mod generate;
@@ -44,6 +45,7 @@ pub fn run(words: &[String], slow: bool) -> Result<()> {
         ("Rego beside OPA", rego::check),
         ("the pack beside OPA", pack::check),
         ("signatures beside OpenSSL", crypto::check),
+        ("the console in Chromium", console::check),
         ("exported inventories", agbom::check),
         ("the store's tests on PostgreSQL", replicas::suite),
         ("replicas on PostgreSQL", replicas::check),

@@ -6,6 +6,7 @@ mod file;
 mod heads;
 mod records;
 mod report;
+mod session;
 mod tree;
 
 use std::sync::Arc;

@@ -30,7 +30,7 @@ pub(super) struct Records {
 #[derive(Deserialize)]
 pub(super) struct Outline {
     version: u32,
-    session_id: Uuid,
+    pub(super) session_id: Uuid,
     request_id: Uuid,
     verdict: Verdict,
     entry: Option<chain::Entry>,

@@ -93,7 +93,7 @@ fn every_route_of_the_operator_api_takes_an_approver_and_none_takes_an_agents_ke
                 .map(move |it| (it, path))
         })
         .collect();
-    assert_eq!(routes.len(), 9);
+    assert_eq!(routes.len(), 19);
 
     let secret = fs::read_to_string(office.home.path("keys/local.secret")).unwrap();
     let stored_hash = Hash::of(office.token.as_bytes());

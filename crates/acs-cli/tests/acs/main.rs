@@ -3,12 +3,16 @@
 
 #[cfg(feature = "inspect")]
 mod agbom;
+mod api;
 mod approvals;
 mod approvers;
 #[cfg(all(feature = "audit", feature = "crypto"))]
 mod audit;
 mod authoring;
+mod browsing;
 mod commands;
+#[cfg(feature = "console")]
+mod console;
 mod durability;
 mod explain;
 mod halts;
@@ -28,6 +32,7 @@ mod reload;
 mod replay;
 #[cfg(feature = "review")]
 mod review;
+mod roles;
 mod serve;
 mod serving;
 mod store;

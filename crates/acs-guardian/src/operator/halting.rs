@@ -12,7 +12,6 @@ use super::{Halt, Operator, OperatorError, Target};
 use crate::approvers::Account;
 use crate::halts::{HALTED, Halts};
 use crate::redaction;
-use crate::session::Session;
 use crate::store::{Commit, Committed};
 
 /// An order to halt or to resume.
@@ -34,6 +33,7 @@ impl Operator {
 
     /// Has every later step of the target denied. Gives the halts in force.
     pub async fn halt(&self, order: &Order) -> Result<Vec<Halt>, OperatorError> {
+        self.may_act()?;
         let Order { target, reason } = order.redacted();
         let verdict = Verdict::deny(HALTED, self.summary("halted", &target, reason.as_deref()));
         let by = self.account.as_ref().map(|account| account.name.clone());
@@ -48,7 +48,7 @@ impl Operator {
 
     /// Lifts the halt of exactly this target, which takes a person. Gives the halts that remain.
     pub async fn resume(&self, order: &Order) -> Result<Vec<Halt>, OperatorError> {
-        if self.signed_in()?.kind != ApproverType::Human {
+        if self.approver()?.kind != ApproverType::Human {
             return Err(OperatorError::Forbidden("only a person may resume".to_owned()));
         }
         let Order { target, reason } = order.redacted();
@@ -82,10 +82,7 @@ impl Operator {
     ) -> Result<Vec<Halt>, OperatorError> {
         let store = self.parts.store.as_ref();
         let session = match target {
-            Target::Session(id) => {
-                let unknown = || OperatorError::NotFound(format!("there is no session {id}"));
-                Some(Session::from_stored(&store.session(id.uuid()).await?.ok_or_else(unknown)?)?)
-            }
+            Target::Session(id) => Some(self.stored_session(id.uuid()).await?),
             Target::All | Target::Agent(_) => None,
         };
         let mut record =

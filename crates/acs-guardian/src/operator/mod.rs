@@ -1,35 +1,47 @@
-//! What people do to a Guardian: look at approvals, answer them, halt, resume and clear taint.
+//! What people do to a Guardian: read its record, answer approvals, halt, resume and clear taint.
 //!
 //! An [`Operator`] acts on the store, so it needs no Guardian to be serving, and any that are
 //! follow at once. [`http`] puts it behind an API.
 
+mod access;
+pub(crate) mod activity;
 mod error;
 mod halting;
 pub mod http;
 mod openapi;
+mod records;
+mod search;
+mod sessions;
 mod taint;
+mod tickets;
 
 use std::sync::Arc;
 
 use acs_core::json;
 use acs_core::record::{MAX_RECORD_DEPTH, RECORD_VERSION, Record, RecordKind};
-use acs_core::wire::{ApprovalStatus, ApproverType, ExtensionScope, Verdict};
+use acs_core::wire::{ApprovalStatus, ExtensionScope, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+pub use self::access::Me;
+pub use self::activity::{Activity, RuleCount, Span};
 pub use self::error::OperatorError;
 pub use self::halting::Order;
 pub use self::openapi::openapi;
+pub use self::records::{Line, Lines, Particulars};
+pub use self::search::Search;
+pub use self::sessions::{SessionSummary, Sessions, Standing, Verification};
 pub use self::taint::Clearance;
+pub use self::tickets::Ticket;
 use crate::approvals::closing::{Closing, close};
 use crate::approvals::{Approval, Dossier, Held};
-use crate::approvers::{Account, Proof};
+use crate::approvers::{Account, Credential};
 use crate::guardian::Parts;
 pub use crate::halts::{Halt, Target};
 use crate::session::{Phase, Session};
 use crate::store::ApprovalQuery;
-use crate::{Guardian, redaction, story};
+use crate::{redaction, story};
 
 const PAGE: u32 = 200;
 const SHORTEST_ID: usize = 4;
@@ -40,6 +52,8 @@ pub struct Operator {
     parts: Arc<Parts>,
     /// Absent for whoever runs the Guardian's process, who may look and halt.
     account: Option<Account>,
+    /// The credential of the ticket that they presented, if they did.
+    ticket: Option<Credential>,
 }
 
 /// Pending approvals, the oldest first.
@@ -63,19 +77,6 @@ pub struct Remarks {
     pub comment: Option<String>,
     /// How long a grant extends the session's intent, if not as long as the rule proposes.
     pub scope: Option<ExtensionScope>,
-}
-
-impl Guardian {
-    /// Operates it with no credential, which is enough to look and to halt.
-    pub fn operator(&self) -> Operator {
-        Operator { parts: Arc::clone(&self.0), account: None }
-    }
-
-    /// Operates it as the approver whose proof this is.
-    pub async fn sign_in(&self, proof: Proof) -> Result<Operator, OperatorError> {
-        let account = self.0.approvers.verify(proof).await.ok_or(OperatorError::Unauthenticated)?;
-        Ok(Operator { account: Some(account), ..self.operator() })
-    }
 }
 
 impl Operator {
@@ -106,15 +107,14 @@ impl Operator {
 
     /// Grants a pending approval's action, once.
     pub async fn approve(&self, id: &str, remarks: &Remarks) -> Result<Approval, OperatorError> {
-        let (by, comment) = (self.signed_in()?, remarks.comment.as_deref());
+        let (by, comment) = (self.approver()?, remarks.comment.as_deref());
         let closing = Closing::Approve { by, comment, scope: remarks.scope };
         close(&self.parts, &find(&self.parts, id).await?, &closing).await
     }
 
     /// Refuses it.
     pub async fn deny(&self, id: &str, remarks: &Remarks) -> Result<Approval, OperatorError> {
-        let closing =
-            Closing::Refuse { by: self.signed_in()?, comment: remarks.comment.as_deref() };
+        let closing = Closing::Refuse { by: self.approver()?, comment: remarks.comment.as_deref() };
         close(&self.parts, &find(&self.parts, id).await?, &closing).await
     }
 
@@ -122,20 +122,6 @@ impl Operator {
     async fn has_ended(&self, approval: &Approval) -> Result<bool, OperatorError> {
         let session = Session::load(self.parts.store.as_ref(), approval.session_id.uuid()).await?;
         Ok(session.is_none_or(|session| session.state.phase == Phase::Ended))
-    }
-
-    fn signed_in(&self) -> Result<&Account, OperatorError> {
-        self.account.as_ref().ok_or(OperatorError::Unauthenticated)
-    }
-
-    /// A program sees only what is put to it.
-    fn may_see(&self, approval: &Approval) -> Result<(), OperatorError> {
-        match &self.account {
-            Some(it) if it.kind != ApproverType::Human && !it.may_answer(&approval.approver) => {
-                Err(OperatorError::not_asked(it, approval))
-            }
-            _ => Ok(()),
-        }
     }
 }
 

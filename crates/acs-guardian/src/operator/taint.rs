@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Operator, OperatorError};
 use crate::profiles::provenance;
 use crate::redaction;
-use crate::session::{Memos, Session};
+use crate::session::Memos;
 use crate::store::{Commit, Committed};
 
 /// A person's word that what a conversation has read so far is harmless.
@@ -28,13 +28,12 @@ impl Operator {
     /// Has a conversation count as untainted until it next reads what others wrote. This takes a
     /// person. Gives the clearance as it is recorded.
     pub async fn untaint(&self, clearance: &Clearance) -> Result<Clearance, OperatorError> {
-        let account = self.signed_in()?;
+        let account = self.approver()?;
         if account.kind != ApproverType::Human {
             return Err(OperatorError::Forbidden("only a person may clear taint".to_owned()));
         }
         let (store, id) = (self.parts.store.as_ref(), &clearance.session);
-        let unknown = || OperatorError::NotFound(format!("there is no session {id}"));
-        let session = Session::from_stored(&store.session(id.uuid()).await?.ok_or_else(unknown)?)?;
+        let session = self.stored_session(id.uuid()).await?;
         let reason = clearance.reason.as_deref().map(redaction::label);
         let said = format!(
             "`{}` cleared the taint. {}",

@@ -12,6 +12,9 @@ pub mod inspect;
 pub(crate) mod provenance;
 #[cfg(feature = "trace")]
 pub mod trace;
+#[cfg_attr(feature = "audit", path = "audit/verification.rs")]
+#[cfg_attr(not(feature = "audit"), path = "verification_absent.rs")]
+pub(crate) mod verification;
 
 use std::sync::Arc;
 use std::time::Duration;

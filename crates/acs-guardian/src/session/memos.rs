@@ -40,6 +40,10 @@ pub(crate) enum MemoKey<'a> {
     Objection { action: Hash },
     /// How each Guardian on the store is set up.
     Replicas,
+    /// The hashes of the tickets of the account with this hash.
+    Tickets(Hash),
+    /// The counts of verdicts and rules over time.
+    Tallies,
     /// The halts in force.
     Halts,
     /// A value that is new whenever those change.
@@ -71,6 +75,8 @@ impl MemoKey<'_> {
             Self::TrustedMemory { principal, print } => json!(["trusted_memory", principal, print]),
             Self::Objection { action } => json!(["objection", action]),
             Self::Replicas => json!(["replicas"]),
+            Self::Tickets(account) => json!(["tickets", account]),
+            Self::Tallies => json!(["tallies"]),
             Self::Halts => json!(["halts"]),
             Self::HaltsRevision => json!(["halts_revision"]),
             Self::Probe => json!(["probe"]),
@@ -80,6 +86,11 @@ impl MemoKey<'_> {
 
     pub(crate) fn set(&self, value: &impl Serialize) -> Result<Memo, StoreError> {
         Ok(Memo { key: self.hash(), value: Some(redaction::document(value)?) })
+    }
+
+    /// For a value that can hold no secret, and whose hashes must not be taken for any.
+    pub(crate) fn set_as_it_is(&self, value: &impl Serialize) -> Result<Memo, StoreError> {
+        Ok(Memo { key: self.hash(), value: Some(serde_json::to_string(value)?) })
     }
 
     /// Reads a memo that never changes, so that no commit need depend on it.

@@ -4,6 +4,7 @@
 //! its step was decided on still holds. That is all it takes for several Guardians to share a store.
 
 mod approvals;
+mod browsing;
 mod copy;
 mod database;
 mod format;
@@ -11,7 +12,9 @@ pub(crate) mod location;
 #[cfg_attr(not(feature = "postgres"), path = "postgres_absent.rs")]
 mod postgres;
 mod reader;
+mod readers;
 mod repeats;
+mod selecting;
 #[cfg_attr(not(feature = "audit"), allow(dead_code, reason = "the log is what writes through it"))]
 pub(crate) mod sql;
 mod sqlite;
@@ -31,6 +34,7 @@ pub use self::copy::copy;
 pub use self::database::Database;
 pub use self::location::Location;
 pub use self::reader::{Query, Reader};
+pub(crate) use self::readers::Readers;
 pub use self::repeats::Repeats;
 pub use self::url::PostgresUrl;
 

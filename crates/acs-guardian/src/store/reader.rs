@@ -7,7 +7,7 @@ use acs_core::wire::{Disposition, Hash};
 use uuid::Uuid;
 
 use super::location::Access;
-use super::sql::{Backend, MEMO, Row, TRAIL, values};
+use super::sql::{Backend, MEMO, Row, values};
 use super::{Head, Location, StoreError, StoredSession};
 
 pub(super) const SESSION: &str = "
@@ -110,22 +110,9 @@ impl Reader {
         sql: &str,
         each: impl FnMut(&dyn Row) -> Result<(), E>,
     ) -> Result<(), E> {
-        let source =
-            if query.session.is_some() { "trail JOIN records USING (id)" } else { "records" };
-        let requests = self.0.dialect().requests_with_id;
-        let of_request =
-            query.request.map(|_| format!("AND id IN (SELECT record FROM {requests})"));
-        let newest = query.last.map(|count| format!("ORDER BY id DESC LIMIT {count}"));
-        let sql = format!(
-            "{TRAIL}, selected AS (
-                SELECT id FROM {source} WHERE (?4 IS NULL OR disposition = ?4) {} {}
-            ) {sql}",
-            of_request.unwrap_or_default(),
-            newest.unwrap_or_default()
-        );
-        let disposition = query.disposition.map(|disposition| disposition.to_string());
+        let sql = format!("{} {sql}", query.selected_between(self.0.dialect()));
         let connection = self.0.connection()?;
-        connection.select(&sql, values![query.session, query.request, i64::MAX, disposition], each)
+        connection.select(&sql, values![query.session, query.request, 0_i64, i64::MAX], each)
     }
 
     /// The sessions whose ids, in hex without hyphens, begin with `prefix`.

@@ -27,6 +27,7 @@ pub fn router(guardian: Guardian) -> Router {
         .route("/keys", get(keys))
         .merge(probes::router())
         .merge(operator::http::router())
+        .merge(crate::console::router())
         .route_layer(middleware::from_fn_with_state(guardian.clone(), bodies::small))
         .route("/acs", post(message))
         .route("/", post(message))

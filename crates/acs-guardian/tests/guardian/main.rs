@@ -1,6 +1,7 @@
 //! Conversations with a Guardian through its public API.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, reason = "test helpers")]
 
+mod activity;
 mod failures;
 mod handshake;
 mod harness;
@@ -13,5 +14,6 @@ mod refusals;
 mod sessions;
 mod signing;
 mod stateful;
+mod tickets;
 mod traces;
 mod verdicts;

@@ -2,7 +2,6 @@
 //! the official conformance suite.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -80,12 +79,7 @@ pub fn check() -> Result<String> {
 impl Peers {
     fn install() -> Result<Self> {
         let node = std::path::absolute(places::node()?)?;
-        let folder = places::npm_together(&PACKAGES)?.with_file_name("");
-        SOURCES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
-        let mut compile = Command::new(&node);
-        compile.args(["node_modules/.bin/tsc", "--strict", "--skipLibCheck", "--types", "node"]);
-        compile.args(["--module", "nodenext", "--target", "es2023", "--lib", "es2023"]);
-        output(compile.args(SOURCES.map(|(name, _)| name)).current_dir(&folder))?;
+        let folder = places::typescript(&PACKAGES, &SOURCES, "es2023")?;
         let binary = std::path::absolute(places::acs(false)?)?;
         let acs = Acs::start(&binary, None)?;
         let text = |path: &Path| path.display().to_string();

@@ -10,7 +10,7 @@ use acs_core::chain;
 use acs_core::record::{Record, RecordKind};
 use acs_core::wire::{ApproverType, ExtensionScope, Hash, Id, Method, ServerHello};
 use acs_guardian::Guardian;
-use acs_guardian::approvers::{Account, Credential, Proof};
+use acs_guardian::approvers::{Account, Credential, Proof, Role};
 use acs_guardian::operator::Remarks;
 use acs_guardian::store::{Database, Query, Reader};
 use acs_guardian::transport::{Shutdown, http};
@@ -81,6 +81,7 @@ fn play(home: &Home) -> Result<(Vec<Scene>, ServerHello)> {
         .with_tools(include_str!("tools.toml"))?;
     let (token, credential) = Credential::new_token()?;
     let reviewer = Account {
+        role: Role::Approver,
         name: "reviewer".to_owned(),
         kind: ApproverType::Human,
         groups: Vec::new(),

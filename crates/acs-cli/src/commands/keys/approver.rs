@@ -4,9 +4,10 @@ use std::io::{self, IsTerminal as _, Write as _};
 use std::process::ExitCode;
 
 use acs_core::wire::{Approver, ApproverType};
-use acs_guardian::approvers::{Account, Credential};
+use acs_guardian::approvers::{Account, Credential, Role};
 use acs_guardian::outbound;
 use anyhow::{Result, ensure};
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::home::Home;
@@ -18,8 +19,11 @@ pub(super) struct Args {
     #[arg(value_parser = name)]
     name: String,
     /// human, service or agent. Only a human answers the asks that name no approver
-    #[arg(long = "type", value_name = "TYPE", default_value = "human", value_parser = kind)]
+    #[arg(long = "type", value_name = "TYPE", default_value = "human", value_parser = word::<ApproverType>)]
     kind: ApproverType,
+    /// approver, or viewer for somebody who may only look, as in the console
+    #[arg(long, default_value = "approver", value_parser = word::<Role>)]
+    role: Role,
     /// Another name by which a rule can ask for them
     #[arg(long = "group", value_name = "NAME", value_parser = name)]
     groups: Vec<String>,
@@ -32,7 +36,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn add(home: &Home, keys: &KeyStore, args: Args, as_json: bool) -> Result<ExitCode> {
-    let Args { name, kind, groups, endpoint, passphrase } = args;
+    let Args { name, kind, role, groups, endpoint, passphrase } = args;
+    ensure!(
+        role == Role::Approver || (groups.is_empty() && endpoint.is_none()),
+        "no ask is put to a viewer, so they have no group and no endpoint"
+    );
     if let Some(url) = &endpoint {
         ensure!(
             kind != ApproverType::Human,
@@ -48,7 +56,7 @@ pub(super) fn add(home: &Home, keys: &KeyStore, args: Args, as_json: bool) -> Re
         true => (None, new_passphrase()?),
         false => Credential::new_token().map(|(token, credential)| (Some(token), credential))?,
     };
-    let account = Account { name, kind, groups, endpoint, credential };
+    let account = Account { name, kind, role, groups, endpoint, credential };
     let Account { name, .. } = &account;
     approvers::change(home, |all| {
         ensure!(
@@ -66,6 +74,9 @@ pub(super) fn add(home: &Home, keys: &KeyStore, args: Args, as_json: bool) -> Re
         (None, false) => {}
     }
     match token {
+        _ if role == Role::Viewer => {
+            writeln!(io::stderr(), "`{name}` signs in to the console with this, and may only look.")
+        }
         Some(_) => writeln!(
             io::stderr(),
             "`{name}` answers with this token in ACS_APPROVER_TOKEN. Keep it out of any agent's environment."
@@ -107,16 +118,18 @@ pub(super) fn revoke(home: &Home, name: &str, as_json: bool) -> Result<ExitCode>
 }
 
 pub(super) fn describe(
-    Account { name, kind, groups, credential, .. }: &Account,
+    Account { name, kind, role, groups, credential, .. }: &Account,
     as_json: bool,
 ) -> String {
     let proof =
         if matches!(credential, Credential::Passphrase(_)) { "passphrase" } else { "token" };
+    let role = if *role == Role::Viewer { "viewer" } else { "approver" };
     if as_json {
-        return json!({"id": name, "role": "approver", "type": kind, "groups": groups, "proof": proof}).to_string();
+        return json!({"id": name, "role": role, "type": kind, "groups": groups, "proof": proof})
+            .to_string();
     }
     let groups: String = groups.iter().map(|group| format!(", in `{group}`")).collect();
-    format!("{name}  {proof}  {kind} approver{groups}")
+    format!("{name}  {proof}  {kind} {role}{groups}")
 }
 
 fn name(text: &str) -> Result<String> {
@@ -129,6 +142,6 @@ fn name(text: &str) -> Result<String> {
     Ok(text.to_owned())
 }
 
-fn kind(word: &str) -> serde_json::Result<ApproverType> {
+fn word<T: DeserializeOwned>(word: &str) -> serde_json::Result<T> {
     serde_json::from_value(word.into())
 }

@@ -13,6 +13,7 @@ use anyhow::{Context as _, Result};
 
 use super::local::{self, Local};
 use super::remote::Remote;
+use crate::config::Config;
 use crate::home::Home;
 use crate::keys::approvers;
 use crate::last_good;
@@ -51,13 +52,18 @@ pub(super) enum Desk {
 
 pub(super) type Outcome<T> = Result<T, OperatorError>;
 
+/// A slip in the settings must not keep anybody from halting.
+pub(super) fn config(home: &Home) -> Result<Config> {
+    let (config, fault) = last_good::keep_or_use(home, &home.last_good_settings(), Ok)?;
+    if let Some(fault) = fault {
+        writeln!(io::stderr(), "acs: using the last good settings: {fault:#}")?;
+    }
+    Ok(config)
+}
+
 impl Desk {
     pub(super) fn open(home: &Home, access: &Access, needs: Needs) -> Result<Self> {
-        // A slip in the settings must not keep anybody from halting.
-        let (config, fault) = last_good::keep_or_use(home, &home.last_good_settings(), Ok)?;
-        if let Some(fault) = fault {
-            writeln!(io::stderr(), "acs: using the last good settings: {fault:#}")?;
-        }
+        let config = config(home)?;
         let token = env::var("ACS_APPROVER_TOKEN").ok().filter(|token| !token.is_empty());
         let proof = match &access.approver {
             Some(name) => {

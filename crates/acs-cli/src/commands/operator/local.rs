@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 
 use acs_core::uri::is_loopback;
 use acs_core::wire::Id;
-use acs_guardian::approvers::Proof;
+use acs_guardian::approvers::{Proof, Role};
 use acs_guardian::operator::Operator;
 use acs_guardian::store::{Database, Location, Reader};
 use acs_guardian::{Guardian, Keyring, Settings};
@@ -25,7 +25,7 @@ use crate::keys::{self, Overrides, approvers};
 pub(super) struct Local {
     pub(super) operator: Operator,
     pub(super) is_signed_in: bool,
-    guardian: Guardian,
+    pub(super) guardian: Guardian,
     store: Location,
     runtime: Runtime,
 }
@@ -69,6 +69,8 @@ impl Local {
         if let Some(proof) = proof {
             approvers::read(home)?;
             match local.run(local.guardian.sign_in(proof)) {
+                // The home lets them do more than their account does.
+                Ok(it) if it.me().role == Some(Role::Viewer) && needs == Needs::Home => {}
                 Ok(operator) => (local.operator, local.is_signed_in) = (operator, true),
                 Err(fault) if needs == Needs::Credential => return Err(fault.into()),
                 Err(_) => writeln!(

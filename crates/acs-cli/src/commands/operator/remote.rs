@@ -33,18 +33,21 @@ pub(super) struct Remote {
     proof: Proof,
 }
 
+/// A Guardian's URL without the route of its agents, if a credential may be sent there.
+pub(super) fn base(url: &str) -> Result<&str> {
+    ensure!(
+        outbound::is_private(url),
+        "an approver's credential is not sent over plain HTTP to another machine; use https://, or a tunnel"
+    );
+    let base = url.trim_end_matches('/');
+    Ok(base.strip_suffix("/acs").unwrap_or(base))
+}
+
 impl Remote {
     pub(super) fn new(home: &Home, config: &Config, list: &str, proof: Proof) -> Result<Self> {
         let agent = config.client.http(home, list)?.into();
-        ensure!(
-            urls(list).all(outbound::is_private),
-            "an approver's credential is not sent over plain HTTP to another machine; use https://, or a tunnel"
-        );
-        let root = |url: &str| {
-            let base = url.trim_end_matches('/');
-            format!("{}{ROOT}", base.strip_suffix("/acs").unwrap_or(base))
-        };
-        Ok(Self { agent, roots: urls(list).map(root).collect(), in_use: 0.into(), proof })
+        let roots = urls(list).map(|url| Ok(format!("{}{ROOT}", base(url)?)));
+        Ok(Self { agent, roots: roots.collect::<Result<_>>()?, in_use: 0.into(), proof })
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, route: &str) -> Outcome<T> {

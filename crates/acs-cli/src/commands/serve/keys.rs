@@ -9,7 +9,7 @@ use crate::home::Home;
 use crate::keys::{self, Overrides};
 
 /// Puts what `acs keys` changes in force, so that a revocation needs no restart.
-pub(super) fn follow(
+pub(crate) fn follow(
     home: &Home,
     config: &Config,
     overrides: &Overrides,

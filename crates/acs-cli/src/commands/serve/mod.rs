@@ -1,13 +1,13 @@
 //! `acs serve`.
 
 mod disk;
-mod keys;
+pub(crate) mod keys;
 mod listen;
 mod logs;
 mod network;
 mod policy;
 mod private;
-mod signals;
+pub(crate) mod signals;
 mod spare;
 mod stamp;
 mod tls;

@@ -9,7 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 /// After a signal the Guardian is not ready, and serves on for `drain` so that a load balancer can
 /// notice. A second signal cuts that short.
-pub(super) fn watch(guardian: Guardian, drain: Duration) -> io::Result<Shutdown> {
+pub(crate) fn watch(guardian: Guardian, drain: Duration) -> io::Result<Shutdown> {
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let shutdown = Shutdown::default();

@@ -29,6 +29,9 @@ CREATE TABLE records (
     request     TEXT
 ) STRICT;
 
+-- It finds the rare decisions, and costs an allow nothing.
+CREATE INDEX records_not_allowed ON records (disposition, id, session) WHERE disposition <> 'allow';
+
 -- Replay memory. `record` is null for a request that was refused.
 CREATE TABLE requests (
     session    INTEGER NOT NULL,

@@ -1,0 +1,100 @@
+//! Who an operator is, and what that lets them do.
+//!
+//! | | Read the record | See approvals | Halt | Answer | Resume, clear taint |
+//! |---|---|---|---|---|---|
+//! | A viewer | yes | all | | | |
+//! | The Guardian's owner | yes | all | yes | | |
+//! | A program that approves | | its own | yes | its own | |
+//! | A person who approves | yes | all | yes | those put to them | yes |
+
+use std::sync::Arc;
+
+use acs_core::wire::{ApproverType, Profile};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Operator, OperatorError, tickets};
+use crate::Guardian;
+use crate::approvals::Approval;
+use crate::approvers::{Account, Proof, Role};
+
+/// An operator, and the Guardian that they have reached.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Me {
+    /// Their account's name. The Guardian's owner has none.
+    pub name: Option<String>,
+    /// Their account's role.
+    pub role: Option<Role>,
+    /// The profiles that the Guardian was built with.
+    pub profiles: Vec<Profile>,
+}
+
+impl Guardian {
+    /// Operates it with no credential, which is enough to look and to halt.
+    pub fn operator(&self) -> Operator {
+        Operator { parts: Arc::clone(&self.0), account: None, ticket: None }
+    }
+
+    /// Operates it as the account whose proof this is. A [ticket](Operator::ticket) is a token.
+    pub async fn sign_in(&self, proof: Proof) -> Result<Operator, OperatorError> {
+        if let Proof::Token(token) = &proof
+            && let Some((account, ticket)) = tickets::holder(&self.0, token).await?
+        {
+            return Ok(Operator {
+                account: Some(account),
+                ticket: Some(ticket),
+                ..self.operator()
+            });
+        }
+        let account = self.0.approvers.verify(proof).await.ok_or(OperatorError::Unauthenticated)?;
+        Ok(Operator { account: Some(account), ..self.operator() })
+    }
+}
+
+impl Operator {
+    /// Who they are.
+    pub fn me(&self) -> Me {
+        Me {
+            name: self.account.as_ref().map(|account| account.name.clone()),
+            role: self.account.as_ref().map(|account| account.role),
+            profiles: self.parts.capabilities.profiles.clone(),
+        }
+    }
+
+    pub(super) fn may_act(&self) -> Result<(), OperatorError> {
+        match &self.account {
+            Some(Account { role: Role::Viewer, name, .. }) => {
+                Err(OperatorError::Forbidden(format!("`{name}` is a viewer, and may only look")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn approver(&self) -> Result<&Account, OperatorError> {
+        self.may_act()?;
+        self.account.as_ref().ok_or(OperatorError::Unauthenticated)
+    }
+
+    pub(super) fn may_read(&self) -> Result<(), OperatorError> {
+        self.approving_program().map_or(Ok(()), |Account { name, .. }| {
+            Err(OperatorError::Forbidden(format!("`{name}` sees only the approvals that name it")))
+        })
+    }
+
+    pub(super) fn may_see(&self, approval: &Approval) -> Result<(), OperatorError> {
+        match self.approving_program() {
+            Some(it) if !it.may_answer(&approval.approver) => {
+                Err(OperatorError::not_asked(it, approval))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn approving_program(&self) -> Option<&Account> {
+        self.account
+            .as_ref()
+            .filter(|it| it.kind != ApproverType::Human && it.role == Role::Approver)
+    }
+}

@@ -1,0 +1,127 @@
+//! The console's requests and `acs log`, on a million records.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use acs_client::transport::BlockingHttp;
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::load::median;
+use super::traffic::Session;
+use super::{Bench, ROUNDS};
+
+const RECORDS: u64 = 1_000_000;
+const GOAL_MS: f64 = 200.0;
+
+/// Whether an answer is the right one.
+type Check = fn(&Value) -> bool;
+
+impl Bench {
+    pub(super) fn console(&self) -> Result<()> {
+        let guardian = self.guardian(Some(&self.policy))?;
+        let token = String::from_utf8(guardian.run(&["keys", "approver", "bench"], b"")?)?;
+        let root = format!("http://{}/operator/v1", guardian.server.address);
+        let http = ureq::Agent::from(BlockingHttp::new(&root)?);
+        let get = |path: &str| -> Result<Value> {
+            let request = http.get(format!("{root}/{path}"));
+            let mut response =
+                request.header("authorization", format!("Bearer {}", token.trim())).call()?;
+            ensure!(response.status().is_success(), "{path} gave {}", response.status());
+            Ok(serde_json::from_slice(&response.body_mut().read_to_vec()?)?)
+        };
+
+        // The oldest record is the only one of its kind, and its session has 200 steps.
+        let (first, call) = (
+            Session::open_many(&guardian, 1)?,
+            json!({"tool": {"name": "needle"}, "arguments": {}}),
+        );
+        first[0].repeat("steps/toolCallRequest", &call, 1)?;
+        self.traffic.to_acs(&first, 199, true)?;
+        let sessions = Session::open_many(&guardian, 50)?;
+        for _ in 0..RECORDS / 50_000 {
+            self.traffic.to_acs(&sessions, 1000, true)?;
+        }
+        sleep(Duration::from_secs(1));
+        let id = |path: &str| {
+            Ok::<_, anyhow::Error>(
+                get(path)?["records"][0]["session_id"].as_str().unwrap_or_default().to_owned(),
+            )
+        };
+        let (short, long) = (id("records?before=2")?, id("records")?);
+
+        let (full, empty): (Check, Check) =
+            (|it| it["records"][99].is_object(), |it| it["records"] == json!([]));
+        let counts_all: Check = |it| {
+            let columns =
+                it["columns"].as_array().into_iter().flatten().filter_map(Value::as_object);
+            columns.flat_map(|counts| counts.values()).filter_map(Value::as_u64).sum::<u64>()
+                == RECORDS + 200
+        };
+        let requests: [(String, Check); 14] = [
+            ("records".into(), full),
+            ("records?before=500000".into(), full),
+            ("records?decision=deny".into(), full),
+            ("records?decision=ask".into(), empty),
+            ("records?rule=force_push".into(), full),
+            ("records?text=needle".into(), empty),
+            (format!("records?session={long}&before=500000"), full),
+            ("records/500000".into(), |it| it["number"] == 500_000),
+            ("activity?span=hour".into(), counts_all),
+            ("activity?span=month".into(), counts_all),
+            ("sessions".into(), |it| it["sessions"][49].is_object()),
+            (format!("sessions/{long}"), |it| it["steps"] == RECORDS / 50),
+            (format!("sessions/{short}/verification"), |it| it["records"] == 200),
+            ("approvals".into(), |it| it["approvals"] == json!([])),
+        ];
+        let mut worst = 0.0_f64;
+        for (path, is_right) in &requests {
+            worst = worst.max(timed(&format!("GET /{path}"), || Ok(is_right(&get(path)?)))?);
+        }
+        let logs: [(&[&str], usize); 6] = [
+            (&[], 200),
+            (&["--decision", "deny"], 200),
+            (&["--decision", "ask"], 0),
+            (&["--session", &long], 200),
+            (&["--session", &long, "--decision", "deny"], 200),
+            (&["--session", &long, "--decision", "ask"], 0),
+        ];
+        for (filters, lines) in logs {
+            let records = |printed: Vec<u8>| {
+                printed.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"2")).count()
+            };
+            let run = || Ok(records(guardian.run(&[&["log"], filters].concat(), b"")?) == lines);
+            worst = worst.max(timed(&format!("acs log {}", filters.join(" ")), run)?);
+        }
+
+        println!("These go on after their page is shown:");
+        timed("A search through every record", || {
+            let mut page = get("records?text=needle")?;
+            while let Some(next) = page["next"].as_i64().filter(|_| empty(&page)) {
+                page = get(&format!("records?text=needle&before={next}"))?;
+            }
+            Ok(page["records"][0]["number"] == 1)
+        })?;
+        let verifies =
+            || Ok(get(&format!("sessions/{long}/verification"))?["records"] == RECORDS / 50);
+        timed("Verifying a session of 20,000 steps", verifies)?;
+        ensure!(
+            worst <= GOAL_MS,
+            "the slowest answer took {worst:.0} ms, and the goal is {GOAL_MS}"
+        );
+        Ok(())
+    }
+}
+
+/// Prints the first time and the median, and gives the longer, in milliseconds.
+fn timed(label: &str, is_right: impl Fn() -> Result<bool>) -> Result<f64> {
+    let mut times = Vec::new();
+    for _ in 0..ROUNDS {
+        let started = Instant::now();
+        ensure!(is_right()?, "{label} gave a wrong answer");
+        times.push(started.elapsed().as_secs_f64() * 1000.0);
+    }
+    let (first, usual) = (times[0], median(times));
+    println!("{usual:>8.1} ms, and {first:>6.1} the first time   {label}");
+    Ok(first.max(usual))
+}
