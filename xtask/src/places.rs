@@ -9,7 +9,7 @@ use serde_json::Value;
 
 const OPA_VERSION: &str = "1.17.0";
 const OTEL_TUI_VERSION: &str = "0.7.1";
-const NODE_VERSION: &str = "22.22.3";
+const NODE_VERSION: &str = "26.10.0";
 const OPENSSL_VERSION: &str = "3.5.9";
 const LIBXML2_VERSION: &str = "2.15.4";
 const PROMETHEUS_VERSION: &str = "2.34.0";
@@ -150,7 +150,7 @@ pub fn typescript(packages: &[&str], sources: &[(&str, &str)], libraries: &str) 
     sources.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
     let mut compile = Command::new(std::path::absolute(node()?)?);
     compile.args(["node_modules/.bin/tsc", "--strict", "--skipLibCheck", "--types", "node"]);
-    compile.args(["--module", "nodenext", "--target", "es2023", "--lib", libraries]);
+    compile.args(["--module", "nodenext", "--target", "esnext", "--lib", libraries]);
     compile.args(sources.iter().map(|(name, _)| name)).current_dir(&folder);
     ensure!(compile.status()?.success(), "the TypeScript does not compile");
     Ok(folder)

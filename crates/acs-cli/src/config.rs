@@ -9,7 +9,7 @@ use acs_client::transport::{BlockingHttp, Tls};
 use acs_core::wire::Posture;
 use acs_guardian::store::Location;
 use acs_guardian::transport::tls::TlsFiles;
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, bail};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer};
 use zeroize::Zeroizing;

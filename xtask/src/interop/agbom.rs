@@ -13,7 +13,7 @@ use super::official::{Official, validate};
 use crate::places;
 
 const PACKAGES: &[&str] = &[
-    "check-jsonschema==0.39.0",
+    "check-jsonschema==0.40.0",
     "cyclonedx-python-lib[json-validation]==11.14.0",
     "jsonschema==4.26.0",
     "pyshacl==0.40.2",

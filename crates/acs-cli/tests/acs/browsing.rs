@@ -42,7 +42,7 @@ fn pages_of_a_search_and_the_log_select_what_a_plain_filter_does() {
         }
     }
     let newest = api.get("/records")["newest"].as_i64().unwrap();
-    agents[0].guard(call("new", 1)).unwrap();
+    drop(agents[0].guard(call("new", 1)).unwrap());
     for query in [format!("after={newest}"), format!("after={newest}&session={session}")] {
         assert_eq!(ids(&api.search(&query)), ids(&office.home.log(&["--last=1"])));
     }
@@ -53,7 +53,7 @@ fn words_are_found_in_what_was_said_and_not_in_the_records_own_structure() {
     let office = Office::new("");
     let (api, agent) = (office.api(&office.token), office.agent());
     let text = format!("{} ÄRGER \"a\\b\" 100%", "so ".repeat(200));
-    agent.guard(ToolCallRequest::new("note", [("text", json!(text))])).unwrap();
+    drop(agent.guard(ToolCallRequest::new("note", [("text", json!(text))])).unwrap());
     held(agent.guard(call("refund", 4711)));
     let count = |query| api.search(query).len();
 

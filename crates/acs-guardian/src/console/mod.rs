@@ -9,7 +9,9 @@ mod files;
 use std::io;
 use std::sync::Arc;
 
+use acs_core::uri::is_loopback;
 use axum::extract::{Path, Request};
+use axum::http::uri::Authority;
 use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse as _, Redirect, Response};
@@ -19,7 +21,7 @@ use tokio::net::TcpListener;
 
 use crate::approvers::Credential;
 use crate::operator::http::OwnersKey;
-use crate::{Guardian, operator, outbound};
+use crate::{Guardian, operator};
 
 /// Where the console is, from the root of a Guardian's URL.
 pub const PATH: &str = "/console/";
@@ -70,8 +72,11 @@ pub async fn serve_to_owner(
 
 /// A site that points its name at this machine has no credential, and is not left to guess one.
 async fn only_by_loopback_names(request: Request, next: Next) -> Response {
-    let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
-    match host.is_some_and(|host| outbound::is_loopback(&format!("http://{host}"))) {
+    let host = request
+        .headers()
+        .get(header::HOST)
+        .and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    match host.is_some_and(|it| is_loopback(it.host())) {
         true => next.run(request).await,
         false => StatusCode::MISDIRECTED_REQUEST.into_response(),
     }

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use crate::places;
 use crate::server::Acs;
 
-const PACKAGES: [&str; 3] = ["playwright-core@1.64.1", "@types/node@20.19.43", "typescript@7.1.2"];
+const PACKAGES: [&str; 3] = ["playwright-core@1.66.1", "@types/node@26.6.13", "typescript@7.1.2"];
 const SOURCES: [(&str, &str); 2] =
     [("browser.mts", include_str!("browser.mts")), ("stage.mts", include_str!("stage.mts"))];
 const PATIENCE: Duration = Duration::from_secs(240);
@@ -40,7 +40,7 @@ enum Order {
 
 pub fn check() -> Result<String> {
     let (node, chromium) = (std::path::absolute(places::node()?)?, places::chromium()?);
-    let folder = places::typescript(&PACKAGES, &SOURCES, "es2023,dom")?;
+    let folder = places::typescript(&PACKAGES, &SOURCES, "esnext,dom")?;
     let binary = std::path::absolute(places::acs(false)?)?;
     let acs = Acs::start_with_rules(&binary, &[("rules.rego", RULES), ("tools.toml", TOOLS)])?;
     let viewer = acs.run(&["keys", "approver", "vic", "--role", "viewer"], b"")?;

@@ -19,7 +19,7 @@ const PACKAGES: [&str; 7] = [
     "@modelcontextprotocol/server@2.6.0",
     "@modelcontextprotocol/server-everything@2026.8.31",
     "@modelcontextprotocol/server-filesystem@2026.8.31",
-    "@types/node@20.19.43",
+    "@types/node@26.6.13",
     "typescript@7.1.2",
 ];
 const SOURCES: [(&str, &str); 3] = [
@@ -79,7 +79,7 @@ pub fn check() -> Result<String> {
 impl Peers {
     fn install() -> Result<Self> {
         let node = std::path::absolute(places::node()?)?;
-        let folder = places::typescript(&PACKAGES, &SOURCES, "es2023")?;
+        let folder = places::typescript(&PACKAGES, &SOURCES, "esnext")?;
         let binary = std::path::absolute(places::acs(false)?)?;
         let acs = Acs::start(&binary, None)?;
         let text = |path: &Path| path.display().to_string();

@@ -5,6 +5,9 @@ mod aws_lc;
 #[cfg(any(test, not(feature = "aws-lc")))]
 mod rust_crypto;
 
+// A feature cannot take a dependency away.
+#[cfg(feature = "aws-lc")]
+use ::ml_dsa as _;
 use acs_core::wire::Algorithm;
 use const_oid::db::fips204;
 use pkcs8::AlgorithmIdentifierRef;

@@ -73,7 +73,6 @@ impl Builder {
                     body: Rc::new(body),
                 })
             }
-            ast::Command::ExtendedTest(..) => Err(Unreadable::Syntax),
         }
     }
 
@@ -113,7 +112,7 @@ impl Builder {
                 body: self.list(&clause.1.list)?.into(),
             },
             // The tokens never spell these.
-            Arithmetic(_) | ArithmeticForClause(_) | Coprocess(_) => {
+            Arithmetic(_) | ArithmeticForClause(_) | Coprocess(_) | ExtendedTest(_) => {
                 return Err(Unreadable::Syntax);
             }
         })
