@@ -92,6 +92,30 @@ fn each_round_of_an_approved_call_is_judged_and_only_a_new_question_is_put() {
 }
 
 #[test]
+fn an_approval_of_one_rounds_answers_does_not_cover_the_next() {
+    let office = office_with(
+        r#"ask contains "pay" if input.facts.tool.name == "pay"
+        ask contains "stranger" if input.params.payload.params.inputResponses.a.content.to != "ann""#,
+    );
+    let mut it = Proxied::new(&office.home, &[]);
+    let unfinished = || json!({"resultType": "input_required", "requestState": "s"});
+    let first = modern(call(1, "pay", json!({})));
+    let next = |to: &str| {
+        let mut next = first.clone();
+        next["params"]["requestState"] = "s".into();
+        next["params"]["inputResponses"] =
+            json!({"a": {"action": "accept", "content": {"to": to}}});
+        next
+    };
+    for round in [first.clone(), next("bob")] {
+        approve(&office, &it.refused(&round));
+        it.ask(&round, unfinished());
+    }
+    assert!(reason(&it.refused(next("eve"))).contains("stranger"));
+    assert_eq!(it.ask(&next("ann"), text("paid"))["result"], text("paid"));
+}
+
+#[test]
 fn what_a_hook_has_asked_is_not_asked_again() {
     let office = office_with(
         r#"ask contains "refund" if input.facts.tool.name == "mcp__shop__refund"

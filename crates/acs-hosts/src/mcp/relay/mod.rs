@@ -181,7 +181,7 @@ impl State {
         let change = tool.as_deref().and_then(|tool| self.tools.change(tool));
         let mut notes = open.notes(from);
         notes.extend(change.clone().map(|change| ("definition".to_owned(), change)));
-        let settled = self.take_grant(request).or_else(|| self.take_handover(from, request));
+        let settled = self.granted(request).or_else(|| self.take_handover(from, request));
         // Nobody has been shown this definition, whatever they said of another.
         let mut settled = settled.filter(|_| change.is_none()).unwrap_or_default();
         let leave = self.consult(&open.method, request, notes, &settled)?;
@@ -191,7 +191,10 @@ impl State {
             // Since 2026-07-28 a client takes notifications only on a subscription.
             self.is_listing_stale |= !open.is_modern;
         }
-        settled.extend(leave.approved);
+        self.spend_grant(request);
+        if !rounds::has_answers(request) {
+            settled.extend(leave.approved);
+        }
         let grant = Grant::of(request, settled);
         wrapping::edit(request, leave.edit)?;
         Ok(grant)

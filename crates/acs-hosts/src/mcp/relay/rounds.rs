@@ -79,14 +79,28 @@ impl State {
         }
     }
 
-    /// The rules that were answered for an earlier round of `request`, which this uses up.
-    pub(super) fn take_grant(&mut self, request: &Message) -> Option<Vec<String>> {
-        let state = request.at("/params/requestState");
-        if state.is_null() && request.at("/params/inputResponses").is_null() {
-            return None;
-        }
-        self.grants.take(&(asked(request), state.clone())).map(|grant| grant.rules)
+    /// The rules that were answered for an earlier round of `request`.
+    pub(super) fn granted(&self, request: &Message) -> Option<Vec<String>> {
+        self.grants.get(&round_of(request)?).map(|grant| grant.rules.clone())
     }
+
+    /// Uses up the grant of a round that passes. One that is refused may come again.
+    pub(super) fn spend_grant(&mut self, request: &Message) {
+        if let Some(round) = round_of(request) {
+            self.grants.take(&round);
+        }
+    }
+}
+
+/// Whether a request brings answers. What is approved of those says nothing of the next round's.
+pub(super) fn has_answers(request: &Message) -> bool {
+    !request.at("/params/inputResponses").is_null()
+}
+
+/// What a request's grant is kept under, unless this is its first round.
+fn round_of(request: &Message) -> Option<(Hash, Value)> {
+    let state = request.at("/params/requestState");
+    (!state.is_null() || has_answers(request)).then(|| (asked(request), state.clone()))
 }
 
 /// A request, less what belongs to one round.
