@@ -17,7 +17,7 @@ const ARGUMENTS: &str = "/params/arguments";
 /// The tool of a result whose call the client did not see, or does not name.
 const UNKNOWN_TOOL: &str = "unknown";
 /// A method that is neither a hook's nor MCP's.
-const NO_METHOD: &str = "x_none";
+pub(crate) const NO_METHOD: &str = "x_none";
 
 /// The request that a tool hook would have sent, if `wrapped` is a tool's call or result.
 pub(crate) fn request(wrapped: &Value) -> Option<Value> {
@@ -123,7 +123,7 @@ fn reshaped(request: &Value, method: &str, payload: Value) -> Option<Value> {
 }
 
 /// A copy of an object, which never copies the members that it replaces.
-fn with<const N: usize>(object: &Value, replaced: [(&str, Value); N]) -> Option<Value> {
+pub(crate) fn with<const N: usize>(object: &Value, replaced: [(&str, Value); N]) -> Option<Value> {
     let mut copy: Object = replaced.into_iter().map(|(name, value)| (name.into(), value)).collect();
     for (name, value) in object.as_object()? {
         copy.entry(name).or_insert_with(|| value.clone());

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use std::time::Instant;
 
 use acs_core::facts::Action;
-use acs_core::wire::MethodName;
+use acs_core::wire::{Method, MethodName};
 use cedar_policy::{AuthorizationError, PolicyId, Response, Validator};
 use serde::Deserialize as _;
 use serde_json::{Value, json};
@@ -24,6 +24,7 @@ use self::file::File;
 use self::plan::Plan;
 use self::rule::Rule;
 use self::schema::SCHEMA;
+use crate::as_hook::{NO_METHOD, with};
 use crate::engine::cite;
 use crate::{Engine, EvaluationError, Finding, Input, LoadError, Reads, Warning, call_in};
 
@@ -95,27 +96,26 @@ impl Cedar {
         fired.sort_by_key(|&(number, _)| number);
         Ok(fired.into_iter().map(|(_, rule)| rule.finding.clone()).collect())
     }
-}
 
-impl Engine for Cedar {
-    fn evaluate(
+    /// Runs the rules for a step of `method`, and shows them `action` if that is not the step's own.
+    fn findings(
         &self,
         input: &Input<'_>,
+        method: &Method,
+        action: Option<&str>,
         is_off: &dyn Fn(&str) -> bool,
         deadline: Instant,
     ) -> Result<Vec<Finding>, EvaluationError> {
-        let name = input.request.get("method").and_then(Value::as_str).unwrap_or_default();
-        let method = name.parse().ok().and_then(|name: MethodName| name.method());
-        let method = method.ok_or_else(|| failed("the request has no known method"))?;
-        let payload = input.request.pointer("/params/payload").unwrap_or(&Value::Null);
-        let call = call_in(&method, payload);
-        let Some(plan) = self.plans.get(schema::action_of(&method, call.is_some())) else {
-            return Ok(Vec::new());
-        };
+        let payload = payload_of(input.request);
+        let call = call_in(method, payload);
+        let own_action = schema::action_of(method, call.is_some());
+        let Some(plan) = self.plans.get(own_action) else { return Ok(Vec::new()) };
         let in_time = || (Instant::now() < deadline).then_some(()).ok_or(EvaluationError::Deadline);
 
         in_time()?;
-        let query = plan.query(input, payload, call.as_ref()).map_err(failed)?;
+        let query = plan
+            .query(input, payload, call.as_ref(), action.unwrap_or(own_action))
+            .map_err(failed)?;
         let mut findings =
             self.fired(&query.of_step(call.as_ref(), input.facts).map_err(failed)?, is_off)?;
         let actions = input.facts.get("actions").filter(|_| plan.has_operation_rules());
@@ -128,16 +128,42 @@ impl Engine for Cedar {
         }
         Ok(findings)
     }
+}
 
+impl Engine for Cedar {
+    fn evaluate(
+        &self,
+        input: &Input<'_>,
+        is_off: &dyn Fn(&str) -> bool,
+        deadline: Instant,
+    ) -> Result<Vec<Finding>, EvaluationError> {
+        self.findings(input, &method_of(input.request)?, None, is_off, deadline)
+    }
+
+    /// A rule can name MCP by `action` or by `context.method`. One whose scope is the hook's action
+    /// has only the second way, so the method is also tried alone.
     fn exempting(
         &self,
         wrapped: &Input<'_>,
-        _: &Value,
-        _: Instant,
+        by_hook: &Value,
+        deadline: Instant,
     ) -> Result<Vec<String>, EvaluationError> {
-        let method = wrapped.request["method"].as_str().unwrap_or_default();
-        let rules = self.rules.iter().filter(|rule| rule.has_condition_on(method));
-        Ok(rules.map(|rule| rule.id().to_owned()).collect())
+        let (hook, own) = (method_of(by_hook)?, method_of(wrapped.request)?);
+        let holding = |method: &str, action: Option<&str>| -> Result<_, EvaluationError> {
+            let request = with(by_hook, [("method", method.into())]).unwrap_or_default();
+            let input = Input { request: &request, ..*wrapped };
+            let fired = self.findings(&input, &hook, action, &|_| false, deadline)?;
+            Ok(Vec::from_iter(fired.iter().filter_map(Finding::rule).map(str::to_owned)))
+        };
+        let is_call = call_in(&own, payload_of(wrapped.request)).is_some();
+        let own_action = Some(schema::action_of(&own, is_call));
+        let mut exempting = Vec::new();
+        for (no_action, own_action) in [(None, None), (Some(NO_METHOD), own_action)] {
+            let under_its_own = holding(name_of(wrapped.request), own_action)?;
+            let under_none = holding(NO_METHOD, no_action)?.into_iter();
+            exempting.extend(under_none.filter(|rule| !under_its_own.contains(rule)));
+        }
+        Ok(exempting)
     }
 
     fn version(&self) -> Option<&str> {
@@ -156,6 +182,19 @@ impl Engine for Cedar {
         let ours = self.rules.iter().flat_map(|rule| rule.outline().warnings());
         ours.chain(self.validator_warnings.iter().cloned()).collect()
     }
+}
+
+fn name_of(request: &Value) -> &str {
+    request.get("method").and_then(Value::as_str).unwrap_or_default()
+}
+
+fn method_of(request: &Value) -> Result<Method, EvaluationError> {
+    let method = name_of(request).parse().ok().and_then(|name: MethodName| name.method());
+    method.ok_or_else(|| failed("the request has no known method"))
+}
+
+fn payload_of(request: &Value) -> &Value {
+    request.pointer("/params/payload").unwrap_or(&Value::Null)
 }
 
 fn invalid(why: impl ToString) -> LoadError {

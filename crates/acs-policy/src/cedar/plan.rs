@@ -33,7 +33,7 @@ pub(super) struct Plan {
     uids: Uids,
 }
 
-/// Parsed once. The agent and the tool get their ids at each step.
+/// Parsed once. The action, the agent and the tool get their ids at each step.
 struct Uids {
     action: EntityUid,
     agent: EntityUid,
@@ -47,6 +47,7 @@ struct Uids {
 pub(super) struct Query<'a> {
     plan: &'a Plan,
     principal: EntityUid,
+    action: EntityUid,
     context: Context,
     arguments: Entity,
 }
@@ -76,7 +77,7 @@ impl Plan {
             tags: rules.iter().flat_map(|rule| rule.usage.tags.clone()).collect(),
             reads_text: context.iter().any(|path| path.first().is_none_or(|name| name == "text")),
             uids: Uids {
-                action: uid("Action", step.action.as_str())?,
+                action: uid("Action", "")?,
                 agent: uid("Agent", "")?,
                 arguments: uid("Arguments", "")?,
                 operation: uid("Operation", "")?,
@@ -95,6 +96,7 @@ impl Plan {
         input: &Input<'_>,
         payload: &Value,
         call: Option<&Call<'_>>,
+        action: &str,
     ) -> Result<Query<'_>, Fault> {
         let text = self.reads_text.then(|| Value::from(strings(payload).join("\n")));
         let context = self.context.convert(|name| match name {
@@ -113,6 +115,7 @@ impl Plan {
         Ok(Query {
             plan: self,
             principal: named(&self.uids.agent, agent),
+            action: named(&self.uids.action, action),
             context: Context::from_pairs(context)?,
             arguments: Entity::new_with_tags(self.uids.arguments.clone(), [], [], tags)?,
         })
@@ -141,7 +144,7 @@ impl Query<'_> {
     }
 
     fn ask(&self, rules: &PolicySet, resource: Entity) -> Result<Response, Fault> {
-        let (principal, action) = (self.principal.clone(), self.plan.uids.action.clone());
+        let (principal, action) = (self.principal.clone(), self.action.clone());
         let request = Request::new(principal, action, resource.uid(), self.context.clone(), None)?;
         let entities = Entities::from_entities([resource, self.arguments.clone()], None)?;
         Ok(Authorizer::new().is_authorized(&request, rules, &entities))

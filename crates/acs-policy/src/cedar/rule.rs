@@ -1,7 +1,6 @@
 //! One `forbid`: what it applies to, what it reads, and what comes of it.
 
 use acs_core::wire::{Object, PolicyReference};
-use acs_facts::wildcard;
 use cedar_policy::{ActionConstraint, Effect, Policy, PrincipalConstraint, ResourceConstraint};
 use serde_json::Value;
 
@@ -79,18 +78,6 @@ impl Rule {
             Subject::Step => !step.is_call,
         };
         fits && self.actions().is_none_or(|actions| actions.contains(&step.action))
-    }
-
-    /// Whether its conditions name this wrapped MCP method, which its scope does not. It then has
-    /// had its say on the step as that was sent.
-    pub(super) fn has_condition_on(&self, method: &str) -> bool {
-        let text = self.policy.to_string();
-        let mut literals = text.split('"');
-        let is_of_mcp = |text: &str| {
-            text.contains("MCP") || text.starts_with("protocols/") || text.starts_with("wrapped:")
-        };
-        self.actions().is_none_or(|actions| !actions.iter().any(|action| is_of_mcp(action)))
-            && literals.any(|text| is_of_mcp(text) && wildcard::matches(text, method))
     }
 
     pub(super) fn add_reads(&self, reads: &mut Reads) {

@@ -83,11 +83,16 @@ fn so_does_one_in_cedar() {
             unless { context.method like "protocols/*" };
         @id("not_wrapped") forbid (principal, action, resource is Tool)
             unless { action == Action::"protocols/MCP/tools/call" };
+        @id("hooks_only") forbid (principal, action == Action::"steps/toolCallRequest", resource)
+            unless { context.method like "protocols/*" };
+        @id("mention") forbid (principal, action == Action::"steps/toolCallResult", resource)
+            when { context.text like "*MCP*" };
         @id("hooked") forbid (principal, action == Action::"steps/toolCallRequest", resource == Tool::"drop");"#;
     let home = Home::with(&[("policy/rules.cedar", rules)]);
     let mut it = Proxied::new(&home, &[]);
     assert_eq!(it.ask(&call(1, "echo", json!({})), text("hi"))["result"], text("hi"));
     assert!(reason(&it.refused(call(2, "drop", json!({})))).contains("(hooked)"));
+    assert!(reason(&it.ask(&call(3, "echo", json!({})), text("on MCP"))).contains("(mention)"));
 }
 
 #[test]
