@@ -1,13 +1,13 @@
 //! The home: `acs.toml`, `keys/`, `policy/` and `data/`, all for their owner alone.
 
-use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{self, ErrorKind, Write as _};
+use std::fs::{self, DirBuilder, Permissions};
 use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};
 use std::path::{Path, PathBuf};
-use std::{env, path};
+use std::{env, io, path};
 
 use acs_client::audit;
 use acs_core::wire::Hash;
+use acs_hosts::files;
 pub(crate) use acs_hosts::files::replace as replace_file;
 use anyhow::{Context as _, Result};
 use zeroize::Zeroizing;
@@ -158,15 +158,8 @@ pub(crate) fn create_file(
     path: PathBuf,
     content: impl FnOnce() -> io::Result<String>,
 ) -> io::Result<Option<PathBuf>> {
-    let Some(folder) = path.parent().filter(|_| !path.exists()) else { return Ok(None) };
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(Zeroizing::new(content()?).as_bytes())?;
-    file.as_file().sync_all()?;
-    match file.persist_noclobber(&path) {
-        Ok(_) => File::open(folder)?.sync_all().map(|()| Some(path)),
-        Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => Ok(None),
-        Err(failed) => Err(failed.error),
-    }
+    let is_new = !path.exists() && files::create(&path, Zeroizing::new(content()?).as_bytes())?;
+    Ok(is_new.then_some(path))
 }
 
 pub(crate) fn new_secret() -> io::Result<String> {

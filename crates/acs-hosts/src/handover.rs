@@ -12,7 +12,7 @@ use acs_core::wire::{Answer, Disposition, Hash, Object, WrappedMcp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::Call;
+use crate::{Call, files};
 
 /// Enough for a person at the host's prompt.
 const LIFE: Duration = Duration::from_secs(600);
@@ -51,7 +51,7 @@ impl Handover {
             _ => call.mcp_parts().map(|(server, tool)| (server.to_owned(), tool))?,
         };
         fs::create_dir_all(&self.0).ok()?;
-        remove_older(&self.0, LIFE);
+        files::prune(&self.0, LIFE).ok();
         let note = Note { server, id: call.id.clone(), is_approved, rules: rules_of(answer) };
         fs::write(self.path(tool, Some(&arguments)), json!(note).to_string()).ok()
     }
@@ -66,7 +66,7 @@ impl Handover {
         id: Option<&str>,
     ) -> Option<Vec<String>> {
         let path = self.path(tool, arguments);
-        let note = is_younger(&path, LIFE).then(|| fs::read(&path))?.ok()?;
+        let note = (files::age(&path)? < LIFE).then(|| fs::read(&path))?.ok()?;
         let note: Note = serde_json::from_slice(&note).ok()?;
         // A call goes to one server, so its id can stand in for that one's name.
         let fits = match (server, id) {
@@ -87,15 +87,4 @@ impl Handover {
 pub(crate) fn rules_of(answer: &Answer) -> Vec<String> {
     let codes = answer.verdict.reason_codes.iter();
     codes.map(|code| code.trim_start_matches("approved:").to_owned()).collect()
-}
-
-/// Clears a folder of the files that were written longer ago than `life`.
-pub(crate) fn remove_older(folder: &Path, life: Duration) {
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
-    files.filter(|file| !is_younger(file, life)).for_each(|file| drop(fs::remove_file(file)));
-}
-
-fn is_younger(file: &Path, life: Duration) -> bool {
-    let written = fs::metadata(file).and_then(|file| file.modified());
-    written.is_ok_and(|written| written.elapsed().is_ok_and(|age| age < life))
 }

@@ -5,7 +5,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind, Read as _, Seek as _, Write as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use acs_core::wire::Hash;
@@ -14,9 +14,8 @@ use serde_json::json;
 use crate::conversation::Conversation;
 use crate::{Event, Host, Occurrence, files};
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A file that has not been written for this long is deleted.
-const KEPT_FOR: Duration = DAY.saturating_mul(30);
+const KEPT_FOR: Duration = files::DAY.saturating_mul(30);
 
 /// What one event's process leaves for the next.
 pub struct Conversations {
@@ -68,20 +67,9 @@ impl Conversations {
         files::replace(&self.path(host, id, "parent"), &serde_json::to_vec(parent)?)
     }
 
-    /// Deletes the files of conversations that have long been idle. It looks once a day.
+    /// Deletes the files of conversations that have long been idle.
     pub(crate) fn prune(&self) -> io::Result<()> {
-        let mark = self.folder.join("pruned");
-        if age(&mark).is_some_and(|age| age < DAY) {
-            return Ok(());
-        }
-        File::create(mark)?;
-        for entry in fs::read_dir(&self.folder)? {
-            let path = entry?.path();
-            if path.is_file() && age(&path).is_some_and(|age| age > KEPT_FOR) {
-                fs::remove_file(path)?;
-            }
-        }
-        Ok(())
+        files::prune(&self.folder, KEPT_FOR)
     }
 
     /// The id is the host's to choose, so it never becomes a path.
@@ -98,8 +86,4 @@ impl Locked {
         self.0.write_all(&bytes)?;
         self.0.set_len(bytes.len() as u64)
     }
-}
-
-fn age(path: &Path) -> Option<Duration> {
-    fs::metadata(path).ok()?.modified().ok()?.elapsed().ok()
 }

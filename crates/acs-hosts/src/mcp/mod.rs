@@ -33,7 +33,7 @@ pub struct Proxy {
     pub name: Option<String>,
     /// A private folder for the tools' pinned definitions, and the tasks that they run.
     pub pins: PathBuf,
-    /// The [state folder](crate::Hook::state_folder) of hooks that may see the same calls first.
+    /// The [state folder](crate::Conversations::folder) of hooks that may see the same calls first.
     pub hooks_folder: PathBuf,
     /// A longer message is answered with an error.
     pub max_message_bytes: usize,

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use acs_core::wire::Hash;
 
-use crate::handover::remove_older;
+use crate::files;
 use crate::mcp::recent::Recent;
 
-const LIFE: Duration = Duration::from_secs(7 * 86_400);
+const LIFE: Duration = files::DAY.saturating_mul(7);
 
 pub(super) struct Tasks {
     /// Another process of the same server may use the same ids, so these come first.
@@ -26,7 +26,7 @@ impl Tasks {
 
     pub(super) fn put(&mut self, task: &str, tool: &str) -> Result<(), String> {
         self.own.put(task.to_owned(), tool.to_owned());
-        remove_older(&self.folder, LIFE);
+        files::prune(&self.folder, LIFE).ok();
         let made = fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
         made.and_then(|()| fs::write(self.path(task), tool))
             .map_err(|cause| format!("cannot note a task in {}: {cause}", self.folder.display()))
