@@ -20,10 +20,13 @@ pub(crate) struct Home(PathBuf);
 impl Home {
     /// Where the home is, whether or not it exists.
     pub(crate) fn locate(flag: Option<PathBuf>) -> Result<Self> {
-        let from_environment =
-            || env::var_os("ACS_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let root = flag.or_else(from_environment).or_else(|| Some(env::home_dir()?.join(".acs")));
+        let root = Self::given(flag).or_else(|| Some(env::home_dir()?.join(".acs")));
         Ok(Self(path::absolute(root.context("there is no home folder; set ACS_HOME")?)?))
+    }
+
+    /// The home that the flag or the environment gives.
+    pub(crate) fn given(flag: Option<PathBuf>) -> Option<PathBuf> {
+        flag.or_else(|| env::var_os("ACS_HOME").filter(|path| !path.is_empty()).map(PathBuf::from))
     }
 
     /// The home, with whatever was missing created.

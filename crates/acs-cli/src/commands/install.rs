@@ -66,8 +66,10 @@ pub(crate) fn install(home_flag: Option<PathBuf>, args: Install) -> Result<ExitC
     let earlier = present.as_deref().map(|text| site.launch_in(text)).transpose();
     let earlier = earlier.context("nothing was changed")?.flatten();
     let (earlier_home, earlier_url) = earlier.map(|it| (it.home, it.url)).unwrap_or_default();
-    let home = Home::locate(home_flag.clone())?;
-    // A project's file may be a stranger's, who must not choose the Guardian.
+    // A project's file may be a stranger's, who must choose neither the home nor the Guardian.
+    let kept_home = earlier_home.as_ref().map(PathBuf::from);
+    let kept_home = kept_home.filter(|folder| site.scope == Scope::User && folder.is_dir());
+    let home = Home::locate(Home::given(home_flag.clone()).or(kept_home))?;
     let is_users_choice = |url: &String| {
         site.scope != Scope::Project
             || Receipt::read(&home, &site).is_some_and(|it| it.url.as_ref() == Some(url))
@@ -76,7 +78,7 @@ pub(crate) fn install(home_flag: Option<PathBuf>, args: Install) -> Result<ExitC
         program: program()?,
         // One user's home is closed to the others.
         home: match site.scope == Scope::Managed && home_flag.is_none() {
-            true => earlier_home,
+            true => earlier_home.clone(),
             false => Some(text(home.root())?),
         },
         url: url.or_else(environment::guardian_url).or(earlier_url.filter(is_users_choice)),
@@ -99,6 +101,10 @@ pub(crate) fn install(home_flag: Option<PathBuf>, args: Install) -> Result<ExitC
         home::replace_file(&home.receipt(&site.path), &serde_json::to_vec(&receipt)?)?;
         save(&site, &wired)?;
         writeln!(out, "Installed the hooks in {path}. They apply from the agent's next start.")?;
+    }
+    if let Some(earlier) = earlier_home.filter(|it| launch.home.as_ref() != Some(it)) {
+        let (now, earlier) = (home.root().display(), printable(&earlier));
+        writeln!(out, "They now use the home {now}, and no longer {earlier}.")?;
     }
     if let Some(url) = &launch.url {
         writeln!(out, "They ask the Guardian at {}.", printable(url))?;

@@ -194,6 +194,19 @@ fn installing_again_keeps_the_guardian_that_the_user_chose_and_no_other() {
 }
 
 #[test]
+fn installing_again_keeps_the_users_home_and_says_when_it_leaves_one() {
+    let user = User::new();
+    for (scope, expected) in [("user", "up to date"), ("project", "and no longer")] {
+        let install = ["install", "claude-code", "--scope", scope];
+        user.succeed(&install);
+        let mut again = user.0.command(&install);
+        again.env_remove("ACS_HOME").env("HOME", user.path("")).current_dir(user.path("app"));
+        let said = String::from_utf8(run(again, "").stdout).unwrap();
+        assert!(said.contains(expected), "{said}");
+    }
+}
+
+#[test]
 fn what_a_link_leads_to_is_never_deleted_and_never_a_repositorys_choice() {
     let user = User::new();
     for (host, [file, ..]) in FILES {
