@@ -95,8 +95,10 @@ impl Places {
     fn temporary_folders(&self) -> impl Iterator<Item = &str> {
         // A repository can set `TMPDIR`, which must not make just any folder disposable.
         let is_sane = |folder: &&str| {
-            is_meant_as_temporary(folder)
-                && !is_within(unaliased(&self.home), folder)
+            let home = unaliased(&self.home);
+            // Homes may lie in a folder such as `/scratch`, which says nothing of what they hold.
+            is_meant_as_temporary(below(folder, home).unwrap_or(folder))
+                && !is_within(home, folder)
                 && !is_a_home(folder)
         };
         self.temp_dir.as_deref().map(unaliased).filter(is_sane).into_iter().chain(TEMPORARY)

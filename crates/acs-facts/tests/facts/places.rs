@@ -67,6 +67,9 @@ fn the_temporary_folder_is_believed_only_within_reason() {
     );
     assert_places(["/home/ada", "/srv/shop", "/home/ada"], &[("~/a", Home)]);
     assert_places(["/home/ada", "/srv/shop", "/usr"], &[("/usr/bin", System)]);
+    for (temp_dir, place) in [("/scratch/ada/mail", Home), ("/scratch/ada/tmp", Temporary)] {
+        assert_places(["/scratch/ada", "/work/shop", temp_dir], &[("$TMPDIR/data", place)]);
+    }
     for (temp_dir, place) in [
         ("/srv", Outside),
         ("/home/ada/mail", Home),
