@@ -8,7 +8,7 @@ use super::subagents::MAX_FOREBEARS;
 use super::{Checked, Examination, chain};
 use crate::pipeline::{Body, Step};
 use crate::redaction;
-use crate::session::{Phase, Session};
+use crate::session::{Phase, Session, State};
 
 /// Why a session will not take a step at all. Such a step writes no chain entry.
 pub(crate) fn admission(session: &Session, step: &Step) -> Result<(), Box<Verdict>> {
@@ -103,11 +103,21 @@ async fn continue_conversation(exam: &mut Examination<'_>, start: &SessionStart)
     let terms = &exam.session.terms;
     let is_own = |earlier: &Session| earlier.terms.principal == terms.principal && id != terms.id;
     let Some(earlier) = earlier.filter(is_own) else { return Ok(()) };
-    let (state, line) = (exam.if_allowed.state(), earlier.line());
+    let line = earlier.line();
     // The rest of the room is for subagents.
     let forgotten = line.len().saturating_sub(MAX_FOREBEARS / 2);
-    state.forebears.extend(line.into_iter().skip(forgotten));
-    state.conversation.get_or_insert(earlier.conversation());
+    let follow = |state: &mut State| {
+        let forebears = line.iter().skip(forgotten).filter(|it| !state.forebears.contains(it));
+        let forebears = Vec::from_iter(forebears.cloned());
+        state.forebears.extend(forebears);
+        state.conversation.get_or_insert(earlier.conversation());
+    };
+    // A session whose start is denied may be continued in its turn. Retries add nothing to it.
+    if exam.state().phase == Phase::Greeted {
+        follow(exam.if_stopped.state());
+    }
+    let state = exam.if_allowed.state();
+    follow(state);
     if state.intent.is_none() {
         state.intent.clone_from(&earlier.state.intent);
         state.policy_mode = state.policy_mode.into_iter().chain(earlier.state.policy_mode).min();

@@ -44,6 +44,18 @@ fn a_halt_holds_whatever_becomes_of_the_state_file() {
 }
 
 #[test]
+fn a_halt_reaches_past_a_session_that_it_kept_from_starting() {
+    let desk = Desk::new("claude-code", "");
+    desk.shell("ls");
+    desk.halt_latest_session();
+    desk.send("SessionEnd", json!({}));
+    assert!(desk.denial(&desk.shell("ls")).contains("halted"));
+    // On other terms, as after an upgrade, that session cannot be opened again.
+    fs::write(desk.home.path("acs.toml"), "[client]\nagent_id = 'other'").unwrap();
+    assert!(desk.denial(&desk.shell("ls")).contains("halted"));
+}
+
+#[test]
 fn a_subagent_does_not_get_away_with_a_torn_file() {
     let tear = |desk: &Desk| {
         let is_state = |file: &PathBuf| file.extension().is_some_and(|it| it == "json");
