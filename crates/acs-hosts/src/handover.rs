@@ -16,6 +16,8 @@ use crate::{Call, files};
 
 /// Enough for a person at the host's prompt.
 const LIFE: Duration = Duration::from_secs(600);
+/// Claude Code's name for the tool that reads a resource.
+const CLAUDE_CODES_READER: &str = "ReadMcpResourceTool";
 
 /// The notes, within the hooks' state folder. Each is filed under a tool and its arguments.
 pub(crate) struct Handover(PathBuf);
@@ -45,8 +47,8 @@ impl Handover {
         };
         let mut arguments = call.arguments.clone().unwrap_or_default();
         let (server, tool) = match call.tool.as_str() {
-            tool @ WrappedMcp::RESOURCE_READER => {
-                (arguments.remove("server")?.as_str()?.to_owned(), tool)
+            WrappedMcp::RESOURCE_READER | CLAUDE_CODES_READER => {
+                (arguments.remove("server")?.as_str()?.to_owned(), WrappedMcp::RESOURCE_READER)
             }
             _ => call.mcp_parts().map(|(server, tool)| (server.to_owned(), tool))?,
         };

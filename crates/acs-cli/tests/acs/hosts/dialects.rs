@@ -119,6 +119,10 @@ fn one_rule_covers_an_mcp_tool_whatever_the_host_calls_it() {
 
 #[test]
 fn what_a_host_would_hide_from_policy_is_caught() {
+    let desk = Desk::new("claude-code", "");
+    let socket = desk.call("Monitor", json!({"ws": {"url": "wss://a.example/feed"}}));
+    assert!(desk.denial(&socket).contains("no_a"));
+
     let [codex, gemini] = ["codex", "gemini-cli"].map(|host| Desk::new(host, ""));
     for command in ["sh", "cd src && env A=1 /bin/bash -i"] {
         assert!(codex.denial(&codex.shell(command)).contains("shell_unguarded"));

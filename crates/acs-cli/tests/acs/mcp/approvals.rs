@@ -169,8 +169,10 @@ fn an_approval_at_a_hook_is_for_one_server() {
 
     let uri = "file:///shop/.env";
     let read = with_id(request(2, "resources/read", json!({"uri": uri})), "d");
-    let asked = hook(&office, "d", "read_mcp_resource", json!({"server": "shop", "uri": uri}));
-    assert!(asked.contains("secret_read"));
-    assert_asks(&mut bank, read.clone());
-    assert_eq!(shop.up(&read), read);
+    for reader in ["read_mcp_resource", "ReadMcpResourceTool"] {
+        let asked = hook(&office, "d", reader, json!({"server": "shop", "uri": uri}));
+        assert!(asked.contains("secret_read"), "{reader}");
+        assert_asks(&mut bank, read.clone());
+        shop.ask(&read, json!({"contents": []}));
+    }
 }
