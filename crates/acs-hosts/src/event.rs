@@ -23,6 +23,8 @@ pub struct Setting {
     pub conversation: String,
     /// The folder that the agent is in.
     pub cwd: Option<String>,
+    /// The folder that the host has open, if it tells that from `cwd`.
+    pub root: Option<String>,
     /// The subagent, unless it is the main agent.
     pub subagent: Option<Subagent>,
     /// The model, if the host says.
@@ -148,6 +150,13 @@ pub enum Response {
     },
     /// Stop the action, or withhold the output, for this reason.
     Block(String),
+}
+
+impl Setting {
+    /// The folder to find the project from. A command's own folder is the model's to choose.
+    pub fn origin(&self) -> Option<&str> {
+        self.root.as_deref().or(self.cwd.as_deref())
+    }
 }
 
 impl Occurrence {

@@ -110,7 +110,7 @@ impl Hook {
         if sighting.is_some_and(|(event, name)| conversation.has_passed(event, name)) {
             return Response::Proceed.into();
         }
-        let discover = || workspace::discover(event.setting.cwd.as_deref());
+        let discover = || workspace::discover(event.setting.origin());
         let pinned = match conversation.workspace.take().map_or_else(discover, Ok) {
             Ok(pinned) => conversation.workspace.insert(pinned),
             Err(fault) => return Reply::undecided(event, &format!("acs cannot use {fault}.")),

@@ -139,8 +139,8 @@ fn installations(
 ) -> impl Iterator<Item = Launch> {
     // A host may skip a project's hooks, unless this is one of them.
     let is_projects = sender.name == args.host.name && args.scope == Some(Scope::Project);
-    let cwd = event.setting.cwd.as_deref().filter(|_| is_projects);
-    let project = cwd.map(Path::new).and_then(workspace::project_around);
+    let origin = event.setting.origin().filter(|_| is_projects);
+    let project = origin.map(Path::new).and_then(workspace::project_around);
     let places = Places { project, ..Places::around(None) };
     Scope::ALL
         .into_iter()

@@ -77,9 +77,11 @@ fn probe(conversation: &str, cwd: &str, command: &str) -> Value {
 }
 
 fn read(name: &str, input: &mut Input, powers: &mut Powers) -> Read {
+    let root = input.owned("/workspace_roots/0");
     let mut setting = Setting {
         conversation: input.take("/conversation_id")?,
-        cwd: input.owned("/cwd").or_else(|| input.owned("/workspace_roots/0")),
+        cwd: input.owned("/cwd").or_else(|| root.clone()),
+        root,
         model: input.model(),
         ..Setting::default()
     };

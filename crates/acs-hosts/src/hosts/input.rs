@@ -74,6 +74,7 @@ impl Input {
         Ok(Setting {
             conversation: self.take("/session_id")?,
             cwd: self.take("/cwd")?,
+            root: None,
             subagent,
             model: self.model(),
             servers: Vec::new(),

@@ -86,6 +86,7 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
             "/input/sessionID"
         })?,
         cwd: input.owned("/cwd").or_else(|| input.owned("/input/properties/info/directory")),
+        root: None,
         subagent: None,
         model: input.owned("/output/message/model/modelID").map(|name| Model {
             name,

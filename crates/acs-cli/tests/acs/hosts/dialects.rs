@@ -133,6 +133,12 @@ fn what_a_host_would_hide_from_policy_is_caught() {
     }
     let fetch = gemini.call("web_fetch", json!({"prompt": "Sum up https://a.example/x for me"}));
     assert!(gemini.denial(&fetch).contains("no_a"));
+
+    // A conversation's first command does not choose the project by its folder.
+    let cursor = Desk::new("cursor", "");
+    let first =
+        cursor.send("beforeShellExecution", json!({"command": "rm -r data", "cwd": "/srv"}));
+    assert!(cursor.denial(&first).contains("recursive_delete_outside_project"));
 }
 
 #[test]
