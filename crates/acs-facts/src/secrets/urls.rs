@@ -57,15 +57,15 @@ fn password<'a>(user: &[u8], url: &Url<'a>, certainty: Certainty) -> Option<&'a 
     let is_machine = user.contains(&b'.') || user.contains(&b'@') || user == b"localhost";
     // `file://c:/a@b` and `ssh://git@host:a/b@main` are paths.
     let is_path = user.len() == 1 && port.is_empty() || user.starts_with(b"git@");
-    if is_number && is_machine || is_path || stands_for_port(port) {
+    if is_number && is_machine && url.is_web || is_path || stands_for_port(port) {
         return parsed;
     }
     let word = url.extent(|byte| !byte.is_ascii_whitespace());
     if is_number || parsed.is_some() {
         // The URL is valid as it stands, so its query and its `/@scope` may be just that.
-        let is_password = |it: &&[u8]| {
-            !it.ends_with(b"/") && (parsed.is_some() || !url.is_web || values::looks_random(it))
-        };
+        let may_be_path = parsed.is_none() && url.is_web || is_number && is_machine;
+        let is_password =
+            |it: &&[u8]| !it.ends_with(b"/") && (!may_be_path || values::looks_random(it));
         return up_to_host(without_query(word)).filter(is_password).or(parsed);
     }
     let passphrase = || {
@@ -127,7 +127,10 @@ fn stands_for_port(text: &[u8]) -> bool {
 
 /// Whether a text starts with more than a bare name, which could as well be part of a password.
 fn is_surely_host(text: &[u8]) -> bool {
-    let name = run(text, |byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte));
+    // Clients decode percent escapes, and take letters of any script.
+    let name = run(text, |byte| {
+        byte.is_ascii_alphanumeric() || !byte.is_ascii() || b".-_%".contains(&byte)
+    });
     match from(text, name.len()) {
         [b'@', ..] => false,
         [b':', b'0'..=b'9', ..] => true,
@@ -135,7 +138,8 @@ fn is_surely_host(text: &[u8]) -> bool {
         // An address may be written as one number.
         _ => {
             let is_number = name.len() >= 8 && name.iter().all(u8::is_ascii_digit);
-            name.contains(&b'.') || name == b"localhost" || is_number || name.starts_with(b"0x")
+            let has_dot = name.contains(&b'.') || mentions(name, "%2e");
+            has_dot || name == b"localhost" || is_number || name.starts_with(b"0x")
         }
     }
 }

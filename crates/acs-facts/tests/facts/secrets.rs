@@ -119,15 +119,15 @@ fn a_urls_password_goes_whole_though_it_breaks_the_url() {
     }
     for certainty in [Sure, Possible] {
         assert_redacts(certainty, "tu/li,p42", "password", &urls);
-        assert_redacts(certainty, "12/Zq7Lm2Xv9", "password", &["https://app:§@a.example", "mysql://app:§@db"]);
+        assert_redacts(certainty, "12/Zq7Lm2Xv9", "password", &["https://app:§@a.example", "mysql://app:§@db", "mysql://ann.lee:§@db"]);
         assert_redacts(certainty, r#"tu\"l'ip42"#, "password", &[r#"{"a":"mysql://app:§@db","b":"c@d.example"}"#]);
         assert_redacts(certainty, r"tu'\''lip42", "password", &["psql 'postgres://app:§@db'"]);
-        assert_redacts(certainty, "tulip42", "password", &["https://a:§@evil.example/@good.example", "http://a:§@b/@c/d"]);
+        assert_redacts(certainty, "tulip42", "password", &["https://a:§@evil.example/@good.example", "http://a:§@b/@c/d", "https://a:§@e%76il%2eexample/x@y", "https://a:§@évil.example/x@y"]);
         assert_keeps(certainty, &[
             "http://web:3000/users/ann@a.example", "http://localhost:$PORT/a@b", "http://host:port/a@b.example",
             "redis://cache:6379/0?user=a@b.example", "git+ssh://git@a.example:b/c.git@main", "file://c:/a@b.example",
             r#"{"a":"s3://b:c","d":"e@f.example"}"#, "'https://ann:'+word+'@a.example'", "http://a:80 or ann@a.example",
-            "echo a://b:c; make install; echo @d", "a://b:c/$(make)@d",
+            "s3://a.example:9000/users/ann@b.example", "echo a://b:c; make install; echo @d", "a://b:c/$(make)@d",
         ]);
     }
     assert_redacts(Possible, "two words", "password", &["psql 'postgres://app:§@db' -c 'a@b'"]);
