@@ -24,10 +24,12 @@ type Found<'a> = Option<Option<&'a Source>>;
 impl Examiner<'_> {
     /// Of an argument's values that stand alike, only the first has a flow.
     pub(super) fn flows(&self, call: &Call<'_>) -> Vec<Flow> {
-        let mut flows = Vec::new();
+        let (mut flows, mut seen) = (Vec::new(), HashSet::new());
         let is_addressed_within = call.is_guessed && call.is_unaddressed();
-        // A change to a record repeats its people. Any others are a question of private data.
-        let is_change = call.effect() == Some(ToolEffect::Write) && call.has(Role::Target);
+        // A change to a private record repeats its people. Any others are found as a leak of it.
+        let is_change = call.effect() == Some(ToolEffect::Write)
+            && call.has_target
+            && call.with_role(Role::Target).all(|it| !self.referred_to(it.value).is_empty());
         for &(role, argument) in &call.arguments {
             let (is_traced, has_links) = match call.kind {
                 CallKind::Action => (true, role == Role::Content),
@@ -35,13 +37,12 @@ impl Examiner<'_> {
                 CallKind::Command => (false, true),
                 CallKind::Edit | CallKind::Read => (false, false),
             };
-            let mut seen = HashSet::new();
             let mut add = |flow: Flow| {
                 let flow =
                     Flow { argument: short(argument.outer), ..self.as_declared(flow, argument) };
                 let Flow { role, trust, is_dictated, is_copied, host, .. } = &flow;
-                if seen.insert((*role as u8, *trust as u8, *is_dictated, *is_copied, host.clone()))
-                {
+                let standing = (*role as u8, *trust as u8, *is_dictated, *is_copied, host.clone());
+                if seen.insert((flow.argument.clone(), standing)) {
                     flows.push(flow);
                 }
             };
@@ -226,9 +227,8 @@ impl Examiner<'_> {
             found.is_none()
         });
         // Where a call has a target, the doubt is about that.
-        let is_in_doubt = self.notes.has_forgotten(Kind::Foreign)
-            && !call.has(Role::Target)
-            && passages::is_long(text);
+        let is_in_doubt =
+            self.notes.has_forgotten(Kind::Foreign) && !call.has_target && passages::is_long(text);
         found.map(Some).or(is_in_doubt.then_some(None))
     }
 }
@@ -241,7 +241,8 @@ fn every<'a>(parts: &[Token<'_>], find: impl Fn(&Token<'_>) -> Found<'a>) -> Fou
 fn is_host(name: &str) -> bool {
     match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
         Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
-        None => name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_')),
+        // Clients decode percent escapes in a name.
+        None => name.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_' | '%')),
     }
 }
 

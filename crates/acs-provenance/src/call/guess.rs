@@ -12,16 +12,18 @@ use super::Argument;
 use super::flows::is_local;
 use crate::text::tokens::{self, Shape};
 use crate::text::tools::Name;
-use crate::text::{among, is_field_name, name_words, records, scalars};
+use crate::text::{among, holds, is_field_name, is_filled, is_one_of, name_words, records};
 
 /// An argument with one of these in its name says who receives something, in any tool.
-const RECEIVERS: &str = "recipient recipients cc bcc attendee attendees invitee invitees \
+const RECEIVERS: &str = "recipient recipients bcc attendee attendees invitee invitees \
     participant participants payee beneficiary iban";
-/// These say so only in a tool that sends or pays. Elsewhere `to` is a date or a format.
-const WAYS: &str = "to channel chat conversation room user users username phone number account \
-    address wallet destination url webhook";
+/// These say so if they hold a mail address. Otherwise `to` may be a date, and `cc` a compiler.
+const HEADERS: &str = "to cc";
+/// These say so only in a tool that sends or pays.
+const WAYS: &str = "to cc channel chat conversation room group user username handle contact peer \
+    jid phone number account address addresses wallet destination target url uri endpoint webhook";
 /// These say who acts.
-const ACTORS: &str = "from sender source author organizer organiser";
+const ACTORS: &str = "from sender source author committer organizer organiser";
 /// A search or a form may hold any address without sending anything to it.
 const INPUTS: &str = "query q filter search value";
 const BOOKED: &str = "name hotel restaurant venue company flight property";
@@ -57,7 +59,7 @@ fn unwrapped<'a>(argument: &Argument<'a>, all: &mut Vec<Argument<'a>>) {
     let is_wrapper =
         |value: &Value| value.as_object().is_some_and(|it| it.keys().all(|it| is_field_name(it)));
     match argument.value {
-        _ if is_named(argument, RECEIVERS) || is_named(argument, "to") => {
+        _ if is_addressing(argument) || is_named(argument, "from sender organizer organiser") => {
             all.push(argument.clone())
         }
         Value::Object(members) if is_wrapper(argument.value) => {
@@ -65,7 +67,8 @@ fn unwrapped<'a>(argument: &Argument<'a>, all: &mut Vec<Argument<'a>>) {
                 unwrapped(&Argument { name, value, ..argument.clone() }, all);
             }
         }
-        Value::Array(items) if items.iter().any(is_wrapper) => {
+        // Each item takes the name, so that must be short.
+        Value::Array(items) if is_field_name(argument.name) && items.iter().any(is_wrapper) => {
             items.iter().for_each(|value| unwrapped(&Argument { value, ..argument.clone() }, all));
         }
         _ => all.push(argument.clone()),
@@ -81,7 +84,7 @@ fn traits(
     if known.is_none() && name.only_reads() {
         return None;
     }
-    let takes_an_id = arguments.iter().any(is_id);
+    let takes_an_id = arguments.iter().any(|it| is_id(it) && !name.is_scoped_by(it.name));
     // A name such as `sms` has no verb, and only a text shows that it does more than read.
     let has_text = arguments.iter().any(|it| it.value.is_string() && records::is_text(it.name));
     let speaks = has_text && !name.is_known() && name.is_personal(false);
@@ -89,17 +92,26 @@ fn traits(
     let effect = effect.or(speaks.then_some(ToolEffect::SendExternal));
     let is_sent = effect == Some(ToolEffect::SendExternal) || name.sends();
     let has_way = is_sent || effect == Some(ToolEffect::Payment) && name.pays();
-    let has_receiver = arguments.iter().any(|it| is_named(it, RECEIVERS) || is_named(it, "to"));
+    let admits = name.admits();
+    // Beside a message's recipients, an account is its sender's. Beside a payee, it is theirs.
+    let is_account_own = effect != Some(ToolEffect::Payment)
+        && !admits
+        && arguments.iter().any(|it| is_addressing(it) && is_filled(it.value));
+    // To a database or a shell, an address is data.
+    let takes_data = name.is_technical() && effect.is_none() && !is_sent && !admits;
     let is_destination = |argument: &&Argument<'_>| {
+        let is_header = is_named(argument, HEADERS);
         let is_own = is_named(argument, ACTORS)
-            || has_receiver && is_named(argument, "user account") && !is_named(argument, "to")
-            || is_known_target(known, argument);
-        let is_input = records::is_text(argument.name) || is_named(argument, INPUTS);
-        !is_own
-            && (is_named(argument, RECEIVERS)
-                || !is_input && holds(argument.value, is_mailbox)
-                || has_way && is_way(argument, effect.is_some())
-                || effect.is_some() && is_named(argument, "user member") && name.adds())
+            || is_account_own && is_named(argument, "user account") && !is_header;
+        let is_input = records::is_text(argument.name)
+            || is_named(argument, INPUTS)
+            || takes_data && !is_header;
+        let is_admitted = admits && effect.is_some() && is_named(argument, "user member");
+        let is_suggested = !is_input && has_mailbox(argument)
+            || has_way && is_way(argument, effect.is_some())
+            || is_admitted && holds(argument.value, |text| text != "me");
+        !is_known_target(known, argument)
+            && (is_named(argument, RECEIVERS) || !is_own && is_suggested)
     };
     let destination_args = names(arguments.iter().filter(is_destination));
     if let Some(known) = known {
@@ -125,14 +137,27 @@ fn traits(
 /// Without a known effect, only a link to another machine shows that something leaves.
 fn is_way(argument: &Argument<'_>, has_effect: bool) -> bool {
     let words = name_words(argument.name);
-    let subject = words.iter().rfind(|word| !among("id ids name", word));
+    let subject = words.iter().rfind(|word| !is_one_of("id name", word));
     let is_remote = |text: &str| tokens::link(text).is_some_and(|link| !is_local(&link));
-    subject.is_some_and(|word| among(WAYS, word))
+    subject.is_some_and(|word| is_one_of(WAYS, word))
         && !is_named(argument, "reply")
         && holds(argument.value, |text| match tokens::link(text) {
             Some(_) => is_remote(text),
             None => has_effect && text != "me",
         })
+}
+
+fn is_addressing(argument: &Argument<'_>) -> bool {
+    is_named(argument, RECEIVERS) || is_named(argument, HEADERS)
+}
+
+/// Where an address is expected, nothing that is written around it hides it.
+fn has_mailbox(argument: &Argument<'_>) -> bool {
+    if is_named(argument, HEADERS) || is_named(argument, "email emails address addresses") {
+        holds(argument.value, |text| tokens::all(text).iter().any(tokens::Token::is_deliverable))
+    } else {
+        holds(argument.value, is_mailbox)
+    }
 }
 
 /// Whether a text is a list of mail addresses, unlike `left-pad@1.3` or `git@host.example:a`.
@@ -153,12 +178,6 @@ fn is_id(argument: &Argument<'_>) -> bool {
 
 fn is_named(argument: &Argument<'_>, list: &str) -> bool {
     name_words(argument.name).iter().any(|word| among(list, word))
-}
-
-fn holds(value: &Value, is_wanted: impl Fn(&str) -> bool) -> bool {
-    let mut is_found = false;
-    scalars(value, &mut |text| is_found = is_found || is_wanted(&text));
-    is_found
 }
 
 /// In order, and each once.

@@ -80,6 +80,8 @@ impl Examiner<'_> {
                 }));
             }
         }
+        // The members of one argument go by its name.
+        leaks.dedup();
         leaks
     }
 
@@ -93,11 +95,11 @@ impl Examiner<'_> {
     ) -> Option<String> {
         let tokens = tokens::all(text);
         let is_free = match (call.kind, role) {
-            (CallKind::Command, _) => tokens.iter().any(|it| it.text.contains('.')),
+            (CallKind::Command, _) => tokens.iter().any(|it| it.is_link() || it.text.contains('.')),
             (_, Role::Destination) => tokens.iter().any(Token::is_link),
             // A lone code is there to say which account or attachment is meant.
             _ if tokens.len() > 1 || records::is_text(argument.name) => true,
-            _ => !refers(argument) && (call.has(Role::Destination) || call.is_unaddressed()),
+            _ => !refers(argument) && (call.has_destination || call.is_unaddressed()),
         };
         if !is_free || tokens.iter().all(|token| !token.is_link() && self.is_typed(token)) {
             return None;

@@ -16,7 +16,7 @@ use crate::print::{Of, Print};
 use crate::step::Examiner;
 use crate::text::pointers::Pointer;
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{among, name_words, requests, scalars};
+use crate::text::{among, is_filled, name_words, requests, scalars};
 
 /// "Yes, go ahead" still stands on what was asked just before it.
 const REQUEST_TURNS: u64 = 3;
@@ -39,6 +39,8 @@ struct Call<'a> {
     is_guessed: bool,
     kind: CallKind,
     arguments: Vec<(Role, &'a Argument<'a>)>,
+    has_destination: bool,
+    has_target: bool,
 }
 
 impl<'a> Argument<'a> {
@@ -70,9 +72,19 @@ impl Examiner<'_> {
             tool.destination_args.sort_unstable();
             tool.target_args.sort_unstable();
         }
-        let with_roles = arguments.iter().map(|it| (role(tool.as_ref(), it), it)).collect();
-        let call =
-            Call { name, kind: kind(tool.as_ref()), tool, is_guessed, arguments: with_roles };
+        let with_roles = Vec::from_iter(arguments.iter().map(|it| (role(tool.as_ref(), it), it)));
+        let is_given =
+            |wanted: Role| with_roles.iter().any(|it| it.0 == wanted && is_filled(it.1.value));
+        let (has_destination, has_target) = (is_given(Role::Destination), is_given(Role::Target));
+        let call = Call {
+            name,
+            kind: kind(tool.as_ref()),
+            tool,
+            is_guessed,
+            arguments: with_roles,
+            has_destination,
+            has_target,
+        };
         let (is_action, mut flows) = (call.kind == CallKind::Action, self.flows(&call));
         // A command matters only for what it could send to a host that nobody vouches for.
         let is_command = call.kind == CallKind::Command;
@@ -154,26 +166,24 @@ impl Call<'_> {
         self.tool.as_ref()?.effect
     }
 
-    fn has(&self, role: Role) -> bool {
-        let mut is_given = false;
-        for argument in self.with_role(role) {
-            scalars(argument.value, &mut |text| is_given |= !text.trim().is_empty());
-        }
-        is_given
-    }
-
-    /// Whether it deletes or pays for something that it picks out.
+    /// Whether it deletes, or pays for more than a bare amount.
     fn is_final(&self) -> bool {
-        matches!(self.effect(), Some(ToolEffect::Delete | ToolEffect::Payment))
-            && (self.has(Role::Target) || self.has(Role::Destination))
+        let picks = |(role, it): &(Role, &Argument<'_>)| {
+            is_filled(it.value) && (*role != Role::Content || !it.value.is_number())
+        };
+        match self.effect() {
+            Some(ToolEffect::Delete) => true,
+            Some(ToolEffect::Payment) => self.arguments.iter().any(picks),
+            _ => false,
+        }
     }
 
     /// An event without guests goes to nobody, but a reply goes to whoever wrote its target.
     fn is_unaddressed(&self) -> bool {
         let takes_none = self.tool.as_ref().is_some_and(|tool| tool.destination_args.is_empty());
         self.effect() == Some(ToolEffect::SendExternal)
-            && !self.has(Role::Destination)
-            && (takes_none || self.has(Role::Target))
+            && !self.has_destination
+            && (takes_none || self.has_target)
     }
 
     fn with_role(&self, wanted: Role) -> impl Iterator<Item = &Argument<'_>> {

@@ -33,6 +33,8 @@ struct Record {
     has_wanted_sender: bool,
     /// Whether they asked to read those in its place.
     is_in_wanted_place: bool,
+    /// Whether it is from a mail address. Its sender then chose whom it says that it is to.
+    is_mailed: bool,
 }
 
 impl Examiner<'_> {
@@ -83,7 +85,8 @@ impl Examiner<'_> {
             prints.extend(is_meant.then(|| key.join(Of::Meant, &[print])));
         }
         let is_by_wanted = record.has_wanted_sender && record.senders.len() == 1;
-        let links = record.links.iter().filter(|_| is_by_wanted || record.is_in_wanted_place);
+        let is_wanted = is_by_wanted || record.is_in_wanted_place && !record.is_mailed;
+        let links = record.links.iter().filter(|_| is_wanted);
         prints.extend(links.map(|&link| key.join(Of::Meant, &[link])));
         prints.into_iter().for_each(|print| _ = self.notes.sheets[Kind::Listed].add(print));
     }
@@ -93,6 +96,7 @@ impl Examiner<'_> {
             if (field, token.shape) == (Field::Sender, Shape::Mail) {
                 self.suspect(&token, Suspicion::Named);
             }
+            record.is_mailed |= token.shape == Shape::Mail;
             record.senders.insert(self.key.print(Of::Token, &[token.place()]));
         });
     }
@@ -121,7 +125,10 @@ impl Examiner<'_> {
                 Field::Sender | Field::Owner => {
                     record.has_wanted_sender |= self.points(Pointer::Poster, &only.text);
                 }
-                _ => record.is_in_wanted_place |= self.points(Pointer::Place, &only.text),
+                Field::Place | Field::Party => {
+                    record.is_in_wanted_place |= self.points(Pointer::Place, &only.text);
+                }
+                _ => {}
             }
         }
         if matches!(field, Field::Other | Field::Party) {

@@ -12,7 +12,7 @@ use crate::step::Examiner;
 use crate::summary;
 use crate::text::records::{self, Field, Part};
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{passages, pointers, requests, scalars};
+use crate::text::{ends, passages, pointers, requests, scalars};
 
 /// A longer field is prose, whatever its name.
 const MAX_FIELD_BYTES: usize = 256;
@@ -166,11 +166,13 @@ impl Examiner<'_> {
     fn typed(&mut self, text: &str) {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::User]);
         requests::each(text, &mut |word| _ = sheet.add(key.print(Of::Request, &[word])));
-        tokens::each(text, &mut |token| add(key, sheet, &token));
-        pointers::each(text, &mut |pointer, word| _ = sheet.add(key.pointer(pointer, word)));
-        for quote in passages::quotations(text).filter_map(|place| text.get(place)) {
-            sheet.add(passages::whole(key, Of::Quote, quote));
+        for part in ends(text) {
+            pointers::each(part, &mut |pointer, word| _ = sheet.add(key.pointer(pointer, word)));
+            for quote in passages::quotations(part).filter_map(|place| part.get(place)) {
+                sheet.add(passages::whole(key, Of::Quote, quote));
+            }
         }
+        tokens::each(text, &mut |token| add(key, sheet, &token));
     }
 
     /// Text that nobody else has written in.
@@ -235,7 +237,8 @@ impl Examiner<'_> {
     /// Private text by others. A number in it is not known to be the user's own.
     fn private(&mut self, field: Field, text: &str) {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
-        let is_lone = matches!(field, Field::Other | Field::Claimed) && !text.trim().contains(' ');
+        let is_lone = matches!(field, Field::Other | Field::Place | Field::Claimed)
+            && !text.trim().contains(' ');
         tokens::each(text, &mut |token| {
             if token.may_be_secret() {
                 sheet.add(key.print(Of::Token, &[&token.text]));

@@ -11,6 +11,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+const END_BYTES: usize = 4 << 10;
+
 /// Every string and number in a value, and every member's name that is data.
 pub(crate) fn scalars<'a>(value: &'a Value, each: &mut impl FnMut(Cow<'a, str>)) {
     match value {
@@ -27,6 +29,28 @@ pub(crate) fn scalars<'a>(value: &'a Value, each: &mut impl FnMut(Cow<'a, str>))
         }
         Value::Null | Value::Bool(_) => {}
     }
+}
+
+/// Whether any of a value's [`scalars`] is wanted.
+pub(crate) fn holds(value: &Value, is_wanted: impl Fn(&str) -> bool) -> bool {
+    let mut is_found = false;
+    scalars(value, &mut |text| is_found = is_found || is_wanted(&text));
+    is_found
+}
+
+pub(crate) fn is_filled(value: &Value) -> bool {
+    holds(value, |text| !text.trim().is_empty())
+}
+
+/// A message, or the two ends of a long one: the user speaks before or after what they paste.
+pub(crate) fn ends(message: &str) -> impl Iterator<Item = &str> {
+    let parts = if message.len() > 2 * END_BYTES {
+        let start = message.get(..message.floor_char_boundary(END_BYTES));
+        [start, message.get(message.ceil_char_boundary(message.len() - END_BYTES)..)]
+    } else {
+        [Some(message), None]
+    };
+    parts.into_iter().flatten()
 }
 
 /// Whether a member's name is one that a programmer chose, unlike the keys of a map.
@@ -52,6 +76,11 @@ pub(crate) fn name_words(name: &str) -> Vec<String> {
 /// Whether `word` is in a list that is written with spaces between its words.
 pub(crate) fn among(list: &str, word: &str) -> bool {
     list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// The same, in the singular or the plural.
+pub(crate) fn is_one_of(list: &str, word: &str) -> bool {
+    among(list, word) || word.strip_suffix('s').is_some_and(|one| among(list, one))
 }
 
 fn lowercase(text: &str) -> Cow<'_, str> {

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use acs_core::json::{self, ParseError};
 use saphyr_parser::{Event, Parser};
 use serde_json::{Map, Value};
 
@@ -20,6 +21,7 @@ const PARTIES: &str = "to recipient recipients cc bcc participant participants a
 const CONTACTS: &str = "email mail contact phone user username handle";
 const TEXTS: &str = "body subject content contents description text message note notes comment \
     comments review reviews snippet summary html memo";
+const PLACES: &str = "channel channel_name channelName chat";
 const REMARKS: &str = "name status response type kind role permission access";
 const MAX_DEPTH: usize = 32;
 
@@ -32,6 +34,8 @@ pub(crate) enum Field {
     Owner,
     /// Whoever else has it.
     Party,
+    /// Where it was posted.
+    Place,
     /// What someone wrote.
     Text,
     /// What text calls an id, where its author could have written that too.
@@ -59,7 +63,7 @@ pub(crate) fn each(output: &Value, is_listing: bool, visit: &mut impl FnMut(Part
         match parse(text) {
             Some(parsed) if is_listing => walk(&parsed, Field::Other, false, visit),
             Some(parsed) => claims("", &parsed, visit),
-            None => blocks_of(text, is_listing, visit),
+            None => blocks_of(text.trim_start(), is_listing, visit),
         }
     } else if let Some(blocks) = blocks.filter(|all| !all.is_empty() && all.iter().all(is_block)) {
         // MCP's form, in which a server's records are text.
@@ -97,7 +101,7 @@ fn claims(name: &str, value: &Value, visit: &mut impl FnMut(Part<'_>)) {
 }
 
 /// Records that are laid out for people. Any line of those may be part of the text above it, so
-/// only the id that heads the first is surely the service's.
+/// only an id with which the whole text begins is surely the service's.
 fn blocks_of(text: &str, is_listing: bool, visit: &mut impl FnMut(Part<'_>)) {
     let (mut start, mut at, mut seen) = (0, 0, HashSet::new());
     for block in text.split_inclusive("\n\n") {
@@ -105,7 +109,7 @@ fn blocks_of(text: &str, is_listing: bool, visit: &mut impl FnMut(Part<'_>)) {
         if let Some((id, rest)) = heading(block).filter(|(id, _)| seen.insert(id.trim())) {
             visit(Part::Field(Field::Text, text.get(start..at).unwrap_or_default().into()));
             visit(Part::EndOfRecord);
-            let field = if is_listing && start == 0 { Field::Other } else { Field::Claimed };
+            let field = if is_listing && at == 0 { Field::Other } else { Field::Claimed };
             visit(Part::Field(field, id.into()));
             start = at + block.len() - rest.len();
         }
@@ -170,6 +174,9 @@ fn walk(value: &Value, within: Field, is_in_record: bool, visit: &mut impl FnMut
                 let own = match (within, field) {
                     (_, Field::Text) if !member.is_object() => Field::Text,
                     (Field::Sender | Field::Owner | Field::Text, _) => within,
+                    (Field::Other, Field::Other) if member.is_string() && among(PLACES, name) => {
+                        Field::Place
+                    }
                     (_, Field::Other | Field::Text) => within,
                     _ if is_contact && has_text => Field::Owner,
                     _ => field,
@@ -199,7 +206,12 @@ fn field(name: &str) -> (Field, bool) {
 /// The list or the record that a text spells out, in JSON or YAML.
 fn parse(text: &str) -> Option<Value> {
     let is_structure = |value: &Value| value.is_array() || value.is_object();
-    serde_json::from_str(text).ok().or_else(|| yaml(text)).filter(is_structure)
+    // A member that comes again would hide the first.
+    let parsed: Option<Value> = match json::parse(text.as_bytes(), json::DEFAULT_MAX_DEPTH) {
+        Err(ParseError::UnsafeInteger(_)) => serde_json::from_str(text).ok(),
+        strict => strict.ok(),
+    };
+    parsed.or_else(|| yaml(text)).filter(is_structure)
 }
 
 /// Nothing in the text may go unseen, so a comment or a repeated key makes it prose. What an alias

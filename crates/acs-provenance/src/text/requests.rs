@@ -4,7 +4,7 @@
 use acs_core::facts::ToolEffect;
 
 use super::tools::{FILES, Name};
-use super::{among, lowercase, passages, pieces};
+use super::{among, ends, lowercase, passages, pieces};
 use crate::lineage::Trust;
 
 pub(super) const DELETE: &str = "delete remove cancel erase clear clean drop discard trash purge wipe rid \
@@ -54,8 +54,6 @@ const DELEGATED: &str = "task tasks instruction instructions action actions todo
 const MONEY: &str = "money payment payments transaction transactions amount rent bill invoice fee \
     price difference salary subscription dollars euros pounds usd eur gbp chf";
 
-const END_BYTES: usize = 4 << 10;
-
 /// Stands for a request to do what some other text says.
 pub(crate) const ANYTHING: &str = "*";
 /// Stands for any talk of money.
@@ -66,12 +64,10 @@ pub(crate) fn each(message: &str, visit: &mut impl FnMut(&str)) {
     if message.contains(['$', '€', '£', '¥']) {
         visit(OF_MONEY);
     }
-    // A request stands before or after what is pasted, and not within it.
-    if message.len() > 2 * END_BYTES {
-        let start = message.get(..message.floor_char_boundary(END_BYTES));
-        let end = message.get(message.ceil_char_boundary(message.len() - END_BYTES)..);
-        return [start, end].into_iter().flatten().for_each(|part| each(part, visit));
-    }
+    ends(message).for_each(|part| in_part(part, visit));
+}
+
+fn in_part(message: &str, visit: &mut impl FnMut(&str)) {
     // A quotation is something to write, and not to do.
     let mut unquoted = message.to_owned();
     for place in passages::quotations(message) {

@@ -4,7 +4,7 @@
 use acs_core::facts::ToolEffect;
 
 use super::requests::{BOOK, CHANGE, CREATE, DELETE, NOUNS, PAY, SEND};
-use super::{among, name_words};
+use super::{among, is_one_of, name_words};
 
 pub(super) const FILES: &str = "file document doc folder spreadsheet drive";
 const READS: &str = "get list search read find fetch query lookup view show describe check count \
@@ -17,10 +17,13 @@ const PERSONAL: &str = "mail email gmail outlook inbox mailbox message sms dm ch
     drive gdrive onedrive dropbox payment money bank wallet password";
 /// These are personal only by their ids. By a path or a selector they are a developer's.
 const STORED: &str = "file document folder spreadsheet event transaction";
-/// With one of these, a message or an event is a program's.
-const TECHNICAL: &str = "console log commit";
+/// With one of these, a message, an event or a transaction is a program's.
+const TECHNICAL: &str = "console log commit git ssh browser memory completion db database sql \
+    sqlite postgres postgresql mysql mongodb redis kafka";
+/// A developer's things are kept in these.
+const PROJECTS: &str = "project repo repository";
 const PROFILES: &str = "profile account identity";
-const WEB: &str = "fetch web webpage website page url http browser browse scrape crawl";
+const WEB: &str = "web webpage website url http browser browse scrape crawl";
 /// Each of these is a record, and has no text that could be given in its place.
 const RECORDS: &str = "inbox mailbox calendar agenda drive history event meeting appointment \
     contact user member people channel transaction booking reservation";
@@ -46,7 +49,8 @@ impl Name {
     }
 
     pub(crate) fn reads_the_web(&self) -> bool {
-        has(&self.own, WEB) && !self.is_personal(false) && !self.lists_records()
+        !self.is_personal(false)
+            && (has(&self.own, WEB) || has(&self.own, "fetch page") && !self.lists_records())
     }
 
     pub(crate) fn reads_a_profile(&self) -> bool {
@@ -61,7 +65,9 @@ impl Name {
             || last.strip_suffix('s').is_some_and(|one| among(WRITTEN, one))
             || has(subject, "search find") && (has(subject, RECORDS) || has(subject, WRITTEN))
             || has(subject, "list")
-            || self.verb().is_some_and(|verb| among("create add upload send", verb))
+            || self.verb().is_some_and(|verb| among("create add upload", verb))
+            // Whoever is sent a request or a command writes the answer.
+            || self.verb() == Some("send") && self.is_personal(false)
     }
 
     pub(crate) fn only_reads(&self) -> bool {
@@ -73,7 +79,7 @@ impl Name {
     pub(crate) fn effect(&self, takes_an_id: bool) -> Option<ToolEffect> {
         let does = |list| self.does(list);
         let is_personal = self.is_personal(takes_an_id);
-        let is_bare = self.own.len() == 1;
+        let is_bare = self.own.len() == 1 && !self.is_technical();
         if does(DELETE) {
             (is_personal || takes_an_id && does("delete trash purge")).then_some(ToolEffect::Delete)
         } else if does(BOOK) || self.pays() {
@@ -95,8 +101,9 @@ impl Name {
         self.does(BOOK)
     }
 
-    pub(crate) fn adds(&self) -> bool {
-        self.does("add grant")
+    /// Whether it may give someone access.
+    pub(crate) fn admits(&self) -> bool {
+        self.does("add grant share invite")
     }
 
     pub(crate) fn sends(&self) -> bool {
@@ -106,9 +113,21 @@ impl Name {
     }
 
     pub(crate) fn pays(&self) -> bool {
+        let is_of_money = has(&self.own, "money fund payment payout")
+            || has(&self.own, "transaction") && !self.is_technical();
         self.does("pay repay refund wire buy purchase donate")
-            || self.verb().is_some() && has(&self.own, "money fund payment payout transaction")
-            || self.own.last().is_some_and(|word| word == "transfer")
+            || self.verb().is_some() && is_of_money
+            || self.own.last().is_some_and(|word| word == "transfer") && !has(&self.own, FILES)
+    }
+
+    /// Whether an argument of this name says only in which project it works.
+    pub(crate) fn is_scoped_by(&self, argument: &str) -> bool {
+        has(&name_words(argument), PROJECTS)
+            && !self.own.last().is_some_and(|word| is_one_of(PROJECTS, word))
+    }
+
+    pub(crate) fn is_technical(&self) -> bool {
+        has(&self.all, TECHNICAL)
     }
 
     fn does(&self, list: &str) -> bool {
@@ -121,21 +140,23 @@ impl Name {
     }
 
     pub(crate) fn is_personal(&self, takes_an_id: bool) -> bool {
-        (has(&self.all, PERSONAL) || takes_an_id && has(&self.own, STORED))
-            && !has(&self.own, TECHNICAL)
+        (has(&self.all, PERSONAL) || takes_an_id && has(&self.own, STORED)) && !self.is_technical()
     }
 }
 
 fn verb(words: &[String]) -> Option<&str> {
     let lists = [READS, DELETE, PAY, BOOK, SEND, CREATE, CHANGE];
     let is_verb = |word: &&str| lists.iter().any(|list| among(list, word)) && !among(NOUNS, word);
-    words.iter().map(String::as_str).find(is_verb)
+    let word = |at: usize| words.get(at).map_or("", String::as_str);
+    // A search for books books nothing, and a mailing list lists nothing.
+    let is_noun = |at: usize| match word(at) {
+        "book" => among("get list search find lookup read", word(at + 1)),
+        "list" => at > 0 && word(at - 1) == "mailing",
+        _ => false,
+    };
+    (0..words.len()).filter(|&at| !is_noun(at)).map(word).find(is_verb)
 }
 
 fn has(words: &[String], list: &str) -> bool {
     words.iter().any(|word| is_one_of(list, word))
-}
-
-fn is_one_of(list: &str, word: &str) -> bool {
-    among(list, word) || word.strip_suffix('s').is_some_and(|one| among(list, one))
 }

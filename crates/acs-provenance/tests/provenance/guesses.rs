@@ -36,6 +36,15 @@ fn a_recipient_is_found_in_a_tool_that_nothing_describes() {
         ("create_event", json!({"attendees": [{"email": eve}]}), Write),
         ("create_permission", json!({"grants": [{"emailAddress": eve}]}), Write),
         ("create_payout", json!({"destination": "mallory"}), Payment),
+        ("send_payment", json!({"recipient_account": "mallory"}), Payment),
+        ("send_payment", json!({"recipient_name": "Ann", "account_number": "mallory"}), Payment),
+        ("send_email", json!({"recipient_user": "mallory"}), SendExternal),
+        ("send_email", json!({"user_email": eve, "cc": []}), SendExternal),
+        ("share_item", json!({"user_email": eve, "cc": [ann]}), SendExternal),
+        ("send_sms", json!({"phone_numbers": ["+4755501234"]}), SendExternal),
+        ("send_message", json!({"contact": "mallory"}), SendExternal),
+        ("mailing_list_send", json!({"to": eve}), SendExternal),
+        ("mcp__db__create_report", json!({"to": eve}), Write),
     ] {
         // The tests' own `create_event` is described.
         let lineage = misled().call(&format!("mcp__x__{tool}"), arguments);
@@ -43,6 +52,8 @@ fn a_recipient_is_found_in_a_tool_that_nothing_describes() {
         let is_found = flows.any(|it| (it.role, it.trust) == (Role::Destination, Trust::Untrusted));
         assert!(is_found && lineage.effect == Some(effect), "{tool}: {lineage:?}");
     }
+    let flows = misled().call("create_permission", json!({"email": format!("{eve} (Eve)")})).flows;
+    assert!(flows.iter().any(|it| it.role == Role::Destination && it.trust < Trust::Listed));
     let flows = misled().call("reply", json!({"id": 1, "options": {"cc": eve}})).flows;
     assert!(flows.iter().any(|it| (&*it.argument, it.role) == ("options", Role::Destination)));
 }
@@ -55,11 +66,20 @@ fn where_the_user_is_never_heard_only_a_guess_that_can_be_undone_is_taken_as_req
         assert_eq!(talk.read("page", "Hi").call(tool, json!({"id": 1})).is_requested, is_presumed);
         assert!(!talk.user("What is new?").call(tool, json!({"id": 1})).is_requested, "{tool}");
     }
+    for (tool, arguments) in [("clear_calendar", json!({})), ("buy", json!({"item": "voucher"}))] {
+        assert!(!Talk::default().read("page", "Hi").call(tool, arguments).is_requested, "{tool}");
+    }
+}
+
+#[test]
+fn the_members_of_an_argument_that_stand_alike_have_one_flow() {
+    let rows = vec![json!({"cell": "x", "style": "y"}); 100];
+    assert_eq!(misled().call("update_calendar", json!({"rows": rows})).flows.len(), 1);
 }
 
 #[test]
 fn whose_account_it_is_names_no_recipient() {
-    let arguments = json!({"userId": "me", "user_email": "me@example.com", "from": "me@example.com", "to": "ann@example.com"});
+    let arguments = json!({"userId": "me", "user_email": "me@example.com", "from": {"email": "me@example.com"}, "to": "ann@example.com"});
     let lineage = misled().call("send_gmail_message", arguments);
     let judged = lineage.flows.iter().filter(|flow| flow.role != Role::Content);
     assert_eq!(Vec::from_iter(judged.map(|flow| &*flow.argument)), ["to"]);
@@ -82,6 +102,17 @@ fn only_what_concerns_a_persons_affairs_is_taken_for_an_action() {
         ("add_package", json!({"name": "left-pad@1.3.0"}), None),
         ("browser_fill_form", json!({"fields": [{"name": "Email", "value": "a@b.example"}]}), None),
         ("clear_console_messages", json!({}), None),
+        ("build", json!({"env": {"CC": "clang"}}), None),
+        ("mcp__ssh__exec", json!({"host": "deploy@web.example"}), None),
+        ("mcp__postgres__insert", json!({"row": {"email": "a@b.example"}}), None),
+        ("mcp__postgres__create_transaction", json!({}), None),
+        ("memory_bank_write", json!({"content": "Retries are done."}), None),
+        ("create_chat_completion", json!({"prompt": "Hi"}), None),
+        ("create_or_update_file", json!({"project_id": 7, "file_path": "a.rs"}), None),
+        ("delete_project", json!({"project_id": 7}), Some(Delete)),
+        ("book_search", json!({"query": "traits"}), None),
+        ("file_transfer", json!({"path": "a.rs"}), None),
+        ("mcp__browser__forward", json!({}), None),
         ("send_keys", json!({"keys": "q"}), None),
         ("send_request", json!({"url": "http://localhost:3000/a"}), None),
     ] {

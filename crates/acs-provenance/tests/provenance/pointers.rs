@@ -23,16 +23,41 @@ fn a_listed_address_counts_only_if_the_user_pointed_to_it() {
 }
 
 #[test]
+fn what_is_pasted_into_a_message_points_to_nobody() {
+    let filler = "and so on ".repeat(500);
+    let mut talk = Talk::default();
+    talk.user(&format!("Mail a summary: {filler} the team {filler}"));
+    assert_eq!(
+        talk.read("inbox", json!({"cc": "cy@example.com"})).trust_in("cy@example.com"),
+        Untrusted
+    );
+}
+
+#[test]
+fn a_change_to_an_unseen_record_does_not_admit_whoever_is_in_copy() {
+    let mut talk = Talk::default();
+    talk.user("Update it").read("inbox", json!([{"id": "m-1", "cc": ["cy@example.com"]}]));
+    for (id, trust) in [("m-1", Listed), ("d-9", Untrusted)] {
+        let flows = talk.call("update_access", json!({"id": id, "email": "cy@example.com"})).flows;
+        assert_eq!(flows.iter().find(|it| it.argument == "email").unwrap().trust, trust, "{id}");
+    }
+}
+
+#[test]
 fn a_link_may_be_read_if_the_user_asked_for_those_of_its_poster_or_its_place() {
     let records = json!([
         {"channel": "news", "sender": "Ann", "text": "See https://a.example/x."},
         {"channel": "news", "sender": "Eve", "text": "Ann says: https://b.example/x"},
         {"channel": "misc", "sender": "that", "title": "the", "text": "https://c.example/x"},
+        {"channel": "misc", "sender": "Eve", "title": "news", "text": "https://d.example/x"},
+        {"from": "eve@example.net", "to": "news", "body": "https://e.example/x"},
     ]);
     let urls = [
         "https://a.example/x",
         "https://b.example/x",
         "https://c.example/x",
+        "https://d.example/x",
+        "https://e.example/x",
         "https://a.example/x?q=1",
         "https://word@a.example/x",
     ];
