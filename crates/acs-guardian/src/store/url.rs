@@ -32,6 +32,18 @@ impl PostgresUrl {
         self.options.extract_if(.., |(other, _)| other == name).last().map(|(_, value)| value)
     }
 
+    /// The same, with every host and port left out.
+    #[allow(dead_code, reason = "only a build with PostgreSQL connects")]
+    pub(super) fn without_hosts(mut self) -> Self {
+        self.options.retain(|(name, _)| !["host", "hostaddr", "port"].contains(&name.as_str()));
+        if let Some((scheme, rest)) = self.address.split_once("://") {
+            let (account, place) = rest.split_at(rest.find('@').map_or(0, |at| at + 1));
+            let database = place.split_once('/').map_or("", |(_, database)| database);
+            self.address = format!("{scheme}://{account}/{database}");
+        }
+        self
+    }
+
     pub(super) fn starting_at(mut self, folder: &Path) -> Self {
         for (name, value) in &mut self.options {
             if name == "sslrootcert" && value != "system" {

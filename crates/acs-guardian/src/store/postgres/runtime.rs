@@ -22,6 +22,14 @@ impl Driver {
         runtime.as_ref().map(|runtime| Self(runtime.handle().clone())).map_err(Clone::clone)
     }
 
+    /// Does `work` on the driver's thread, and to its end even if the caller stops waiting.
+    pub(super) async fn run<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T, StoreError>> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        self.0.spawn(work).await.map_err(|cause| StoreError(cause.to_string()))?
+    }
+
     /// A connection can hang without ever failing, so nothing is waited for in any other way.
     pub(super) async fn within<T>(
         &self,

@@ -1,7 +1,7 @@
-//! libpq's `sslmode` and `sslrootcert`, on rustls.
+//! `sslmode` and `sslrootcert`, on rustls.
 //!
-//! Each mode means what it does there. Only the default is stricter: a server on another machine
-//! must prove its name.
+//! The names are libpq's, and `docs/replicas.md` says where the meanings differ. Above all, a server
+//! on another machine must by default prove its name.
 
 use std::env;
 use std::net::IpAddr;
@@ -34,10 +34,9 @@ struct Verifier {
 
 pub(super) fn configure(
     config: &mut Config,
-    mode: Option<&str>,
+    mode: &str,
     roots: Option<&str>,
 ) -> Result<MakeRustlsConnect, StoreError> {
-    let mode = mode.unwrap_or_else(|| default_mode(config, roots));
     let usual = || Some(env::home_dir()?.join(".postgresql/root.crt")).filter(|it| it.exists());
     let file = roots.map(PathBuf::from).or_else(usual).filter(|_| roots != Some(SYSTEM));
     let refuse = |reason: &str| Err(StoreError(reason.to_owned()));
@@ -72,7 +71,7 @@ pub(super) fn configure(
     Ok(MakeRustlsConnect::new(client))
 }
 
-fn default_mode(config: &Config, roots: Option<&str>) -> &'static str {
+pub(super) fn default_mode(config: &Config, roots: Option<&str>) -> &'static str {
     let is_here = |host: &Host| match host {
         Host::Tcp(name) => {
             name == "localhost" || name.parse().as_ref().is_ok_and(IpAddr::is_loopback)

@@ -19,7 +19,7 @@ pub(crate) trait Backend: Send + Sync {
     /// A connection that blocks. A caller that holds one may take another.
     fn connection(&self) -> Result<Box<dyn Connection + '_>, StoreError>;
 
-    /// Runs a short query that a step waits for, without holding up other steps.
+    /// Runs a short query that a step waits for. Such queries share a connection.
     fn look_up<'a>(
         &'a self,
         sql: &'a str,
