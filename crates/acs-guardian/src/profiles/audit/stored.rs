@@ -129,15 +129,8 @@ impl Storage for StoredLog {
                 .iter()
                 .map(|(subtree, hash)| values![subtree.level, subtree.index, *hash].to_vec()),
         );
-        let db = self.promptly()?;
-        db.begin(Purpose::Write)?;
-        let is_first = db.execute(replace_state, values![state, previous_state])? == 1;
-        if is_first {
-            db.insert("leaves", &leaves)?;
-            db.insert("subtrees", &subtrees)?;
-        }
-        db.commit()?;
-        Ok(is_first)
+        let (db, tables) = (self.promptly()?, [("leaves", leaves), ("subtrees", subtrees)]);
+        Ok(db.insert_if(replace_state, values![state, previous_state], &tables)?)
     }
 
     fn entries(

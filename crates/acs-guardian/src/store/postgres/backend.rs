@@ -24,8 +24,11 @@ const MAX_IDLE: usize = 3;
 
 const DIALECT: Dialect = Dialect {
     record_of_request: "(SELECT record FROM requests WHERE session = sessions.id AND request_id = ?2)",
+    // The limit holds the planner to one look in the index for each session.
     requests_with_id: "(
-        SELECT session, record FROM sessions JOIN requests ON session = sessions.id AND request_id = ?2
+        SELECT session, record FROM sessions, LATERAL (
+            SELECT session, record FROM requests WHERE session = sessions.id AND request_id = ?2 LIMIT 1
+        ) AS own
     ) AS found",
     all_requests: "requests",
     all_nonces: "nonces",
@@ -154,6 +157,32 @@ impl Connection for Lease<'_> {
             }
             writer.finish().await.map(drop)
         })
+    }
+
+    /// One statement, since no timeout of the server's ends a `COPY` whose sender has frozen.
+    fn insert_if(
+        &self,
+        claim: &str,
+        values: &[Value<'_>],
+        tables: &[(&str, Vec<Vec<Value<'_>>>)],
+    ) -> Result<bool, StoreError> {
+        let mut parameters = Vec::from_iter(values.iter().map(value::parameter));
+        let mut sql = format!("WITH claimed AS ({} RETURNING 1)", value::numbered(claim));
+        for (table, rows) in tables {
+            let Some(first) = rows.first() else { continue };
+            let mut arrays = Vec::new();
+            for column in 0..first.len() {
+                parameters.push(value::array(rows, column)?);
+                arrays.push(format!("${}", parameters.len()));
+            }
+            sql += &format!(
+                ", new_{table} AS (INSERT INTO {table} SELECT new.* FROM claimed, unnest({}) AS new)",
+                arrays.join(", ")
+            );
+        }
+        sql += " SELECT FROM claimed";
+        let rows = self.wait(self.client()?.query_typed_raw(&sql, parameters))?;
+        Ok(!self.wait(rows.try_collect::<Vec<_>>())?.is_empty())
     }
 
     fn begin(&self, purpose: Purpose) -> Result<(), StoreError> {

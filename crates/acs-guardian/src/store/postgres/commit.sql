@@ -30,6 +30,10 @@ DECLARE
     newest    bigint;  -- the last id in `records`
     appended  bigint;  -- the id of the commit's record
 BEGIN
+    -- A reload or a failover can change it under a Guardian that is running.
+    IF current_setting('fsync') <> 'on' THEN
+        RAISE 'the database''s `fsync` must be on, or an answered decision could be lost';
+    END IF;
     -- Each later statement sees all that the lock's last holder wrote.
     PERFORM FROM store_format WHERE version = known_format FOR UPDATE;
     IF NOT FOUND THEN

@@ -5,12 +5,16 @@ use tokio_postgres::Client;
 
 use crate::store::StoreError;
 
-/// These outrank whatever the server or the role has. A stricter `synchronous_commit` is kept.
-/// The keepalives and the timeout free what a Guardian held when its machine went away.
+/// These outrank whatever the server or the role has. Of the levels of `synchronous_commit`, only
+/// `on` and `remote_apply` wait for a standby's disk. The keepalives and the last timeout free what
+/// a Guardian held when its machine went away. A server that waits for a lock does not notice that
+/// its client has left, so it must give up first.
 const SETTINGS: &str = "
     SET search_path = acs;
     SET default_transaction_isolation = 'read committed';
-    SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false);
+    SELECT set_config('synchronous_commit',
+        CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);
+    SET lock_timeout = '10s';
     SET jit = off;
     SET tcp_keepalives_idle = 3;
     SET tcp_keepalives_interval = 1;

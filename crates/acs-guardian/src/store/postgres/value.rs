@@ -28,6 +28,27 @@ pub(super) fn parameter<'a>(value: &Value<'a>) -> (Parameter<'a>, Type) {
     }
 }
 
+/// One column of `rows` as an array.
+pub(super) fn array<'a>(
+    rows: &[Vec<Value<'a>>],
+    column: usize,
+) -> Result<(Parameter<'a>, Type), StoreError> {
+    let (mut integers, mut texts, mut bytes) = (Vec::new(), Vec::new(), Vec::new());
+    for value in rows.iter().filter_map(|row| row.get(column)) {
+        match *value {
+            Value::Integer(it) => integers.push(it),
+            Value::Text(it) => texts.push(it.map(storable)),
+            Value::Bytes(it) => bytes.push(it),
+        }
+    }
+    match rows.len() {
+        all if integers.len() == all => Ok((Box::new(integers), Type::INT8_ARRAY)),
+        all if texts.len() == all => Ok((Box::new(texts), Type::TEXT_ARRAY)),
+        all if bytes.len() == all => Ok((Box::new(bytes), Type::BYTEA_ARRAY)),
+        _ => Err(StoreError("a column's values are not all of one type".to_owned())),
+    }
+}
+
 /// A null that was read from SQLite does not know its type.
 pub(super) fn for_column<'a>(value: &Value<'a>, column: &Type) -> Parameter<'a> {
     match (value, column) {

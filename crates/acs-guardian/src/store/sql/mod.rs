@@ -44,6 +44,15 @@ pub(crate) trait Connection {
     /// Adds whole rows to a table.
     fn insert(&self, table: &str, rows: &[Vec<Value<'_>>]) -> Result<(), StoreError>;
 
+    /// Runs `claim`, and if that changes a row, adds rows to tables in the same transaction. Says
+    /// whether it did. A server does not wait for this process while it holds the claimed row.
+    fn insert_if(
+        &self,
+        claim: &str,
+        values: &[Value<'_>],
+        tables: &[(&str, Vec<Vec<Value<'_>>>)],
+    ) -> Result<bool, StoreError>;
+
     fn begin(&self, purpose: Purpose) -> Result<(), StoreError>;
 
     fn commit(&self) -> Result<(), StoreError>;

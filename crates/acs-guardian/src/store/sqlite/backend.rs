@@ -103,6 +103,20 @@ impl Connection for Turn<'_> {
         rows.iter().try_for_each(|row| self.execute(&sql, row).map(drop))
     }
 
+    fn insert_if(
+        &self,
+        claim: &str,
+        values: &[Value<'_>],
+        tables: &[(&str, Vec<Vec<Value<'_>>>)],
+    ) -> Result<bool, StoreError> {
+        self.begin(Purpose::Write)?;
+        let is_claimed = self.execute(claim, values)? > 0;
+        if is_claimed {
+            tables.iter().try_for_each(|(table, rows)| self.insert(table, rows))?;
+        }
+        self.commit().map(|()| is_claimed)
+    }
+
     fn begin(&self, purpose: Purpose) -> Result<(), StoreError> {
         self.db.execute_batch(match purpose {
             Purpose::Snapshot => "BEGIN",
