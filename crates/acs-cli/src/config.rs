@@ -142,8 +142,24 @@ impl Config {
         read(path, |text| Ok((parse(text)?, text.to_owned())))
     }
 
-    /// Where the store is: from `--store`, the settings, or the home.
+    /// The store that a command is about. A Guardian may have been given its own by a flag, and a
+    /// halt in any other would stop nothing, and a backup of any other would be stale.
     pub(crate) fn store(&self, home: &Home, flag: Option<&str>) -> Result<Location> {
+        let configured = self.store_to_serve(home, flag);
+        let noted = fs::read_to_string(home.socket_lock()).unwrap_or_default();
+        // The note lacks the password that the settings may have.
+        let is_the_same = configured.as_ref().is_ok_and(|store| store.to_string() == noted);
+        if flag.is_some() || noted.is_empty() || is_the_same {
+            return configured;
+        }
+        let used: Location = noted.parse()?;
+        // Other replicas go on with a database while this home's is down.
+        let is_shared = used.file().is_none() && self.serve.store.is_none();
+        if is_shared || home.is_served() { Ok(used) } else { configured }
+    }
+
+    /// The store of a Guardian that starts now: from `--store`, the settings, or the home.
+    pub(crate) fn store_to_serve(&self, home: &Home, flag: Option<&str>) -> Result<Location> {
         Ok(match (flag, &self.serve.store) {
             // SQLite would take a bare `:memory:` or `file:…` for something other than a file.
             (Some(url), _) => url.parse::<Location>()?.starting_at(&env::current_dir()?),

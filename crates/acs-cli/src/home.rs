@@ -2,6 +2,7 @@
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::{env, io, path};
 
@@ -84,6 +85,11 @@ impl Home {
 
     pub(crate) fn socket(&self) -> PathBuf {
         self.join("data/acs.sock")
+    }
+
+    /// Whether a Guardian is listening on its socket.
+    pub(crate) fn is_served(&self) -> bool {
+        UnixStream::connect(self.socket()).is_ok()
     }
 
     pub(crate) fn conversations(&self) -> PathBuf {

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt as _;
 use acs_client::blocking::Client;
 use acs_client::wire::SessionStart;
 
-use crate::{Home, shell};
+use crate::{Home, Server, shell};
 
 #[test]
 fn a_backup_of_a_running_guardian_is_whole_private_and_never_overwritten() {
@@ -42,4 +42,25 @@ fn a_database_that_cannot_be_reached_is_named_without_its_password() {
         assert!(said.contains("cannot open the store postgres://ann@127.0.0.1:0/acs"), "{said}");
         assert!(!said.contains("hunter2"), "{said}");
     }
+}
+
+#[test]
+fn commands_go_to_the_store_that_the_guardian_was_given() {
+    let home = Home::new();
+    let [given, backup] = ["given.db", "backup.db"].map(|it| home.path(it).display().to_string());
+    let server =
+        Server::start(home.command(&["serve", "--listen", "127.0.0.1:0", "--store", &given]));
+    Client::start(home.config(), server.transport(), SessionStart::default()).unwrap();
+    assert!(home.succeed(&["store", "copy", &backup], "").contains(&given));
+    assert_eq!(home.log(&[]).len(), 1);
+    drop(server);
+
+    // As a replica leaves it. No server can listen on port 0.
+    let database = "postgres://ann@127.0.0.1:0/acs";
+    fs::write(home.path("data/acs.lock"), database).unwrap();
+    for command in [&["halt", "--all"][..], &["log"], &["store", "copy", &backup]] {
+        let said = String::from_utf8(home.run(command, "").stderr).unwrap();
+        assert!(said.contains(&format!("cannot open the store {database}")), "{said}");
+    }
+    assert!(!home.path("data/acs.db").exists());
 }

@@ -31,7 +31,9 @@ enum Kept {
 /// Copies the store at `from`, as it is at one moment, to a place that holds nothing yet. Guardians
 /// may go on using it. The copy lands whole or not at all. Gives its number of records.
 pub fn copy(from: &Location, to: &Location) -> Result<u64, StoreError> {
-    let (source, target) = (from.open(Access::Read)?, to.open(Access::Write)?);
+    let source = from.open(Access::Read)?;
+    // A store that is in use must not be migrated on the way to being refused.
+    let target = to.open(if to.exists()? { Access::Write } else { Access::SetUp })?;
     let (reading, writing) = (source.connection()?, target.connection()?);
     writing.begin(Purpose::Exclusive)?;
     for table in TABLES {

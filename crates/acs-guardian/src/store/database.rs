@@ -33,8 +33,16 @@ pub(super) trait Writer: Send + Sync {
 impl Database {
     /// Opens the store, and sets it up if it is new. A file is created for its owner alone.
     pub fn open(location: impl Into<Location>) -> Result<Self, StoreError> {
-        let location = location.into();
-        let backend = location.open(Access::Write)?;
+        Self::open_for(Access::SetUp, location.into())
+    }
+
+    /// As [`open`](Self::open), but neither sets up nor migrates a database, which others may share.
+    pub fn join(location: impl Into<Location>) -> Result<Self, StoreError> {
+        Self::open_for(Access::Write, location.into())
+    }
+
+    fn open_for(access: Access, location: Location) -> Result<Self, StoreError> {
+        let backend = location.open(access)?;
         let writer = match &location {
             Location::Sqlite(path) => sqlite::start_writer(path),
             Location::Postgres(url) => postgres::start_writer(url),

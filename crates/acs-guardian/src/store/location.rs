@@ -21,8 +21,11 @@ pub enum Location {
 pub(crate) enum Access {
     /// It must exist, and is left as it is.
     Read,
-    /// It is created or brought up to date first.
+    /// A file is set up as needed. A database must be ready, since to migrate it would have every
+    /// older Guardian deny.
     Write,
+    /// It is created or brought up to date first.
+    SetUp,
 }
 
 impl Location {

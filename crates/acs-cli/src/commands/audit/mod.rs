@@ -30,7 +30,7 @@ use crate::keys::{self, Overrides};
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
     #[arg(long, global = true, value_name = "URL")]
     store: Option<String>,
     /// Print JSON. Exports and checkpoints always are

@@ -34,7 +34,7 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }

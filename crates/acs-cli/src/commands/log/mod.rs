@@ -37,7 +37,7 @@ pub(crate) struct Args {
     /// Show the hooks' own record instead: steps that got no decision, or one the host could not apply
     #[arg(long, conflicts_with_all = ["session", "decision", "last", "store"])]
     incidents: bool,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }

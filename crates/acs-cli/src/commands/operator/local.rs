@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::{self, Write as _};
 use std::net::TcpStream;
-use std::os::unix::net::UnixStream;
 
 use acs_core::uri::is_loopback;
 use acs_core::wire::Id;
@@ -38,23 +37,15 @@ impl Local {
         proof: Option<Proof>,
         needs: Needs,
     ) -> Result<Self> {
-        let configured = config.store(home, store_flag);
-        let store = match (store_flag, store_in_use(home)) {
-            (Some(_), _) => configured?.existing()?,
-            // What the Guardian has written down lacks the password that the settings may have.
-            (None, Some(used)) => match configured {
-                Ok(store) if store.to_string() == used => store,
-                _ => used.parse()?,
-            },
-            (None, None) => configured?,
-        };
+        let store = config.store(home, store_flag)?;
+        let store = if store_flag.is_some() { store.existing()? } else { store };
         let settings =
             Settings { approvals: config.guardian.approvals.clone(), ..Settings::default() };
         let builder = || -> Result<_> {
             let builder = Guardian::builder(
                 keyring(home, config)?,
                 Policy::without_pack(),
-                Database::open(&store)?,
+                Database::join(&store)?,
             );
             Ok(builder.settings(settings.clone()).approvers(approvers::source(home)))
         };
@@ -106,12 +97,6 @@ fn keyring(home: &Home, config: &Config) -> Result<Keyring> {
     Ok(keyring)
 }
 
-/// A Guardian may have been given its store by a flag, and a halt in any other would stop nothing.
-fn store_in_use(home: &Home) -> Option<String> {
-    UnixStream::connect(home.socket()).ok()?;
-    fs::read_to_string(home.socket_lock()).ok().filter(|path| !path.is_empty())
-}
-
 /// Whether `url` leads to this home's Guardian, running or not. Loopback may lead to a container.
 pub(super) fn is_at(home: &Home, url: &str) -> bool {
     let uri: ureq::http::Uri = url.parse().unwrap_or_default();
@@ -123,5 +108,5 @@ pub(super) fn is_at(home: &Home, url: &str) -> bool {
         return false;
     };
     let address = format!("{}:{port}", uri.host().unwrap_or_default());
-    store_in_use(home).is_some() || TcpStream::connect(address).is_err()
+    home.is_served() || TcpStream::connect(address).is_err()
 }

@@ -39,7 +39,7 @@ impl Source {
         store: Option<&str>,
     ) -> Result<Self> {
         let configured = || Some(home.join(config.serve.policy.as_ref()?));
-        let store = config.store(home, store)?;
+        let store = config.store_to_serve(home, store)?;
         let store_files = store.file().into_iter().flat_map(|file| {
             ["", "-wal", "-shm"].map(|suffix| {
                 let mut file = file.to_owned();

@@ -156,7 +156,7 @@ fn build(home: &Home, args: &Args, config: Config) -> Result<Built> {
             source.folder.display()
         );
     }
-    let store = config.store(home, args.store.as_deref())?;
+    let store = config.store_to_serve(home, args.store.as_deref())?;
     let mut settings = config.guardian.clone();
     if let Some(name) = env::var("ACS_RESPONSE_SIGNING").ok().filter(|name| !name.is_empty()) {
         settings.response_signing =
@@ -167,7 +167,9 @@ fn build(home: &Home, args: &Args, config: Config) -> Result<Built> {
         *file = home.join(&file);
     }
     approvers::read(home)?;
-    let builder = Guardian::builder(keyring, policy, Database::open(&store)?)
+    // Nobody chose the moment at which a hook starts one, so it must not migrate what others share.
+    let database = if args.private { Database::join(&store) } else { Database::open(&store) }?;
+    let builder = Guardian::builder(keyring, policy, database)
         .settings(settings)
         .approvers(approvers::source(home));
     let builder = trace::add_sinks(builder, home, &config, &store)?;

@@ -35,7 +35,7 @@ pub(super) struct Args {
     /// Include prompts, arguments and results [default: `trace.content`]
     #[arg(long)]
     content: bool,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: data/acs.db in the home]
+    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
 }

@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 pub struct StoredLog(Box<dyn Backend>);
 
 impl StoredLog {
-    /// Opens a store, to read and to extend its log.
+    /// Opens a store, to read and to extend its log. A database must have been set up by a Guardian.
     pub fn open(location: impl Into<Location>) -> Result<Self, StoreError> {
         location.into().open(Access::Write).map(Self)
     }

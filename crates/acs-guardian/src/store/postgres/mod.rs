@@ -33,8 +33,8 @@ pub(super) fn exists(url: &PostgresUrl) -> Result<bool, StoreError> {
 pub(super) fn open(url: &PostgresUrl, access: Access) -> Result<Box<dyn Backend>, StoreError> {
     let db = Postgres::new(Server::new(url, access)?);
     match access {
-        Access::Read => migrations::check(db.connection()?.as_ref())?,
-        Access::Write => migrations::run(&db.lease()?)?,
+        Access::Read | Access::Write => migrations::check(db.connection()?.as_ref())?,
+        Access::SetUp => migrations::run(&db.lease()?)?,
     }
     Ok(Box::new(db))
 }

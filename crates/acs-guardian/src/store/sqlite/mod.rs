@@ -17,7 +17,7 @@ use super::sql::Backend;
 pub(super) fn open(path: &Path, access: Access) -> Result<Box<dyn Backend>, StoreError> {
     Ok(Box::new(Sqlite::new(match access {
         Access::Read => connection::for_reading(path)?,
-        Access::Write => connection::for_writing(path)?,
+        Access::Write | Access::SetUp => connection::for_writing(path)?,
     })))
 }
 
