@@ -13,6 +13,6 @@ pub(super) fn known(found: u64, latest: usize) -> Result<usize, StoreError> {
 
 /// Refuses to read a store that has yet to be migrated.
 pub(super) fn check_current(found: usize, latest: usize) -> Result<(), StoreError> {
-    let advice = "no Guardian of this version has set it up yet; run `acs serve` once";
+    let advice = "no Guardian of this version has set it up yet; `acs serve` does, and older ones then cannot use it";
     if found < latest { Err(StoreError(advice.to_owned())) } else { Ok(()) }
 }

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "test helpers")]
 
 mod commits;
+mod console;
 mod evidence;
 mod place;
 mod races;
@@ -41,6 +42,10 @@ on_both! {
     races::no_step_lands_after_the_memo_that_it_read_has_changed,
     races::whoever_follows_by_number_skips_nothing,
     races::a_new_store_is_set_up_once_and_a_newer_one_refused,
+    races::only_a_guardian_or_a_copy_sets_a_database_up,
+    console::records_are_searched_a_page_at_a_time,
+    console::sessions_are_listed_counted_and_verified,
+    console::a_ticket_holds_at_every_guardian_until_it_is_voided,
     evidence::a_record_can_be_proved_and_pruned,
     evidence::a_copy_taken_meanwhile_verifies_and_remembers_everything,
 }

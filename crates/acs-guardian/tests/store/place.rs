@@ -151,8 +151,12 @@ pub(crate) fn approval(action: &str) -> StoredApproval {
     }
 }
 
+pub(crate) fn secret() -> HmacKey {
+    HmacKey::new("log", &[7; 32]).unwrap()
+}
+
 fn log_key() -> Arc<HmacKey> {
-    Arc::new(HmacKey::new("log", &[7; 32]).unwrap())
+    Arc::new(secret())
 }
 
 pub(crate) fn keys() -> Keys {

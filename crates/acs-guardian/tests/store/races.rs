@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+use acs_guardian::profiles::audit::StoredLog;
 use acs_guardian::store::{
     ApprovalQuery, Commit, Committed, Database, Memo, Query, Reader, Store as _,
 };
@@ -124,4 +125,13 @@ pub(crate) async fn a_new_store_is_set_up_once_and_a_newer_one_refused(place: Pl
         let refusal = refusal.unwrap().0;
         assert!(refusal.contains("version 99") && refusal.contains("upgrade acs"), "{refusal}");
     }
+}
+
+pub(crate) async fn only_a_guardian_or_a_copy_sets_a_database_up(place: Place) {
+    let is_file = place.location.file().is_some();
+    assert_eq!(Database::join(&place.location).is_ok(), is_file);
+    assert_eq!(StoredLog::open(&place.location).is_ok(), is_file);
+    assert_eq!(place.location.exists().unwrap(), is_file);
+    drop(place.open());
+    Session::open(&Database::join(&place.location).unwrap()).await;
 }

@@ -33,6 +33,7 @@ pub(crate) async fn records_are_found_by_session_request_and_verdict(place: Plac
         (Query { disposition: deny, ..all() }, vec![bos, denied]),
         (Query { session: Some(bo.id), disposition: deny, last: Some(1), ..all() }, vec![bos]),
         (Query { request: Some(denied), ..all() }, vec![denied]),
+        (Query { session: Some(ann.id), request: Some(last), ..all() }, vec![last]),
         (Query { session: Some(Uuid::new_v4()), ..all() }, vec![]),
     ] {
         assert_eq!(ids(place.records(query.clone())), expected, "{query:?}");

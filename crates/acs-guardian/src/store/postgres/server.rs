@@ -122,13 +122,13 @@ mod tests {
     #[test]
     fn each_host_is_tried_apart_with_all_else_that_the_url_says() {
         for (url, apart) in [
-            ("ann@a:1,[::1]/acs?", &["ann@a:1/acs?", "ann@[::1]:5432/acs?"][..]),
-            ("a,b?user=ann&", &["ann@a?", "ann@b?"]),
-            ("/acs?host=a&host=b&port=7&", &["a:7/acs?", "b:7/acs?"]),
-            ("a,b?hostaddr=::1,::2&", &["a?hostaddr=::1&", "b?hostaddr=::2&"]),
+            ("ann@a:1,[::1]/acs?", ["ann@a:1/acs?", "ann@[::1]:5432/acs?"]),
+            ("a,b?user=ann&", ["ann@a?", "ann@b?"]),
+            ("/acs?host=a&host=b&port=7&", ["a:7/acs?", "b:7/acs?"]),
+            ("a,b?hostaddr=::1,::2&", ["a?hostaddr=::1&", "b?hostaddr=::2&"]),
         ] {
             let hosts = |url: &str| server(url, Access::Read).unwrap().hosts.to_vec();
-            assert_eq!(hosts(url), Vec::from_iter(apart.iter().flat_map(|url| hosts(url))));
+            assert_eq!(hosts(url), apart.map(hosts).concat());
         }
         let hosts = server("ann@a:1,b:2/acs?", Access::Read).unwrap().hosts;
         assert_eq!((hosts[1].get_user(), hosts[1].get_dbname()), (Some("ann"), Some("acs")));
