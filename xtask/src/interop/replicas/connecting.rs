@@ -1,5 +1,7 @@
 //! Which servers a store takes, and which it refuses.
 
+use std::net::TcpListener;
+
 use anyhow::{Result, ensure};
 
 use super::Site;
@@ -15,7 +17,11 @@ pub fn check(postgres: &Postgres, site: &Site) -> Result<()> {
     };
     // Each is reached on loopback, whatever name it is expected to have.
     let (own, other) = (|it: &str| url("localhost", it), |it: &str| url("other.invalid", it));
+    // It takes connections, and never says a word.
+    let listener = TcpListener::bind("127.0.0.1:0")?;
+    let (silent, second) = (listener.local_addr()?, postgres.address);
     let cases = [
+        (format!("postgres://acs:{PASSWORD}@{silent},{second}/acs?connect_timeout=1"), None),
         (own(""), None),
         (own("sslmode=disable"), None),
         (own(&format!("sslrootcert={root}&channel_binding=require")), None),
@@ -38,6 +44,13 @@ pub fn check(postgres: &Postgres, site: &Site) -> Result<()> {
             && said.contains(refusal.unwrap_or_default());
         ensure!(is_right && !said.contains(PASSWORD), "with {url}, acs said: {said}");
     }
+
+    // As a standby does, this takes no writes.
+    let standby = own("options=-c%20default_transaction_read_only%3Don");
+    let read = |url: &str| site.origin.run(&["log", "--store", url], b"");
+    let refusal = read(&standby).err().map(|it| it.to_string()).unwrap_or_default();
+    ensure!(refusal.contains("does not allow writes"), "a standby was read unasked: {refusal}");
+    read(&format!("{standby}&target_session_attrs=any"))?;
 
     let replica = site.replica()?;
     site.agent(&replica)?;

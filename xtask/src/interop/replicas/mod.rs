@@ -2,6 +2,7 @@
 
 mod agent;
 mod connecting;
+mod durability;
 mod hanging;
 mod people;
 mod storm;
@@ -48,6 +49,7 @@ pub fn check() -> Result<String> {
     let mut postgres = Postgres::start()?;
     let (site, veteran) = Site::moved_to(postgres.create("acs")?)?;
     connecting::check(&postgres, &site)?;
+    durability::check(&postgres, &site)?;
     let weathered = storm::run(&mut postgres, &site)?;
 
     let replicas = [site.replica()?, site.replica()?, site.replica()?];
