@@ -1,15 +1,17 @@
-//! Sending a request to one Guardian after another, within its one timeout.
+//! Sending a request to one Guardian after another.
 
 use std::time::{Duration, Instant};
 
 use crate::session::{Outgoing, Stamp, is_absence};
 use crate::transport::{Reply, Transport, TransportError};
 
-/// A Guardian that works answers by nine tenths of the timeout, if only with a deny. Giving up on it
-/// sooner could turn a slow deny into a second try.
-const PATIENCE_IN_TWENTIETHS: u32 = 19;
+/// No try begins once so many timeouts have passed.
+const TIMEOUTS_OF_PATIENCE: u32 = 2;
 
-/// Tries each of the transport's addresses at most once. `again` gives the request under a new id.
+/// Makes at most as many tries as the transport has addresses. `again` gives the request under a new id.
+///
+/// Each try has the whole `timeout`, since its Guardian counts on that. With less, a deny that came
+/// late would pass for an outage, which a client's posture may take as leave to proceed.
 pub(crate) async fn send(
     transport: &impl Transport,
     request: Outgoing,
@@ -17,16 +19,15 @@ pub(crate) async fn send(
     mut again: impl FnMut(Stamp) -> Outgoing,
 ) -> Result<Reply, TransportError> {
     let mut message = transport.sign(request).await?;
-    let (began, mut left) = (Instant::now(), timeout);
+    let (began, patience) = (Instant::now(), timeout.saturating_mul(TIMEOUTS_OF_PATIENCE));
     for _ in 1..transport.addresses() {
-        let reply = transport.exchange(message, left / 20 * PATIENCE_IN_TWENTIETHS).await;
-        if !is_absence(&reply) || began.elapsed() >= timeout {
+        let reply = transport.exchange(message, timeout).await;
+        if !is_absence(&reply) || began.elapsed() >= patience {
             return reply;
         }
         message = transport.sign(again(Stamp::now())).await?;
-        left = timeout.saturating_sub(began.elapsed());
     }
-    transport.exchange(message, left).await
+    transport.exchange(message, timeout).await
 }
 
 /// For a caller that tries again anyway.

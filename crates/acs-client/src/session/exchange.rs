@@ -205,14 +205,6 @@ impl Exchange {
     }
 }
 
-/// Whether no Guardian was there, so that another may be asked. Whatever answers or refuses is final.
-pub fn is_absence(reply: &Result<Reply, TransportError>) -> bool {
-    match reply {
-        Ok(Reply { status: None | Some(..500), .. }) => false,
-        _ => envelope_of(reply.clone()).is_err_and(|failure| failure.is_outage),
-    }
-}
-
 /// A JSON-RPC body counts under any status. Without one, only some statuses mean an outage.
 pub(super) fn envelope_of(reply: Result<Reply, TransportError>) -> Result<Value, Box<Failure>> {
     let Reply { status, body } = reply.map_err(|error| match error {

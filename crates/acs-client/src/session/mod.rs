@@ -3,6 +3,7 @@
 //! Use this to drive a session from an event loop that the two clients do not fit. A [`Session`]
 //! can be stored between steps, as a host's hooks need.
 
+mod absence;
 mod exchange;
 mod handshake;
 mod ping;
@@ -22,8 +23,9 @@ use acs_core::wire::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::absence::{is_absence, is_reason_to_move};
 use self::exchange::Exchange;
-pub use self::exchange::{Outgoing, Stamp, is_absence};
+pub use self::exchange::{Outgoing, Stamp};
 pub use self::handshake::Handshake;
 pub use self::ping::Ping;
 pub use self::settled::Settled;

@@ -9,9 +9,9 @@ use std::time::Duration;
 use acs_core::wire::{self, Hash};
 
 use super::{Reply, SetupError, TransportError};
-use crate::session::is_absence;
+use crate::session::is_reason_to_move;
 
-/// Long enough for a lost packet to be sent again, and short enough for a step to pass two
+/// Long enough for a lost packet to be sent again, and short enough for a step to pass several
 /// addresses that drop every packet.
 const CONNECT_TIME: Duration = Duration::from_millis(1500);
 
@@ -87,9 +87,9 @@ impl<Url> Addresses<Url> {
         (place, place.checked_sub(1).and_then(|at| self.others.get(at)).unwrap_or(&self.first))
     }
 
-    /// Moves on if nobody was there, unless another step has done so meanwhile.
+    /// Moves on if the reply calls for it, unless another step has done so meanwhile.
     pub(super) fn note(&self, tried: usize, reply: &Result<Reply, TransportError>) {
-        if self.others.is_empty() || !is_absence(reply) {
+        if self.others.is_empty() || !is_reason_to_move(reply) {
             return;
         }
         let (next, order) = ((tried + 1) % self.len(), Ordering::Relaxed);

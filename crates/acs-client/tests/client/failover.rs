@@ -17,6 +17,19 @@ type Conduct = fn(&Value) -> Option<(u16, Vec<u8>)>;
 
 const ALLOWS: Conduct = |request| Some((200, signed(request, &compliant(request))));
 
+fn failing(request: &Value, reason: &str) -> Vec<u8> {
+    let error = json!({"code": -32603, "message": "No.", "data": {"reason": reason}});
+    signed(request, &json!({"jsonrpc": "2.0", "id": request["id"], "error": error}))
+}
+
+fn denying(request: &Value, reason: &str) -> Vec<u8> {
+    let mut response = compliant(request);
+    response["result"]["decision"] = "deny".into();
+    response["result"]["reasoning"] = "No.".into();
+    response["result"]["reason_codes"] = json!([reason]);
+    signed(request, &response)
+}
+
 /// Its URL, and the tool calls that it has got.
 fn guardian(conduct: Conduct) -> (String, Arc<Mutex<Vec<Value>>>) {
     let calls = Arc::<Mutex<Vec<Value>>>::default();
@@ -55,7 +68,11 @@ async fn guard_at(urls: &str) -> Vec<Result<String, Refusal>> {
 
 #[tokio::test]
 async fn after_an_absence_the_same_step_goes_to_the_next_address_under_a_new_id() {
-    let absences: [Conduct; 2] = [|_| None, |_| Some((502, b"Bad Gateway".to_vec()))];
+    let absences: [Conduct; 3] = [
+        |_| None,
+        |_| Some((502, b"Bad Gateway".to_vec())),
+        |request| Some((200, failing(request, "store_failure"))),
+    ];
     for conduct in absences {
         let ((absent, lost), (present, answered)) = (guardian(conduct), guardian(ALLOWS));
         let permits = guard_at(&format!("http://127.0.0.1:0/acs,{absent},{present}")).await;
@@ -72,19 +89,10 @@ async fn after_an_absence_the_same_step_goes_to_the_next_address_under_a_new_id(
 
 #[tokio::test]
 async fn whatever_answers_or_refuses_gets_no_second_try() {
-    fn failing(request: &Value) -> Vec<u8> {
-        let error = json!({"code": -32603, "message": "overloaded"});
-        signed(request, &json!({"jsonrpc": "2.0", "id": request["id"], "error": error}))
-    }
     let answers: [Conduct; 6] = [
-        |request| {
-            let mut response = compliant(request);
-            response["result"]["decision"] = "deny".into();
-            response["result"]["reasoning"] = "No.".into();
-            Some((200, signed(request, &response)))
-        },
-        |request| Some((200, failing(request))),
-        |request| Some((503, failing(request))),
+        |request| Some((200, denying(request, "not_store_failure"))),
+        |request| Some((200, failing(request, "overloaded"))),
+        |request| Some((503, failing(request, "overloaded"))),
         |request| Some((200, compliant(request).to_string().into())),
         |_| Some((403, Vec::new())),
         |_| Some((429, Vec::new())),
@@ -94,6 +102,16 @@ async fn whatever_answers_or_refuses_gets_no_second_try() {
         assert!(guard_at(&format!("{strict},{lenient}")).await.iter().all(Result::is_err));
         assert_eq!((asked.lock().len(), never_asked.lock().len()), (4, 0));
     }
+}
+
+#[tokio::test]
+async fn a_deny_for_a_failing_store_stands_and_the_next_step_goes_elsewhere() {
+    let (cut_off, _) = guardian(|request| Some((200, denying(request, "store_failure"))));
+    let (sound, asked) = guardian(ALLOWS);
+    for outcomes in guard_at(&format!("{cut_off},{sound}")).await.chunks(2) {
+        assert!(outcomes[0].as_ref().unwrap_err().cites("store_failure") && outcomes[1].is_ok());
+    }
+    assert_eq!(asked.lock().len(), 2);
 }
 
 #[tokio::test]
@@ -128,12 +146,11 @@ impl BlockingTransport for Frozen {
 }
 
 #[test]
-fn a_silent_guardian_gets_time_for_a_slow_deny_and_leaves_some_for_the_next() {
+fn each_guardian_gets_all_the_time_that_its_deadlines_count_on() {
     let (transport, (config, log)) = (Arc::new(Frozen::default()), config(Posture::Deny));
     let client = blocking::Client::start(config, Arc::clone(&transport), SessionStart::default());
     assert!(client.unwrap().guard(call()).is_ok() && log.causes().is_empty());
-    let (given, whole) = (transport.0.lock(), Duration::from_secs(30));
-    assert!(whole * 9 / 10 < given[0] && given[0] < whole && given[1] < whole, "{given:?}");
+    assert_eq!(*transport.0.lock(), [Duration::from_secs(30); 2]);
 }
 
 #[test]

@@ -27,9 +27,7 @@ fn a_session_outlives_a_replica_that_freezes_and_one_that_dies() {
     store.execute_batch("BEGIN IMMEDIATE").unwrap();
     office.server.signal(Signal::STOP);
     store.execute_batch("ROLLBACK").unwrap();
-    // The step that finds this out has only the rest of its time for the next replica.
-    drop(agent.guard(call("look", 1)));
-    assert_eq!(brief(agent.guard(call("look", 2))), "allow");
+    assert_eq!(brief(agent.guard(call("look", 1))), "allow");
 
     drop(second);
     let replicas = [DEAD, &third.url].join(",");
