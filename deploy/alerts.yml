@@ -25,6 +25,11 @@ groups:
         for: 5m
         labels: { severity: ticket }
         annotations: { summary: A change to the policy is not in force. }
+      - alert: GuardianReplicasDiffer
+        expr: acs_differing_replicas > 0
+        for: 10m
+        labels: { severity: ticket }
+        annotations: { summary: "Replicas differ in keys, policy or approvers. The log says in which." }
       - alert: GuardianSlow
         expr: histogram_quantile(0.99, rate(acs_decision_duration_seconds_bucket[5m])) > 1
         for: 10m

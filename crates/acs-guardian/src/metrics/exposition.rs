@@ -67,6 +67,7 @@ impl Metrics {
 fn register_state(registry: &mut Registry, parts: &Parts, readiness: &Readiness) {
     let free = u32::try_from(parts.open_steps.available_permits()).unwrap_or(u32::MAX);
     let open_steps = parts.settings.limits.open_steps.saturating_sub(free);
+    let differing = readiness.health.differing_replicas.try_into().unwrap_or(i64::MAX);
     let gauges: [(_, _, i64); _] = [
         ("open_steps", "Steps being decided", open_steps.into()),
         ("ready", "Whether it should be sent steps", readiness.ready.into()),
@@ -76,6 +77,7 @@ fn register_state(registry: &mut Registry, parts: &Parts, readiness: &Readiness)
             "Whether a change to the policy could not be put in force",
             readiness.health.policy_stale.into(),
         ),
+        ("differing_replicas", "Replicas with other keys, policy or approvers", differing),
     ];
     for (name, help, value) in gauges {
         registry.register(name, help, ConstGauge::new(value));

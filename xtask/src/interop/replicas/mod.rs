@@ -105,6 +105,9 @@ fn differences(site: &Site, replicas: &[Acs; 3]) -> Result<()> {
     let health = ureq::get(format!("http://{address}/healthz")).config().proxy(None).build();
     let health: Value = serde_json::from_str(&health.call()?.into_body().read_to_string()?)?;
     ensure!(health["differing_replicas"] == 2, "the health is {health}");
+    let metrics = ureq::get(format!("http://{address}/metrics")).config().proxy(None).build();
+    let metrics = metrics.call()?.into_body().read_to_string()?;
+    ensure!(metrics.contains("\nacs_differing_replicas 2\n"), "the metrics are {metrics}");
     site.agent(usual)?.expect(address, "deploy", "deny no_deploys").map(drop)
 }
 

@@ -37,6 +37,7 @@ fn decisions_refusals_and_health_are_counted() {
         ("open_steps", 0.0),
         ("store_up", 1.0),
         ("policy_stale", 0.0),
+        ("differing_replicas", 0.0),
     ] {
         assert_eq!(server.metric(&format!("acs_{series}")), Some(value), "{series}");
     }
