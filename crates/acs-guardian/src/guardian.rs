@@ -25,7 +25,7 @@ use crate::readiness::Probe;
 use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::{Readers, Store};
-use crate::transport::bodies::Budget;
+use crate::transport::budget::Budget;
 use crate::validation::Validators;
 use crate::{Keyring, Settings, pipeline, replicas};
 
@@ -83,6 +83,14 @@ impl Guardian {
 
     /// Answers a message that arrived over one of `transports`, the likeliest first.
     pub async fn handle_over(&self, message: Vec<u8>, transports: &'static [Transport]) -> Vec<u8> {
+        self.answer(message, transports).await.bytes
+    }
+
+    pub(crate) async fn answer(
+        &self,
+        message: Vec<u8>,
+        transports: &'static [Transport],
+    ) -> pipeline::Answered {
         self.start_upkeep();
         // The future is large, and would be part of every caller's.
         Box::pin(pipeline::answer(&self.0, message, transports)).await

@@ -65,7 +65,7 @@ pub struct Limits {
     pub principal_open_steps: u32,
     /// One principal's sessions that began in the last five to ten minutes and have not ended.
     pub principal_open_sessions: usize,
-    /// The connections to one listener. Each can hold about 200 KiB.
+    /// The connections to each listener that takes steps. Each can hold about 200 KiB.
     pub connections: usize,
     /// The bytes of all messages over 64 KiB that HTTP holds at once. One message always fits.
     pub buffered_bytes: usize,

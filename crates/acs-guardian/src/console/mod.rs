@@ -6,7 +6,6 @@
 
 mod files;
 
-use std::io;
 use std::sync::Arc;
 
 use acs_core::uri::is_loopback;
@@ -21,6 +20,7 @@ use tokio::net::TcpListener;
 
 use crate::approvers::Credential;
 use crate::operator::http::OwnersKey;
+use crate::transport::{Shutdown, http};
 use crate::{Guardian, operator};
 
 /// Where the console is, from the root of a Guardian's URL.
@@ -61,13 +61,14 @@ pub async fn serve_to_owner(
     guardian: Guardian,
     listener: TcpListener,
     owners_key: Credential,
-) -> io::Result<()> {
+    shutdown: Shutdown,
+) {
     tokio::spawn(operator::activity::keep_counting(Arc::downgrade(&guardian.0)));
     let routes = router()
         .merge(operator::http::router())
         .layer(Extension(OwnersKey(owners_key)))
         .layer(middleware::from_fn(only_by_loopback_names));
-    axum::serve(listener, routes.with_state(guardian)).await
+    http::serve_side_port(guardian, routes, listener, shutdown).await;
 }
 
 /// A site that points its name at this machine has no credential, and is not left to guess one.

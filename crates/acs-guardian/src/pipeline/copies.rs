@@ -26,9 +26,10 @@ pub(super) async fn redacted(
     if step.is_small() {
         return redact(step, &step.verified, verdict).map(Some);
     }
+    let share = &step.share;
     let (step, verified, verdict) =
         (Arc::clone(&step.step), Arc::clone(&step.verified), verdict.clone());
-    background::until(deadline, move || redact(&step, &verified, &verdict)).await.transpose()
+    background::until(share, deadline, move || redact(&step, &verified, &verdict)).await.transpose()
 }
 
 /// The same for whoever must judge the step. An excerpt could leave out the part that matters.

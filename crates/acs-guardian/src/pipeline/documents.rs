@@ -86,7 +86,7 @@ async fn revise(
     [first, current]: [Option<Value>; 2],
     deadline: Instant,
 ) -> Result<(Value, String), Box<Finding>> {
-    let limit = parts.settings.limits.message_bytes;
+    let (limit, share) = (parts.settings.limits.message_bytes, &step.share);
     let (parts, step) = (Arc::clone(parts), Arc::clone(&step.step));
     let work = move || {
         let module = parts.profiles.all().find(|module| module.profile() == profile)?;
@@ -101,7 +101,8 @@ async fn revise(
         Some(revised.map(|revised| (revised.to_string(), revised)))
     };
     let late = || Finding::deny(POLICY_TIMEOUT, "The step is too large to be examined in time.");
-    let (text, revised) = background::until(deadline, work).await.flatten().ok_or_else(late)??;
+    let (text, revised) =
+        background::until(share, deadline, work).await.flatten().ok_or_else(late)??;
     if text.len() > limit {
         let reason = format!("What {profile} keeps of a session cannot exceed {limit} bytes.");
         return Err(Finding::deny("document_too_large", reason).into());

@@ -39,7 +39,7 @@ pub(super) async fn evaluate(
     session: Value,
     deadline: Instant,
 ) -> Result<Evaluated, EvaluationError> {
-    let (is_small, step) = (step.is_small(), Arc::clone(&step.step));
+    let (is_small, share, step) = (step.is_small(), &step.share, Arc::clone(&step.step));
     let facts = OnceCell::new();
     let until = move |deadline| {
         contain_panic(|| {
@@ -57,7 +57,7 @@ pub(super) async fn evaluate(
             quick => return quick,
         }
     }
-    background::until(deadline, move || until(deadline))
+    background::until(share, deadline, move || until(deadline))
         .await
         .unwrap_or(Err(EvaluationError::Deadline))
 }

@@ -17,6 +17,7 @@ use super::reply::Asker;
 use super::transaction::{self, Deadlines, Decide, Proposal};
 use super::unrecorded::Unrecorded;
 use crate::guardian::Parts;
+use crate::quota::Exceeded;
 use crate::rules::Spawn;
 use crate::session::{AnsweringKey, MemoKey, Memos, Session, State, Terms};
 use crate::store::{Change, Commit, Head, StoreError};
@@ -76,9 +77,9 @@ impl Decide for Greeting<'_> {
             Some(spawn) => (Some(spawn.parent.clone()), spawn.into_state()),
             None => (None, State::default()),
         };
-        let (quotas, id) = (&self.parts.quotas, metadata.session_id.uuid());
-        if let Err(exceeded) = quotas.open_session(principal, id, self.step.received) {
-            let cause = Unrecorded::Quota(exceeded);
+        if !self.step.share.sessions.has_room(self.parts.store.as_ref(), self.step.received).await?
+        {
+            let cause = Unrecorded::Quota(Exceeded::OpenSessions);
             cause.count(self.parts, self.step);
             return Ok(Proposal::refuse(cause.as_error(self.step)));
         }

@@ -16,6 +16,7 @@ use super::ping;
 use super::reply::{Asker, Reply};
 use crate::guardian::Parts;
 use crate::keyring::Wish;
+use crate::quota::{RequestKey, Share};
 use crate::session::Terms;
 use crate::validation::{self, Validators, read_payload};
 
@@ -39,6 +40,7 @@ pub(crate) struct Signed {
     pub(super) asker: Arc<Asker>,
     pub(crate) verified: Arc<Verified>,
     pub(super) received: Instant,
+    pub(super) share: Arc<Share>,
     /// The terms of its session, once that has been found.
     pub(super) terms: OnceLock<Arc<Terms>>,
 }
@@ -127,8 +129,8 @@ fn check(
         .inspect_err(report)?;
     let principal = Arc::clone(&asker.credential.principal);
     let step = Arc::new(Step { envelope, method, params, principal });
-    let verified = Arc::new(verified);
-    Ok(Request::Step(Signed { step, asker, verified, received, terms: OnceLock::new() }))
+    let (verified, share) = (Arc::new(verified), parts.quotas.share(step.principal()));
+    Ok(Request::Step(Signed { step, asker, verified, received, share, terms: OnceLock::new() }))
 }
 
 fn signature_invalid(error: SignatureError) -> RpcError {
@@ -173,6 +175,10 @@ impl Signed {
     /// Whether work that grows with its size is sure to be quick.
     pub(super) fn is_small(&self) -> bool {
         self.verified.body().len() <= super::INLINE_BYTES
+    }
+
+    pub(super) fn request_key(&self) -> RequestKey {
+        [self.params.metadata.session_id.uuid(), self.params.request_id.uuid()]
     }
 
     pub(super) fn algorithm(&self) -> Algorithm {

@@ -43,24 +43,37 @@ use crate::guardian::Parts;
 /// Work on a larger message would hold up every other session on its thread.
 const INLINE_BYTES: usize = 32 << 10;
 
+/// What a transport is to send back.
+pub(crate) struct Answered {
+    pub(crate) bytes: Vec<u8>,
+    /// Whether the message held a fresh request that a known key had signed.
+    pub(crate) was_authentic: bool,
+}
+
+impl Answered {
+    fn for_stranger(bytes: Vec<u8>) -> Self {
+        Self { bytes, was_authentic: false }
+    }
+}
+
 pub(crate) async fn answer(
     parts: &Arc<Parts>,
     message: Vec<u8>,
     transports: &'static [Transport],
-) -> Vec<u8> {
+) -> Answered {
     let received = Instant::now();
     if message.len() > parts.settings.limits.message_bytes {
-        return too_large(parts);
+        return Answered::for_stranger(too_large(parts));
     }
     if message.len() <= INLINE_BYTES {
         return answer_message(parts, message, transports, received).await;
     }
-    let (parts, runtime) = (Arc::clone(parts), tokio::runtime::Handle::current());
-    let work = move || runtime.block_on(answer_message(&parts, message, transports, received));
-    let stopped = |_| {
-        reply::unaddressed(RpcError::new(ErrorCode::Internal, "internal", "the Guardian stopped"))
-    };
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(stopped)
+    let parts = Arc::clone(parts);
+    let work = Box::pin(async move { answer_message(&parts, message, transports, received).await });
+    background::drive(work).await.unwrap_or_else(|| {
+        let stopped = RpcError::new(ErrorCode::Internal, "internal", "the Guardian stopped");
+        Answered::for_stranger(reply::unaddressed(stopped))
+    })
 }
 
 /// The answer to a message past the size limit, which a transport gives without reading it.
@@ -87,29 +100,33 @@ async fn answer_message(
     message: Vec<u8>,
     transports: &[Transport],
     received: Instant,
-) -> Vec<u8> {
+) -> Answered {
     let limits = &parts.settings.limits;
     let parsed = json::parse(&message, limits.depth);
     drop(message);
     match parsed {
         Err(error @ ParseError::TooDeep(_)) => {
-            refusal(parts, "message_too_deep", error.to_string())
+            Answered::for_stranger(refusal(parts, "message_too_deep", error.to_string()))
         }
         Err(error) => {
-            unreadable(parts, RpcError::new(ErrorCode::Parse, "parse_error", error.to_string()))
+            let error = RpcError::new(ErrorCode::Parse, "parse_error", error.to_string());
+            Answered::for_stranger(unreadable(parts, error))
         }
         Ok(Value::Array(members)) if members.is_empty() || members.len() > limits.batch_members => {
             let message = format!("a batch has from 1 to {} members", limits.batch_members);
-            refusal(parts, "batch_size", message)
+            Answered::for_stranger(refusal(parts, "batch_size", message))
         }
         Ok(Value::Array(members)) => {
-            let mut answers = Vec::with_capacity(members.len());
+            let (mut answers, mut was_authentic) = (Vec::with_capacity(members.len()), false);
             for member in members {
                 let answer =
                     answer_request(parts, member, transports, Instant::now(), Duration::ZERO);
-                answers.push(Box::pin(answer).await);
+                let answered = Box::pin(answer).await;
+                was_authentic |= answered.was_authentic;
+                answers.push(answered.bytes);
             }
-            [b"[", answers.join(&b',').as_slice(), b"]"].concat()
+            let bytes = [b"[", answers.join(&b',').as_slice(), b"]"].concat();
+            Answered { bytes, was_authentic }
         }
         Ok(request) => {
             answer_request(parts, request, transports, received, wait::longest(transports)).await
@@ -123,10 +140,11 @@ async fn answer_request(
     transports: &[Transport],
     received: Instant,
     longest_wait: Duration,
-) -> Vec<u8> {
+) -> Answered {
     let (reply, request) = intake::read(parts, envelope, received);
+    let was_authentic = matches!(request, Ok(Request::Step(_)));
     let (outcome, terms) = match request {
-        Ok(Request::Ping(answer)) => return reply.send_pong(answer),
+        Ok(Request::Ping(answer)) => return Answered::for_stranger(reply.send_pong(answer)),
         Err(error) => (Err(error), None),
         Ok(Request::Step(step)) if step.method == Method::Hello => {
             (hello::greet(parts, &step, transports).await, step.terms.get().cloned())
@@ -144,5 +162,5 @@ async fn answer_request(
         Some(terms) => Some(terms),
         None => reply.look_up_terms(parts).await,
     };
-    reply.send(outcome, terms.as_deref()).await
+    Answered { bytes: reply.send(outcome, terms.as_deref()).await, was_authentic }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use acs_core::record::{Record, RecordKind};
-use acs_core::replay::Marks;
+use acs_core::replay::{Marks, Replayed};
 use acs_core::wire::{Disposition, ErrorCode, RpcError};
 use serde_json::Value;
 use tokio::sync::OwnedSemaphorePermit;
@@ -15,9 +15,9 @@ use super::lapses::Refused;
 use super::unrecorded::Unrecorded;
 use crate::approvals::{Approval, announce};
 use crate::guardian::Parts;
-use crate::quota::Work;
+use crate::quota::Unadmitted;
 use crate::session::{Phase, Session, Slot};
-use crate::store::{Commit, Committed, Pending, StoreError};
+use crate::store::{Change, Commit, Committed, Pending, StoreError};
 
 /// Stands in for a timeout so long that the clock cannot count it.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(86_400);
@@ -72,8 +72,11 @@ async fn attempt(
     step: &Signed,
     decider: &impl Decide,
 ) -> Result<Result<Value, RpcError>, Unrecorded> {
-    let ticket = parts.quotas.admit(step.principal(), Work::Step, Instant::now());
-    let ticket = ticket.map_err(Unrecorded::Quota)?;
+    let mut ticket = match step.share.admit_step(step.request_key(), step.received) {
+        Ok(ticket) => ticket,
+        Err(Unadmitted::Repeated) => return Ok(Err(Replayed::RequestId.into())),
+        Err(Unadmitted::Exceeded(exceeded)) => return Err(Unrecorded::Quota(exceeded)),
+    };
     let permit =
         Arc::clone(&parts.open_steps).try_acquire_owned().map_err(|_| Unrecorded::Overload)?;
     let mut deadlines =
@@ -89,6 +92,7 @@ async fn attempt(
         let Some((mut commit, session)) = effect else { return Ok(answer.inspect_err(report)) };
         commit.deadline = Some(deadlines.commit);
         let (marks, record) = (commit.marks, commit.record.clone());
+        let opens_session = matches!(commit.change, Change::Open(_));
         let (began, mut committing) = (Instant::now(), parts.store.commit(commit));
         let Ok(committed) = timeout_at(deadlines.commit.into(), &mut committing).await else {
             tokio::spawn(correct_if_it_lands(Arc::clone(parts), committing, record, permit));
@@ -98,8 +102,11 @@ async fn attempt(
         parts.metrics.committed(ended - began);
         match committed.map_err(Unrecorded::Store)? {
             Committed::Durably => {
-                if session.state.phase == Phase::Ended {
-                    ticket.end_session(session_id);
+                ticket.committed(ended);
+                if opens_session {
+                    step.share.sessions.opened(session_id, ended);
+                } else if session.state.phase == Phase::Ended {
+                    step.share.sessions.ended(session_id);
                 }
                 slot.put(session, marks);
                 match (&record, &answer) {

@@ -1,8 +1,9 @@
-//! `system/x_await`, which changes nothing and so needs no replay memory.
+//! `system/x_await`, which changes nothing in the store.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use acs_core::replay::Replayed;
 use acs_core::wire::{Await, Awaited, ErrorCode, RpcError, Transport};
 use serde::Deserialize as _;
 use serde_json::{Value, json};
@@ -11,7 +12,7 @@ use super::Signed;
 use super::unrecorded::Unrecorded;
 use crate::approvals::{Approval, waiting};
 use crate::guardian::Parts;
-use crate::quota::Work;
+use crate::quota::Unadmitted;
 use crate::validation::invalid;
 
 /// Shorter than the time that proxies give an idle request.
@@ -29,8 +30,11 @@ pub(super) async fn answer(
     step: &Signed,
     longest: Duration,
 ) -> Result<Value, RpcError> {
-    let admitted = parts.quotas.admit(step.principal(), Work::Wait, Instant::now());
-    let _ticket = admitted.map_err(|exceeded| Unrecorded::Quota(exceeded).as_error(step))?;
+    let admitted = step.share.admit_wait(step.request_key(), step.received);
+    let _ticket = admitted.map_err(|why| match why {
+        Unadmitted::Repeated => RpcError::from(Replayed::RequestId),
+        Unadmitted::Exceeded(exceeded) => Unrecorded::Quota(exceeded).as_error(step),
+    })?;
     let fault = |cause: &str| invalid(ErrorCode::InvalidParams, "/params/payload", cause);
     let Await { approval_id, wait_ms } =
         Await::deserialize(step.payload()).map_err(|it| fault(&it.to_string()))?;
@@ -38,7 +42,7 @@ pub(super) async fn answer(
         approval.session_id == step.params.metadata.session_id
             && approval.principal == step.principal()
     };
-    // A large message has a thread to itself.
+    // A large message holds memory that other steps need.
     let patience =
         if step.is_small() { Duration::from_millis(wait_ms).min(longest) } else { Duration::ZERO };
     let state = waiting::wait(parts, &approval_id, is_own, patience)

@@ -1,9 +1,6 @@
 //! Reading bodies from peers that have proved nothing yet, in bounded time and memory.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use axum::body::{Body, Bytes, HttpBody as _};
+use axum::body::{Body, HttpBody as _};
 use axum::extract::{Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::Next;
@@ -11,22 +8,13 @@ use axum::response::{IntoResponse, Response};
 use http_body_util::BodyExt as _;
 use tokio::time::timeout;
 
+use super::budget::Room;
 use crate::Guardian;
 use crate::metrics::CutOff;
 
-/// A body up to this size needs no room in the [`Budget`], so large ones never crowd out ordinary
-/// steps. The limit on connections bounds these.
-const SMALL_BYTES: usize = 64 << 10;
-
-/// The bytes of large messages that are being read, decided or answered.
-#[derive(Default)]
-pub(crate) struct Budget(Arc<AtomicUsize>);
-
-/// One message's part of the budget.
-pub(super) struct Room {
-    used: Arc<AtomicUsize>,
-    bytes: usize,
-}
+/// A body up to this size needs no [`Room`], so large ones never crowd out ordinary steps. The limit
+/// on connections bounds these.
+pub(super) const SMALL_BYTES: usize = 64 << 10;
 
 pub(super) enum Unread {
     TooLarge,
@@ -68,17 +56,34 @@ async fn collect(
     body: &mut Body,
     limit: usize,
 ) -> Result<(Vec<u8>, Option<Room>), Unread> {
-    let (mut message, mut room) = (Vec::new(), None);
-    let capacity = guardian.0.settings.limits.buffered_bytes.max(limit);
-    while body.size_hint().lower().saturating_add(message.len() as u64) <= limit as u64 {
-        let Some(frame) = body.frame().await else { return Ok((message, room)) };
-        message.extend_from_slice(&frame.or(Err(Unread::Broken))?.into_data().unwrap_or_default());
-        if (SMALL_BYTES + 1..=limit).contains(&message.len()) {
-            let none = || Room { used: Arc::clone(&guardian.0.bodies.0), bytes: 0 };
-            room.get_or_insert_with(none).grow_to(message.len(), capacity)?;
+    let mut message = Vec::new();
+    while message.len() <= SMALL_BYTES {
+        if !read_more(body, &mut message, limit).await? {
+            return Ok((message, None));
         }
     }
-    Err(Unread::TooLarge)
+    let capacity = guardian.0.settings.limits.buffered_bytes.max(limit);
+    let (room, mut revoked) = guardian.0.bodies.enter();
+    while room.grow_to(message.len(), capacity) {
+        let has_grown = tokio::select! {
+            _ = &mut revoked => break,
+            has_grown = read_more(body, &mut message, limit) => has_grown?,
+        };
+        if !has_grown && room.settle() {
+            return Ok((message, Some(room)));
+        }
+    }
+    Err(Unread::NoRoom)
+}
+
+/// Whether there was any more.
+async fn read_more(body: &mut Body, message: &mut Vec<u8>, limit: usize) -> Result<bool, Unread> {
+    if body.size_hint().lower().saturating_add(message.len() as u64) > limit as u64 {
+        return Err(Unread::TooLarge);
+    }
+    let Some(frame) = body.frame().await else { return Ok(false) };
+    message.extend_from_slice(&frame.or(Err(Unread::Broken))?.into_data().unwrap_or_default());
+    if message.len() > limit { Err(Unread::TooLarge) } else { Ok(true) }
 }
 
 /// Reads the body before its route sees it. Only a step needs more than a small one.
@@ -91,36 +96,6 @@ pub(super) async fn small(
     match read(&guardian, body, SMALL_BYTES).await {
         Ok((body, _)) => next.run(Request::from_parts(head, body.into())).await,
         Err(unread) => unread.into_response(),
-    }
-}
-
-impl Room {
-    fn grow_to(&mut self, bytes: usize, capacity: usize) -> Result<(), Unread> {
-        let more = bytes - std::mem::replace(&mut self.bytes, bytes);
-        let used = self.used.fetch_add(more, Ordering::Relaxed) + more;
-        if used <= capacity { Ok(()) } else { Err(Unread::NoRoom) }
-    }
-
-    /// Keeps the room until `answer` has been written, since that may echo most of the request.
-    pub(super) fn pass_to(self, answer: Vec<u8>) -> Bytes {
-        struct Holding {
-            answer: Vec<u8>,
-            _room: Room,
-        }
-
-        impl AsRef<[u8]> for Holding {
-            fn as_ref(&self) -> &[u8] {
-                &self.answer
-            }
-        }
-
-        Bytes::from_owner(Holding { answer, _room: self })
-    }
-}
-
-impl Drop for Room {
-    fn drop(&mut self) {
-        self.used.fetch_sub(self.bytes, Ordering::Relaxed);
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::net::SocketAddr;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
-use axum::extract::ConnectInfo;
 use axum::http::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -16,11 +16,10 @@ use hyper_util::service::TowerToHyperService;
 use prometheus_client::metrics::gauge::Gauge;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt as _};
 use tokio::net::TcpStream;
-use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 
-use super::http::OverTls;
+use super::seats::{Revoked, Seat};
 use super::tls::Tls;
 use crate::Guardian;
 use crate::metrics::CutOff;
@@ -40,13 +39,24 @@ pub(super) struct Site {
     pub(super) tls: Option<Tls>,
 }
 
-/// Resolves when the connection is to leave.
-type Revoked = oneshot::Receiver<()>;
+/// Among a request's extensions if it came over the Guardian's own TLS.
+#[derive(Clone, Copy)]
+pub(super) struct OverTls;
+
+/// Among a request's extensions while its connection has proved nothing.
+#[derive(Clone)]
+pub(super) struct Stranger(pub(super) Arc<Seat>);
 
 struct Counted(Gauge);
 
 impl Site {
-    pub(super) async fn serve(self, stream: TcpStream, peer: SocketAddr, mut revoked: Revoked) {
+    pub(super) async fn serve(
+        self,
+        stream: TcpStream,
+        peer: SocketAddr,
+        seat: Seat,
+        mut revoked: Revoked,
+    ) {
         let (metrics, limits) = (&self.guardian.0.metrics, &self.guardian.0.settings.limits);
         let _counted = Counted::in_gauge(&metrics.connections);
         // Without it an answer is only slower.
@@ -54,7 +64,7 @@ impl Site {
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(limits.read_timeout()));
         let mut stream = pin!(stream);
-        let Some(tls) = &self.tls else { return self.converse(stream, peer, revoked).await };
+        let Some(tls) = &self.tls else { return self.converse(stream, peer, seat, revoked).await };
 
         // The handshake's state is large, and a plain connection should not carry it.
         let secure = Box::pin(async {
@@ -64,7 +74,12 @@ impl Site {
                 outcome = timeout(limits.read_timeout(), handshake) => outcome,
             };
             match outcome {
-                Ok(Ok(stream)) => self.converse(stream, peer, revoked).await,
+                Ok(Ok(stream)) => {
+                    if stream.get_ref().1.peer_certificates().is_some() {
+                        seat.make_known(metrics);
+                    }
+                    self.converse(stream, peer, seat, revoked).await;
+                }
                 // A load balancer's check connects and hangs up.
                 Ok(Err((cause, _))) if cause.kind() == std::io::ErrorKind::UnexpectedEof => {}
                 Ok(Err((cause, stream))) => {
@@ -83,17 +98,20 @@ impl Site {
         &self,
         stream: impl AsyncRead + AsyncWrite + Unpin,
         peer: SocketAddr,
+        seat: Seat,
         revoked: Revoked,
     ) {
         let (metrics, limits) = (&self.guardian.0.metrics, &self.guardian.0.settings.limits);
-        let (routes, has_asked) =
-            (TowerToHyperService::new(self.routes.clone()), AtomicBool::new(false));
+        let routes = TowerToHyperService::new(self.routes.clone());
+        let (seat, has_asked) = (Arc::new(seat), AtomicBool::new(false));
         let service = service_fn(|mut request: Request<Incoming>| {
             has_asked.store(true, Ordering::Relaxed);
             if self.tls.is_some() {
                 request.extensions_mut().insert(OverTls);
             }
-            request.extensions_mut().insert(ConnectInfo(peer));
+            if !seat.is_known() {
+                request.extensions_mut().insert(Stranger(Arc::clone(&seat)));
+            }
             routes.call(request)
         });
         // hyper's header timeout begins when the last answer ends, so it is the idle timeout too.

@@ -10,25 +10,24 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 use tokio::net::TcpListener;
 
-use super::bodies::{self, Unread};
-use super::connection::Site;
+use super::bodies::{self, SMALL_BYTES, Unread};
+use super::connection::{OverTls, Site, Stranger};
 use super::tls::Tls;
 use super::{Shutdown, listener, probes};
-use crate::{Guardian, operator, pipeline};
+use crate::pipeline::{self, Answered};
+use crate::{Guardian, operator};
 
-/// Among a request's extensions if it came over the Guardian's own TLS. The peer's address is
-/// there too, as axum's `ConnectInfo<SocketAddr>`.
-#[derive(Clone, Copy, Debug)]
-pub struct OverTls;
+/// The most connections to a port that takes no steps, such as that of the probes.
+pub const SIDE_PORT_CONNECTIONS: usize = 128;
 
 /// The routes, to serve alone or within a larger application.
 pub fn router(guardian: Guardian) -> Router {
-    Router::new()
+    let others = Router::new()
         .route("/keys", get(keys))
         .merge(probes::router())
         .merge(operator::http::router())
-        .merge(crate::console::router())
-        .route_layer(middleware::from_fn_with_state(guardian.clone(), bodies::small))
+        .merge(crate::console::router());
+    with_small_bodies(others, &guardian)
         .route("/acs", post(message))
         .route("/", post(message))
         .with_state(guardian)
@@ -46,8 +45,19 @@ pub async fn serve_tls(guardian: Guardian, listener: TcpListener, tls: Tls, shut
 
 /// Serves only `/healthz`, `/readyz` and `/metrics`, to those who have no client certificate.
 pub async fn serve_probes(guardian: Guardian, listener: TcpListener, shutdown: Shutdown) {
-    let routes = probes::router().with_state(guardian.clone());
-    listener::serve(Site { guardian, routes, tls: None }, listener, shutdown).await;
+    serve_side_port(guardian, probes::router(), listener, shutdown).await;
+}
+
+/// Serves `routes`, which take no steps, within the same limits of time and size as the others.
+pub(crate) async fn serve_side_port(
+    guardian: Guardian,
+    routes: Router<Guardian>,
+    listener: TcpListener,
+    shutdown: Shutdown,
+) {
+    let routes = with_small_bodies(routes, &guardian).with_state(guardian.clone());
+    let site = Site { guardian, routes, tls: None };
+    listener::serve(site, listener, SIDE_PORT_CONNECTIONS, shutdown).await;
 }
 
 async fn serve_all(
@@ -57,8 +67,12 @@ async fn serve_all(
     shutdown: Shutdown,
 ) {
     guardian.start_upkeep();
-    let routes = router(guardian.clone());
-    listener::serve(Site { guardian, routes, tls }, listener, shutdown).await;
+    let (routes, limit) = (router(guardian.clone()), guardian.0.settings.limits.connections);
+    listener::serve(Site { guardian, routes, tls }, listener, limit, shutdown).await;
+}
+
+fn with_small_bodies(routes: Router<Guardian>, guardian: &Guardian) -> Router<Guardian> {
+    routes.route_layer(middleware::from_fn_with_state(guardian.clone(), bodies::small))
 }
 
 /// Whatever has a JSON-RPC body has status 200, which is what the standard's clients expect.
@@ -68,17 +82,22 @@ async fn message(State(guardian): State<Guardian>, request: Request) -> Response
         Some(_) => &[Transport::Https, Transport::Http],
         None => &[Transport::Http, Transport::Https],
     };
+    let stranger = request.extensions().get::<Stranger>().cloned();
     let limit = guardian.0.settings.limits.message_bytes;
-    match bodies::read(&guardian, request.into_body(), limit).await {
-        Ok((message, room)) => {
-            let answer = guardian.handle_over(message, transports).await;
-            as_json(match room {
-                Some(room) => room.pass_to(answer),
-                None => answer.into(),
-            })
-        }
-        Err(Unread::TooLarge) => as_json(pipeline::too_large(&guardian.0).into()),
-        Err(unread) => unread.into_response(),
+    let (message, room) = match bodies::read(&guardian, request.into_body(), limit).await {
+        Ok(whole) => whole,
+        Err(Unread::TooLarge) => return as_json(pipeline::too_large(&guardian.0).into()),
+        Err(unread) => return unread.into_response(),
+    };
+    let Answered { bytes, was_authentic } = guardian.answer(message, transports).await;
+    if was_authentic && let Some(Stranger(seat)) = stranger {
+        seat.make_known(&guardian.0.metrics);
+    }
+    match room.filter(|_| bytes.len() > SMALL_BYTES) {
+        None => as_json(bytes.into()),
+        Some(room) if was_authentic => as_json(room.pass_to(bytes)),
+        // An answer echoes the `id`, and a stranger could hold its room by reading it slowly.
+        Some(_) => Unread::TooLarge.into_response(),
     }
 }
 

@@ -3,11 +3,13 @@
 //! Each serves until its [`Shutdown`] is signalled, finishes the messages that it has begun, and
 //! returns. Close the Guardian after that.
 
-pub(crate) mod bodies;
+mod bodies;
+pub(crate) mod budget;
 mod connection;
 pub mod http;
 mod listener;
 mod probes;
+mod seats;
 #[cfg(unix)]
 pub mod socket;
 pub mod stream;

@@ -13,9 +13,10 @@ use acs_guardian::{Limits, Settings};
 use acs_policy::{Engine, EvaluationError, Finding, Input, Policy, Reads};
 use serde_json::json;
 use tokio::sync::{Notify, RwLock};
+use tokio::task::JoinSet;
 use uuid::Uuid;
 
-use crate::harness::{Agent, Site, brief, builder, call, code, offer};
+use crate::harness::{Agent, Site, brief, builder, call, code, key, offer, text};
 
 /// A store whose commits can be made to fail, or be held back after they have landed.
 #[derive(Clone)]
@@ -199,6 +200,61 @@ async fn a_large_step_that_cannot_be_stopped_holds_up_neither_its_session_nor_th
     assert_eq!(agent.verdict("toolCallRequest", large).await, "deny policy_timeout");
     assert_eq!(agent.call("t").await, "allow");
     agent.guardian.close().await;
+}
+
+#[test]
+fn one_principals_large_steps_cannot_take_every_thread() {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.enable_all().max_blocking_threads(80).build().unwrap().block_on(async {
+        let timeout_ms = 60_000_u64.try_into().unwrap();
+        let ann = Agent::new("", Settings { timeout_ms, ..with_call_timeout(3000) });
+        let (_until_dropped, stall) = mpsc::channel();
+        let policy = Policy::without_pack().with_engine(Stalling(stall.into(), Reads::default()));
+        ann.guardian.replace_policy(policy.unwrap()).unwrap();
+        let (large, mut steps) = ("a ".repeat(20_000), JoinSet::new());
+        for _ in 0..100 {
+            let agent = ann.in_new_session().greeted().await;
+            let payload = call("stall", json!({"text": large}));
+            steps.spawn(async move { agent.verdict("toolCallRequest", payload).await });
+        }
+        assert!(steps.join_all().await.iter().all(|verdict| verdict.starts_with("deny")));
+        let bo = Agent { key: key("b1"), ..ann.in_new_session() }.greeted().await;
+        assert_eq!(bo.verdict("userMessage", text(&large)).await, "allow");
+    });
+}
+
+#[tokio::test]
+async fn a_session_that_failed_to_open_or_ended_elsewhere_does_not_count() {
+    let limits = Limits { principal_open_sessions: 2, ..Limits::default() };
+    let (first, store) = on_faulty_store(Settings { limits, ..Settings::default() }).await;
+    store.failing.store(true, Ordering::SeqCst);
+    for _ in 0..3 {
+        assert_eq!(code(&first.in_new_session().send("handshake/hello", offer()).await), -32603);
+    }
+    store.failing.store(false, Ordering::SeqCst);
+    first.in_new_session().greeted().await;
+    let third = first.in_new_session();
+    assert_eq!(code(&third.send("handshake/hello", offer()).await), -32000);
+    first.at_other_guardian("").step("sessionEnd", json!({"reason": "error"})).await;
+    third.greeted().await;
+}
+
+#[tokio::test]
+async fn an_overheard_step_or_wait_spends_none_of_its_principals_rate() {
+    let limits = Limits { principal_steps_per_second: 50, ..Limits::default() };
+    let agent = Agent::new("", Settings { limits, ..Settings::default() }).greeted().await;
+    let overheard = [
+        agent.request("steps/toolCallRequest", call("t", json!({}))),
+        agent.request("system/x_await", json!({"approval_id": Uuid::new_v4(), "wait_ms": 0})),
+    ];
+    for request in &overheard {
+        agent.send_request(request).await;
+        for _ in 0..200 {
+            let response = agent.send_request(request).await;
+            assert_eq!(response["error"]["data"]["reason"], "duplicate_request_id", "{response}");
+        }
+    }
+    assert_eq!(agent.call("other").await, "allow");
 }
 
 #[tokio::test]

@@ -76,12 +76,9 @@ fn serve_home(home: &Home, config: Config, args: &Args) -> Result<()> {
             "Whoever has this link can look and halt, until Ctrl-C. To answer or resume, sign in there as an approver."
         )?;
         browse(args, &door)?;
-        let served = tokio::select! {
-            served = console::serve_to_owner(local.guardian.clone(), listener, credential) => served,
-            () = shutdown.signalled() => Ok(()),
-        };
+        console::serve_to_owner(local.guardian.clone(), listener, credential, shutdown).await;
         fs::remove_file(door).ok();
-        Ok(served?)
+        Ok(())
     })
 }
 

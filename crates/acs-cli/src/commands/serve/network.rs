@@ -15,7 +15,7 @@ use crate::home::Home;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:8787";
 /// For the store, sinks and outgoing calls.
-const SPARE_DESCRIPTORS: u64 = 512;
+const SPARE_DESCRIPTORS: usize = 512;
 
 pub(super) struct Network {
     listener: TcpListener,
@@ -28,7 +28,7 @@ impl Network {
     pub(super) async fn bind(home: &Home, config: &Config, flag: Option<&str>) -> Result<Self> {
         let settings = &config.serve;
         let tls = settings.tls.as_ref().map(|files| tls::start(home, files)).transpose()?;
-        allow_descriptors(config.guardian.limits.connections as u64);
+        allow_descriptors(config.guardian.limits.connections);
         let listener = bind(flag.or(settings.listen.as_deref()).unwrap_or(DEFAULT_ADDRESS)).await?;
         let address = listener.local_addr()?;
         if tls.is_none() && !address.ip().is_loopback() {
@@ -70,9 +70,11 @@ async fn bind(address: &str) -> Result<TcpListener> {
 }
 
 /// The usual soft limit of 1024 would run out long before `limits.connections` does.
-fn allow_descriptors(connections: u64) {
-    let (limit, wanted) =
-        (getrlimit(Resource::Nofile), connections.saturating_add(SPARE_DESCRIPTORS));
+fn allow_descriptors(connections: usize) {
+    // The port and the home's socket each take that many.
+    let others = http::SIDE_PORT_CONNECTIONS + SPARE_DESCRIPTORS;
+    let wanted = connections.saturating_mul(2).saturating_add(others) as u64;
+    let limit = getrlimit(Resource::Nofile);
     let allowed = limit.maximum.map_or(wanted, |maximum| maximum.min(wanted));
     if limit.current.is_some_and(|current| current < allowed) {
         setrlimit(Resource::Nofile, Rlimit { current: Some(allowed), ..limit }).ok();

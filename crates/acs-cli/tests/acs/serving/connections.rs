@@ -1,9 +1,9 @@
 //! Peers that are slow, many or large.
 
-use acs_client::wire::{Posture, UserMessage};
+use acs_client::wire::UserMessage;
 
 use super::*;
-use crate::{eventually, shell};
+use crate::shell;
 
 #[test]
 fn a_peer_that_stalls_is_cut_off_wherever_it_stalls() {
@@ -45,33 +45,43 @@ fn leaked_connections_make_way_for_an_agent() {
 }
 
 #[test]
-fn large_bodies_share_a_budget_that_ordinary_steps_do_not_need() {
+fn strangers_displace_each_other_and_no_agent() {
+    let (home, server) =
+        with_settings("[guardian.limits]\nconnections = 4\nread_timeout_ms = 100000");
+    let agent = agent(&home, &server);
+    let strangers: Vec<_> = (0..12).map(|_| server.connect()).collect();
+    // The ninth has to go only if the agent has kept its seat.
+    strangers.into_iter().take(9).for_each(|oldest| assert_eq!(rest_of(oldest), ""));
+    assert!(agent.guard(shell("ls")).is_ok());
+}
+
+#[test]
+fn a_stalled_body_gives_its_memory_up_to_a_later_one() {
     let (home, server) = with_settings(
-        "[guardian]\non_decision_failure = 'proceed'\ntimeout_ms = 60000\n\
+        "[guardian]\ntimeout_ms = 60000\n\
          [guardian.limits]\nmessage_bytes = 300000\nbuffered_bytes = 300000\nread_timeout_ms = 100000",
     );
-    let mut config = home.config();
-    config.on_decision_failure = Posture::Proceed;
-    let agent = Client::start(config, server.transport(), SessionStart::default()).unwrap();
-    let large = || agent.guard(UserMessage::text("a ".repeat(50_000))).map(drop);
-    let announce = || {
-        let mut stream = server.connect();
-        stream.write_all(b"POST /acs HTTP/1.1\r\nContent-Length: 300000\r\n\r\n").unwrap();
-        stream
-    };
-    let _only_announced = announce();
-    large().unwrap();
-
-    // Whichever of the two comes second is refused, so the hog may need several tries.
-    let mut hog = None;
-    eventually(|| {
-        drop(hog.take());
-        hog.insert(announce()).write_all(&vec![b' '; 299_999]).unwrap();
-        large().is_err_and(|refusal| refusal.to_string().contains("429"))
-    });
+    let mut stalled = server.connect();
+    stalled.write_all(b"POST /acs HTTP/1.1\r\nContent-Length: 300000\r\n\r\n").unwrap();
+    stalled.write_all(&vec![b' '; 299_999]).unwrap();
+    let agent = agent(&home, &server);
     assert!(agent.guard(shell("ls")).is_ok());
-    drop(hog);
-    eventually(|| large().is_ok());
+    assert!(agent.guard(UserMessage::text("a ".repeat(50_000))).is_ok());
+    assert_eq!(status_of(stalled), "429");
+}
+
+#[test]
+fn a_stranger_gets_no_large_answer_to_leave_unread() {
+    let (_home, server) = with_settings("");
+    let (mut stream, body) = (server.connect(), format!(r#"{{"id":"{}"}}"#, "a".repeat(100_000)));
+    write!(stream, "POST /acs HTTP/1.1\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    assert_eq!(status_of(stream), "413");
+}
+
+fn status_of(mut stream: TcpStream) -> String {
+    let mut start = [0; 12];
+    stream.read_exact(&mut start).unwrap();
+    String::from_utf8_lossy(&start[9..]).into_owned()
 }
 
 #[test]

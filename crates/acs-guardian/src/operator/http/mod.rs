@@ -6,7 +6,7 @@ mod errors;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::rejection::{PathRejection, QueryRejection};
-use axum::extract::{DefaultBodyLimit, Path, Query};
+use axum::extract::{Path, Query};
 use axum::middleware::map_response;
 use axum::response::{Json, Response};
 use axum::routing::{get, post};
@@ -28,7 +28,6 @@ use crate::approvals::{Approval, Dossier};
 /// Where the API's routes begin.
 pub const ROOT: &str = "/operator/v1";
 
-const MAX_BODY_BYTES: usize = 64 << 10;
 /// What agents wrote must not be kept by a cache, nor taken for a page.
 const HEADERS: [(&str, &str); 2] =
     [("cache-control", "no-store"), ("x-content-type-options", "nosniff")];
@@ -58,7 +57,6 @@ pub(crate) fn router() -> Router<Guardian> {
         .route("/resume", post(resume))
         .route("/untaint", post(untaint))
         .route("/openapi.json", get(description))
-        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(map_response(async |response: Response| (HEADERS, response)));
     Router::new().nest(ROOT, routes)
 }

@@ -141,7 +141,8 @@ async fn keep_real_hosts(
     let (fitted, workspace) = (parts.policy.get(), rules::workspace(session, step));
     let (method, payload) = (step.method.clone(), step.payload().clone());
     let gather = move || fitted.policy.facts(&method, &payload, &workspace);
-    let facts = background::until(Instant::now() + FACTS_TIME, gather).await?;
+    let share = parts.quotas.share(step.principal());
+    let facts = background::until(&share, Instant::now() + FACTS_TIME, gather).await?;
     let actions = facts.get("actions").and_then(Value::as_array).into_iter().flatten();
     let hosts = actions.filter_map(|action| action.pointer("/target/host")?.as_str());
     let hosts: HashSet<_> = hosts.map(|host| host.strip_prefix("www.").unwrap_or(host)).collect();
