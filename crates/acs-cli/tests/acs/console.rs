@@ -84,8 +84,16 @@ fn a_home_whose_guardian_has_no_port_gets_a_console_where_the_link_only_looks_an
     assert_eq!(bo.send("POST", "/resume", all).0, 200);
     assert_ne!(decision(&home, &bash("ls")), "deny");
 
+    let ticket = bo.send("POST", "/sign-in", "").1["ticket"].as_str().unwrap().to_owned();
+    assert_eq!(Api::new(origin, &ticket).get("/me")["name"], "bo");
     console.signal(Signal::INT);
     assert!(console.child.wait().unwrap().success() && !door.exists());
+
+    // Whoever takes the port next is sent the ticket, and can do nothing with it.
+    let server = home.serve();
+    let status =
+        |token: &str| Api::new(server.url.trim_end_matches("/acs"), token).send("GET", "/me", "").0;
+    assert_eq!((status(&ticket), status(&token)), (401, 200));
 }
 
 #[test]

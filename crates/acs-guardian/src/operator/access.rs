@@ -13,7 +13,7 @@ use acs_core::wire::{ApproverType, Profile};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Operator, OperatorError, tickets};
+use super::{Operator, OperatorError};
 use crate::Guardian;
 use crate::approvals::Approval;
 use crate::approvers::{Account, Proof, Role};
@@ -34,26 +34,26 @@ pub struct Me {
 impl Guardian {
     /// Operates it with no credential, which is enough to look and to halt.
     pub fn operator(&self) -> Operator {
-        Operator { parts: Arc::clone(&self.0), account: None, ticket: None }
+        Operator { parts: Arc::clone(&self.0), account: None, ticket: None, console: None }
     }
 
     /// Operates it as the account whose proof this is. A [ticket](Operator::ticket) is a token.
     pub async fn sign_in(&self, proof: Proof) -> Result<Operator, OperatorError> {
-        if let Proof::Token(token) = &proof
-            && let Some((account, ticket)) = tickets::holder(&self.0, token).await?
-        {
-            return Ok(Operator {
-                account: Some(account),
-                ticket: Some(ticket),
-                ..self.operator()
-            });
-        }
-        let account = self.0.approvers.verify(proof).await.ok_or(OperatorError::Unauthenticated)?;
-        Ok(Operator { account: Some(account), ..self.operator() })
+        self.operator().signed_in(proof).await
     }
 }
 
 impl Operator {
+    pub(super) async fn signed_in(self, proof: Proof) -> Result<Self, OperatorError> {
+        if let Proof::Token(token) = &proof
+            && let Some((account, ticket)) = self.holder_of(token).await?
+        {
+            return Ok(Self { account: Some(account), ticket: Some(ticket), ..self });
+        }
+        let account = self.parts.approvers.verify(proof).await;
+        Ok(Self { account: Some(account.ok_or(OperatorError::Unauthenticated)?), ..self })
+    }
+
     /// Who they are.
     pub fn me(&self) -> Me {
         Me {

@@ -54,6 +54,8 @@ pub struct Operator {
     account: Option<Account>,
     /// The credential of the ticket that they presented, if they did.
     ticket: Option<Credential>,
+    /// The owner's key of the passing console that they came through, if they did.
+    console: Option<Credential>,
 }
 
 /// Pending approvals, the oldest first.

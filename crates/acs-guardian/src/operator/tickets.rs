@@ -3,6 +3,9 @@
 //! A ticket is random, and the store has its hash. So every Guardian of the store takes it, and
 //! whoever reads the home can neither use one nor make one. It ends in the hash of its account's
 //! credential, and so lapses when that is revoked or replaced.
+//!
+//! One from `acs console` holds only in that process. Its tab goes on presenting it afterwards, to
+//! whoever takes the port next.
 
 use std::time::Duration;
 
@@ -35,6 +38,7 @@ pub struct Ticket {
 struct Stub {
     hash: Credential,
     expires_at: jiff::Timestamp,
+    console: Option<Credential>,
 }
 
 impl Operator {
@@ -47,14 +51,15 @@ impl Operator {
         let (token, hash) = Credential::new_token()
             .map_err(|cause| OperatorError::Unavailable(cause.to_string()))?;
         let now = (self.parts.clock)();
-        let stub = Stub { hash, expires_at: now.checked_add(LIFETIME).unwrap_or(now) };
+        let expires_at = now.checked_add(LIFETIME).unwrap_or(now);
+        let stub = Stub { hash, expires_at, console: self.console.clone() };
         change(&self.parts, account, |stubs| {
             stubs.insert(0, stub.clone());
             stubs.truncate(MAX_TICKETS);
         })
         .await?;
         let ticket = format!("{}.{}", *token, name_of(account));
-        Ok(Ticket { ticket, expires_at: stub.expires_at.into() })
+        Ok(Ticket { ticket, expires_at: expires_at.into() })
     }
 
     /// Voids the ticket that they presented.
@@ -64,20 +69,22 @@ impl Operator {
             self.account.as_ref().zip(self.ticket.as_ref()).ok_or_else(no_ticket)?;
         Ok(change(&self.parts, account, |stubs| stubs.retain(|stub| stub.hash != *ticket)).await?)
     }
-}
 
-/// The account that `ticket` stands for, and the ticket's hash.
-pub(super) async fn holder(
-    parts: &Parts,
-    ticket: &str,
-) -> Result<Option<(Account, Credential)>, StoreError> {
-    let Some((token, name)) = ticket.trim().split_once('.') else { return Ok(None) };
-    let Some(account) = parts.approvers.accounts().find(|it| name_of(it).to_string() == name)
-    else {
-        return Ok(None);
-    };
-    let stubs = valid_stubs(parts, &account, &mut Memos::new(parts.store.as_ref())).await?;
-    Ok(stubs.into_iter().find(|stub| stub.hash.is_of_token(token)).map(|stub| (account, stub.hash)))
+    /// The account that `ticket` stands for, and the ticket's hash.
+    pub(super) async fn holder_of(
+        &self,
+        ticket: &str,
+    ) -> Result<Option<(Account, Credential)>, StoreError> {
+        let Some((token, name)) = ticket.trim().split_once('.') else { return Ok(None) };
+        let parts = &self.parts;
+        let Some(account) = parts.approvers.accounts().find(|it| name_of(it).to_string() == name)
+        else {
+            return Ok(None);
+        };
+        let stubs = valid_stubs(parts, &account, &mut Memos::new(parts.store.as_ref())).await?;
+        let is_it = |stub: &Stub| stub.hash.is_of_token(token) && stub.console == self.console;
+        Ok(stubs.into_iter().find(is_it).map(|stub| (account, stub.hash)))
+    }
 }
 
 async fn change(

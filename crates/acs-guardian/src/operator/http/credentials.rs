@@ -23,11 +23,10 @@ impl FromRequestParts<Guardian> for Operator {
         guardian: &Guardian,
     ) -> Result<Self, OperatorError> {
         let proof = proof(&request.headers).ok_or(OperatorError::Unauthenticated)?;
-        match (&proof, request.extensions.get()) {
-            (Proof::Token(token), Some(OwnersKey(key))) if key.is_of_token(token) => {
-                Ok(guardian.operator())
-            }
-            _ => guardian.sign_in(proof).await,
+        let console = request.extensions.get::<OwnersKey>().map(|key| key.0.clone());
+        match (&proof, &console) {
+            (Proof::Token(token), Some(key)) if key.is_of_token(token) => Ok(guardian.operator()),
+            _ => Self { console, ..guardian.operator() }.signed_in(proof).await,
         }
     }
 }
