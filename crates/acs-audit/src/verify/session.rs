@@ -35,6 +35,10 @@ impl<S: Storage + ?Sized> Log<S> {
                 .try_for_each(|subtree| pass.tree.push(subtree.level, self.root_of(subtree)?))
         };
         self.storage.entries(&filter, checkpoint.checkpoint.size, &mut |entry| {
+            // Which records are the session's is the storage's word, which nobody has signed.
+            if Outline::read(entry.record.as_bytes()).is_some_and(|it| it.session_id != session) {
+                return Err(Error::at(entry.leaf.index, "it belongs to another session"));
+            }
             skip_to(&mut pass, entry.leaf.index)?;
             pass.record(&entry)
         })?;

@@ -118,7 +118,10 @@ fn a_session_verifies_until_any_part_of_its_record_is_changed() {
         ),
         format!("UPDATE records SET request = replace(request, '4711', '1') WHERE id = {own}"),
         format!("UPDATE records SET previous = 1 WHERE id = {last}"),
+        format!("UPDATE records SET previous = id WHERE id = {last}"),
         format!("UPDATE heads SET last_record = {own} WHERE session = 1"),
+        "UPDATE heads SET (hash, last_record) = (SELECT hash, last_record FROM heads WHERE session = 2)
+        WHERE session = 1".to_owned(),
         format!("UPDATE leaves SET record = -1 WHERE record = {last}"),
         "UPDATE leaves SET hash = zeroblob(32) WHERE position = 1".to_owned(),
         "DELETE FROM log_state".to_owned(),

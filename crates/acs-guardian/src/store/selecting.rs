@@ -32,7 +32,7 @@ impl Query {
                 "WITH RECURSIVE trail(id, newer) AS (
                     {START} UNION ALL
                     SELECT previous, newer + CASE WHEN {wanted} THEN 1 ELSE 0 END
-                    FROM trail JOIN records USING (id) WHERE id > ?3 AND newer < {count}
+                    FROM trail JOIN records USING (id) WHERE id > ?3 AND previous < id AND newer < {count}
                 ), selected AS (
                     SELECT id FROM trail WHERE newer < {count}
                         AND (SELECT 1 FROM records WHERE id = trail.id AND {wanted}) = 1

@@ -72,7 +72,7 @@ impl StoredLog {
                     WITH RECURSIVE trail(id) AS (
                         SELECT last_record FROM heads WHERE session IN ({sessions})
                         UNION ALL
-                        SELECT previous FROM trail JOIN records USING (id)
+                        SELECT previous FROM trail JOIN records USING (id) WHERE previous < id
                     ) SELECT id FROM trail
                 )"
             )

@@ -117,12 +117,12 @@ impl dyn Connection + '_ {
 }
 
 /// The last `?3` records of the session `?1` as the table `trail`, which is walked only as far as
-/// it is read. It may end in a null.
+/// it is read. It leads only back, so it ends even in a store that has been tampered with.
 pub(crate) const TRAIL: &str = "
     WITH RECURSIVE trail(id, age) AS (
         SELECT last_record, 0 FROM sessions JOIN heads ON session = sessions.id WHERE uuid = ?1
         UNION ALL
-        SELECT previous, age + 1 FROM trail JOIN records USING (id) WHERE age + 1 < ?3
+        SELECT previous, age + 1 FROM trail JOIN records USING (id) WHERE age + 1 < ?3 AND previous < id
     )";
 
 pub(crate) const MEMO: &str = "SELECT value FROM memos WHERE key = ?1";
