@@ -389,6 +389,29 @@ fn a_command_that_cannot_be_shown_whole_cannot_be_approved() {
     assert!(hidden.starts_with("deny") && hidden.ends_with("command_not_showable"), "{hidden}");
     assert_eq!(brief(agent.guard(shell("cat .env"))), "ask secret_read");
     assert_eq!(office.pending().len(), 1);
+
+    // What is taken out for a password could be run too.
+    let refund = |command: &str| {
+        brief(agent.guard(ToolCallRequest::new("refund", [("command", json!(command))])))
+    };
+    for command in ["PASSWORD='make deploy'; eval $PASSWORD", r#"PASSWORD="x$(make)" psql"#] {
+        assert!(refund(command).ends_with("command_not_showable"), "{command}");
+    }
+    assert_eq!(refund("PASSWORD='k7Qw2zzP' psql -c 'select 1'"), "ask refund");
+}
+
+#[test]
+fn an_approver_is_shown_the_edits_that_follow_a_grant() {
+    let office = Office::new("");
+    let agent = office.agent();
+    for (tool, amount, edited) in
+        [("refund", 5000, json!(1000)), ("deploy", 5000, json!(1000)), ("refund", 5, json!(null))]
+    {
+        let id = held(agent.guard(call(tool, amount)));
+        assert_eq!(office.show(&id)["action"]["edits"]["parameter_overrides"]["amount"], edited);
+        let printed = office.home.succeed(&["approvals", "show", &id], "");
+        assert_eq!(printed.contains("as edited by policy"), !edited.is_null(), "{printed}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The action that an approval is for: what the approver sees, and what makes another one the same.
 
 use acs_core::record::StoredRequest;
-use acs_core::wire::{Hash, Method, Object};
+use acs_core::wire::{Hash, Method, Modifications, Object};
 use acs_facts::Catalogue;
 use acs_policy::call_in;
 use schemars::JsonSchema;
@@ -24,6 +24,8 @@ pub struct Action {
     pub cwd: Option<String>,
     /// Whether secrets were taken out of it.
     pub redacted: bool,
+    /// What policy changes in it before it runs.
+    pub edits: Option<Modifications>,
 }
 
 impl Action {
@@ -38,6 +40,7 @@ impl Action {
             redacted: payload != *step.payload(),
             payload,
             cwd: cwd_in(&params).map(str::to_owned),
+            edits: None,
         })
     }
 }

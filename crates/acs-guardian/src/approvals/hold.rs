@@ -50,6 +50,8 @@ pub(crate) struct Changes {
     pub(crate) closes_open_one: bool,
     /// A new one. Its texts are filled in once the step has been redacted.
     pub(crate) opened: Option<Box<Held>>,
+    /// The verdict that a grant would lead to, if the step is held.
+    pub(crate) if_granted: Option<Box<Verdict>>,
 }
 
 impl<'a> Hold<'a> {
@@ -109,19 +111,24 @@ impl<'a> Hold<'a> {
             return (verdict, Changes::default());
         }
         if redaction::hides_part_of_command(self.step.payload()) {
-            let reason = "This needs approval, and an approver cannot be shown what a command writes \
-                to a file of secrets. Write that file in a step of its own, with a file tool.";
+            let reason = "This needs approval, and part of the command cannot be shown to an approver: \
+                a secret, or what it writes to a file of secrets. Put that in a file in a step of its \
+                own, with a file tool.";
             findings.push(Finding::deny(UNSHOWABLE, reason));
         }
         if self.would_exceed_bound() {
             let reason = "Too many of this session's actions await approval. Wait for the answers.";
             findings.push(Finding::deny(TOO_MANY, reason));
         }
-        let verdict = self.conclude(findings);
-        match verdict.disposition() {
-            Disposition::Deny => (verdict, Changes::default()),
-            _ => (verdict, self.merge_or_open(held)),
+        let verdict = self.conclude(findings.clone());
+        if verdict.disposition() == Disposition::Deny {
+            return (verdict, Changes::default());
         }
+        for finding in findings.iter_mut().filter(|finding| finding.holds()) {
+            finding.lift(APPROVED, "Approved");
+        }
+        let if_granted = Some(Box::new(self.conclude(findings)));
+        (verdict, Changes { if_granted, ..self.merge_or_open(held) })
     }
 
     fn status(&self) -> Option<ApprovalStatus> {
@@ -288,7 +295,7 @@ impl<'a> Hold<'a> {
             approver: earlier.approval.answered_by.clone(),
             closed: Some(earlier),
             closes_open_one,
-            opened: None,
+            ..Changes::default()
         }
     }
 }

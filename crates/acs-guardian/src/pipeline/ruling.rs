@@ -145,7 +145,7 @@ impl Hearing<'_> {
     async fn brief(&self, findings: &[Finding]) -> Result<Result<Brief, &'static str>, StoreError> {
         let Self { parts, step, session, touches_secret_file, deadlines, .. } = *self;
         if redaction::hides_part_of_command(step.payload()) {
-            return Ok(Err("it cannot be shown what the command writes to a file of secrets"));
+            return Ok(Err("it cannot be shown a part of the command that is kept secret"));
         }
         let so_far = verdict_from(&parts.settings, step, session, findings.to_vec());
         let copies = copies::whole(step, &so_far, touches_secret_file, deadlines.review).await?;

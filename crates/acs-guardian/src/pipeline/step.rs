@@ -6,7 +6,8 @@ use acs_core::chain::{Entry, EntryContent};
 use acs_core::record::{RECORD_VERSION, Record, RecordKind, StoredRequest};
 use acs_core::replay::Marks;
 use acs_core::wire::{
-    Answer, Disposition, ErrorCode, Evaluation, Evaluator, Hash, Profile, RpcError, Verdict,
+    Answer, Decision, Disposition, ErrorCode, Evaluation, Evaluator, Hash, Profile, RpcError,
+    Verdict,
 };
 use acs_policy::call_in;
 use serde_json::{Value, json};
@@ -89,10 +90,14 @@ impl Decide for Deciding<'_> {
         let mut stored =
             Vec::from_iter(approvals.closed.map(|held| held.to_stored(None)).transpose()?);
         if let Some(held) = &mut approvals.opened {
-            let copying = copies::whole(step, &verdict, touches_secret_file, deadlines.redaction);
-            let Some((action, _)) = Box::pin(copying).await? else {
+            let granted = approvals.if_granted.as_deref().unwrap_or(&verdict);
+            let copying = copies::whole(step, granted, touches_secret_file, deadlines.redaction);
+            let Some((mut action, granted)) = Box::pin(copying).await? else {
                 return Ok(self.out_of_time(session));
             };
+            if let Decision::Modify { modifications, .. } = granted.decision {
+                action.edits = Some(modifications);
+            }
             held.describe(&kept, &action)?;
             stored.push(held.to_stored(Some(serde_json::to_string(&action)?))?);
         }

@@ -45,8 +45,25 @@ pub(crate) fn embeds_secret_file(result: &Value) -> bool {
     }
 }
 
-/// Whether a command loses text in any copy of the call. The command may go on to run that text.
+/// Whether a command loses text in any copy of the call, and may go on to run that text.
 pub(crate) fn hides_part_of_command(payload: &Value) -> bool {
+    withholds_part_of_command(payload)
+        || arguments(payload).any(|(name, value)| secrets::may_be_run(name) && hides_syntax(value))
+}
+
+/// Whether something that passes for a secret is more than one word to a shell.
+fn hides_syntax(command: &Value) -> bool {
+    // In JSON, a line break or a tab has a backslash.
+    let syntax =
+        |it: &Value| it.to_string().matches(|sign: char| " \\`;|&<>({".contains(sign)).count();
+    secrets::any(command, Certainty::Possible) && {
+        let mut copy = command.clone();
+        secrets::redact(&mut copy, Certainty::Possible);
+        syntax(&copy) < syntax(command)
+    }
+}
+
+fn withholds_part_of_command(payload: &Value) -> bool {
     touches_secret_file(payload) && {
         let mut copy = payload.clone();
         withhold(payload, &mut copy);

@@ -103,7 +103,7 @@ fn standing(Approval { state, approver, answered_by, comment, .. }: &Approval) -
 }
 
 /// Every member of the payload, with a call's arguments taken out of their wrappers.
-fn parts(Action { method, payload, cwd, .. }: &Action) -> Vec<(String, Value)> {
+fn parts(Action { method, payload, cwd, edits, .. }: &Action) -> Vec<(String, Value)> {
     let mut parts = vec![("method".to_owned(), json!(method))];
     parts.extend(cwd.iter().map(|cwd| ("in folder".to_owned(), json!(cwd))));
     let mut arguments = Vec::new();
@@ -118,6 +118,7 @@ fn parts(Action { method, payload, cwd, .. }: &Action) -> Vec<(String, Value)> {
             _ => parts.push((name.clone(), value.clone())),
         }
     }
+    arguments.extend(edits.iter().map(|edits| ("as edited by policy".to_owned(), json!(edits))));
     [parts, arguments].concat()
 }
 
