@@ -37,8 +37,25 @@ export function timeLeft(until) {
 /** @param {string} id */
 export const short = (id) => id.slice(0, 8);
 
+const METHODS = new Map([
+  ["steps/toolCallRequest", "Tool call"],
+  ["steps/toolCallResult", "Tool result"],
+  ["agbom/snapshot", "Inventory"],
+  ["agbom/changed", "Inventory change"],
+  ["operator/approve", "Approval"],
+  ["operator/deny", "Refusal"],
+  ["operator/expire", "Expiry"],
+  ["operator/halt", "Halt"],
+  ["operator/resume", "Resumption"],
+  ["operator/untaint", "Taint cleared"],
+]);
+
 /** @param {string} name */
-export const method = (name) => name.replace(/^steps\//u, "");
+export function method(name) {
+  const hook = /^steps\/(\w+)$/u.exec(name)?.[1];
+  const spaced = hook?.replaceAll(/(?=[A-Z])/gu, " ").toLowerCase();
+  return METHODS.get(name) ?? (spaced ? capital(spaced) : name);
+}
 
 /** @param {string} name */
 export const words = (name) => name.replaceAll("_", " ");

@@ -29,7 +29,7 @@
 /** @typedef {{ decision?: string, rule?: string, agent?: string, session?: string, text?: string }} Filter */
 /** @typedef {{ records: Line[], next?: number, newest: number }} Lines */
 /** @typedef {{ redacted: boolean, params: { payload?: unknown } }} StoredRequest */
-/** @typedef {{ principal: string, request?: StoredRequest, verdict: { modifications?: unknown } }} StoredRecord */
+/** @typedef {{ principal: string, request?: StoredRequest, verdict: { modifications?: Edits } }} StoredRecord */
 /** @typedef {Line & { record: StoredRecord, lineage?: Lineage }} Particulars */
 
 /** @typedef {{ id: string, origin: string, name?: string, step: string }} Source */
@@ -83,7 +83,8 @@
  * @property {{ id: string }} [answered_by]
  * @property {string} [comment]
  */
-/** @typedef {{ method: string, payload: unknown, cwd?: string, redacted: boolean }} Action */
+/** @typedef {{ parameter_overrides?: Record<string, unknown> }} Edits */
+/** @typedef {{ method: string, payload: unknown, cwd?: string, redacted: boolean, edits?: Edits }} Action */
 /** @typedef {Approval & { action?: Action, intent?: Intent, story: Scene[] }} Dossier */
 
 /** @type {readonly Decision[]} */

@@ -8,7 +8,7 @@ import { poll, refresh } from "../lib/polling.js";
 import { dossierView } from "../parts/dossier.js";
 import { haltButton } from "../parts/halts.js";
 import { icon } from "../parts/icons.js";
-import { card, heading, nothing } from "../parts/pieces.js";
+import { card, heading, nothing, rowList } from "../parts/pieces.js";
 
 /** @import { Approval, View } from "../lib/types.js" */
 
@@ -28,19 +28,23 @@ export function approvalsPage(view, open) {
     (/** @type {Awaited<ReturnType<typeof pending>>} */ { approvals, hasMore }) => [
       approvals.length === 0
         ? nothing("Nothing is waiting", "An action that policy holds appears here.")
-        : h(
-            "ol",
+        : rowList(
             "inbox",
             approvals.map((it) => item(it, open)),
           ),
       hasMore && h("div", "more", h("button", { "data-key": "more", click: more }, "Show more")),
     ],
   );
-  void poll(POLL_MS, view.signal, () => pending(wanted).then(draw));
+  const dossier = open ? dossierView(view, open) : undefined;
+  void poll(POLL_MS, view.signal, async () => {
+    const inbox = await pending(wanted);
+    draw(inbox);
+    await dossier?.update(inbox.approvals);
+  });
 
   const back = h("a", { class: "back", href: toApproval() }, icon("back"), "All approvals");
-  const detail = open
-    ? [back, dossierView(view, open)]
+  const detail = dossier
+    ? [back, dossier.element]
     : nothing("No approval is open", "Choose one to see exactly what would run.");
   return h(
     "div",

@@ -35,7 +35,7 @@ const PAST = {
 export function decisionsPage(view, query) {
   /** @type {Filter} */
   const filter = Object.fromEntries(
-    ["decision", "rule", "agent", "text"].map((name) => [name, query.get(name) ?? ""]),
+    ["decision", "rule", "agent", "session", "text"].map((name) => [name, query.get(name) ?? ""]),
   );
   let span = SPANS.find(([name]) => name === query.get("span"))?.[0] ?? "hour";
   let [following, counting] = [new AbortController(), new AbortController()];

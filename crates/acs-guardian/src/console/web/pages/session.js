@@ -3,6 +3,7 @@
 import * as api from "../lib/api.js";
 import { drawing, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
+import { toDecisions } from "../lib/places.js";
 import { poll } from "../lib/polling.js";
 import { agbomCard } from "../parts/agbom.js";
 import { haltButton } from "../parts/halts.js";
@@ -24,8 +25,13 @@ function layout(view, session) {
   const about = h("div", "padded");
   const draw = drawing(about, summary);
   draw(session);
-  void poll(POLL_MS, view.signal, () => api.session(id).then(draw));
   const has = (/** @type {string} */ profile) => view.me.profiles.includes(profile);
+  const verification = has("acs-audit") ? verificationCard(session) : undefined;
+  void poll(POLL_MS, view.signal, async () => {
+    const now = await api.session(id);
+    draw(now);
+    verification?.update(now);
+  });
   return h(
     "div",
     "stack roomy",
@@ -41,10 +47,14 @@ function layout(view, session) {
         "div",
         "stack roomy",
         card("About", null, about),
-        has("acs-audit") && verificationCard(id),
+        verification?.element,
         has("acs-inspect") && agbomCard(id),
       ),
-      card("Timeline", null, h("div", "padded", timeline(view, id))),
+      card(
+        "Timeline",
+        h("a", { href: toDecisions({ session: id }) }, "Search its steps"),
+        h("div", "padded", timeline(view, id)),
+      ),
     ),
   );
 }

@@ -5,7 +5,7 @@ import { drawing, fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { toSession } from "../lib/places.js";
 import { poll } from "../lib/polling.js";
-import { awaited, heading, nothing, status, time } from "../parts/pieces.js";
+import { awaited, heading, nothing, rowList, status, time } from "../parts/pieces.js";
 
 /** @import { Session, View } from "../lib/types.js" */
 /** @typedef {{ sessions: Session[], next?: number }} Page */
@@ -31,7 +31,7 @@ export function sessionsPage({ signal }) {
       fill(rest, awaited(api.sessions(next).then(rows)));
     };
     fill(rest, next !== undefined && h("div", "more", h("button", { click }, "Show older")));
-    return [h("ol", "listing", sessions.map(row)), rest];
+    return [rowList("listing", sessions.map(row)), rest];
   }
   const titles = h(
     "div",

@@ -22,7 +22,7 @@ export function signInPage({ notice: said, back } = {}) {
     "fieldset",
     { class: "stack", disabled: !isSecureContext },
     h("label", "field", "Token or passphrase", secret),
-    h("label", "field", "Name, with a passphrase", name),
+    h("label", "field", "Name (not needed with a token)", name),
     notice,
     h("button", "primary", "Sign in"),
     back && h("button", { type: "button", click: back }, "Go back"),

@@ -29,7 +29,7 @@ function inventory(agbom) {
       "button",
       { class: "component", click },
       h("span", "code clipped", name),
-      changed.has(component.id) && h("span", "badge ask", "Changed"),
+      changed.has(component.id) && h("span", "badge neutral", "New or changed"),
       h("span", "muted clipped", component.version ?? component.provider),
     );
   };

@@ -3,16 +3,16 @@
 import * as api from "../lib/api.js";
 import { drawing, fill, h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
-import { poll } from "../lib/polling.js";
 import { answerForm } from "./answer.js";
 import { lineagePicture } from "./lineage.js";
-import { field, payloadView } from "./payload.js";
+import { editsView, field, payloadView } from "./payload.js";
 import {
   agentLink,
   awaited,
   card,
   facts,
   failure,
+  prose,
   ruleLinks,
   sessionLink,
   status,
@@ -22,12 +22,18 @@ import {
 } from "./pieces.js";
 
 /** @import { Action, Approval, Dossier, Scene, View } from "../lib/types.js" */
+/** @typedef {{ element: HTMLElement, update: (inbox: Approval[]) => Promise<void> }} Opened */
 
-const POLL_MS = 2000;
-
-/** @type {(view: View, id: string) => HTMLElement} */
-export const dossierView = (view, id) =>
-  awaited(load(id).then(([dossier, picture]) => cards(view, dossier, picture)));
+/** @type {(view: View, id: string) => Opened} */
+export function dossierView(view, id) {
+  /** @type {Opened | undefined} */
+  let opened;
+  const loading = load(id).then(([dossier, picture]) => (opened = cards(view, dossier, picture)));
+  return {
+    element: awaited(loading.then(({ element }) => element)),
+    update: async (inbox) => opened?.update(inbox),
+  };
+}
 
 /**
  * All of it comes at once, so that the buttons do not move under the pointer.
@@ -45,29 +51,35 @@ async function lineageOf({ session_id, step_id, decision }) {
   return step && lineagePicture(await api.record(step.number));
 }
 
-/** @type {(view: View, dossier: Dossier, picture?: Node) => HTMLElement} */
+/** @type {(view: View, dossier: Dossier, picture?: Node) => Opened} */
 function cards(view, dossier, picture) {
   const { id, action, intent, intent_extension, approver } = dossier;
-  const [state, answer] = [h("span", "tags"), h("div", { class: "answer", "aria-live": "polite" })];
+  const state = h("span", "tags");
+  const answer = h("div", { class: "answer", "aria-live": "polite", tabindex: -1 });
   const drawAnswer = drawing(answer, (/** @type {Approval | null} */ settled) =>
     settled ? outcome(settled) : answerForm(view, dossier),
   );
+  let isOpen = true;
   /** @param {Approval} now */
   const show = (now) => {
     const isPending = now.status === "pending";
+    isOpen = isPending || now.status === "approved";
     fill(
       state,
       isPending && h("span", "muted", format.timeLeft(now.expires_at)),
       status(now.status),
     );
+    const hadFocus = answer.contains(document.activeElement);
     drawAnswer(isPending ? null : now);
+    if (hadFocus && !isPending) answer.focus();
   };
   show(dossier);
-  void poll(POLL_MS, view.signal, () => api.approval(id).then(show));
+  /** The action may be megabytes long, so it is not fetched again while the inbox has it. */
+  const update = async (/** @type {Approval[]} */ inbox) => {
+    if (isOpen) show(inbox.find((it) => it.id === id) ?? (await api.approval(id)));
+  };
 
-  const said = [dossier.reason, dossier.question, dossier.context].map(
-    (text) => text && h("p", "", text),
-  );
+  const said = [dossier.reason, dossier.question, dossier.context].map((it) => it && prose(it));
   const body = h(
     "div",
     "padded stack roomy",
@@ -84,23 +96,30 @@ function cards(view, dossier, picture) {
     intent?.raw && topic("The session's intent", h("p", "", intent.raw)),
     picture && topic("Where its arguments came from", picture),
     action && topic("What would run", whatWouldRun(action)),
+    action?.edits && topic("What policy changes in it first", editsView(action.edits)),
     intent_extension &&
       topic(
         "What a grant adds to the intent",
         field("capabilities", intent_extension.capabilities),
       ),
   );
-  return h(
+  const element = h(
     "div",
     "stack roomy",
     card(["Approval ", h("span", "mono muted", format.short(id))], state, body, answer),
     card("The session so far", null, h("ol", "story", dossier.story.map(scene))),
   );
+  return { element, update };
 }
 
 /** @param {Action} action */
 const whatWouldRun = ({ method, cwd, payload, redacted }) => [
-  redacted && h("p", "muted", "Secrets are taken out of this copy."),
+  redacted &&
+    h(
+      "p",
+      "grounds ask",
+      "Each [ACS-REDACTED:…] stands for a secret that you are not shown. Refuse if it could be run.",
+    ),
   h(
     "div",
     "payload",

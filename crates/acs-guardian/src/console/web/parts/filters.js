@@ -53,7 +53,7 @@ export function filterBar({ signal }, initial, narrow) {
   /** @param {Filter} filter */
   function show(filter) {
     verdicts.value = filter.decision ?? "";
-    /** @param {"rule" | "agent"} name */
+    /** @param {"rule" | "agent" | "session"} name */
     const chip = (name) =>
       filter[name] &&
       h(
@@ -62,7 +62,7 @@ export function filterBar({ signal }, initial, narrow) {
         h("span", "clipped", `${name}: ${filter[name]}`),
         icon("close"),
       );
-    fill(chips, chip("rule"), chip("agent"));
+    fill(chips, chip("rule"), chip("agent"), chip("session"));
   }
   const element = h(
     "div",

@@ -71,7 +71,7 @@ function account({ me, signIn }) {
       "div",
       "who",
       h("strong", "", me.name ?? "Owner"),
-      h("span", "muted", me.role ? format.capital(me.role) : "Looks and halts"),
+      h("span", "muted", me.role ? format.capital(me.role) : "Can halt"),
     ),
     themeButton(),
     me.name

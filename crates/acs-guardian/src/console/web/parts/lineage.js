@@ -2,12 +2,14 @@
 
 import { h, sized, svg } from "../lib/dom.js";
 import * as format from "../lib/format.js";
+import { toDecisions } from "../lib/places.js";
 
 /** @import { Lineage, Particulars, Source } from "../lib/types.js" */
-/** @typedef {{ key: string, kind: string, name: string, note: string, tone: string }} Stop */
+/** @typedef {{ key: string, kind: string, name: string, note: string, tone: string, step?: string }} Stop */
 /** @typedef {{ stops: Stop[], tone: string }} Way */
 
 const [WIDTH, HEIGHT, ACROSS, DOWN] = [184, 72, 48, 12];
+const INDIRECT = "neutral indirect";
 /** @type {Record<string, string | undefined>} */
 const TONES = { untrusted: "deny", user: "allow", trusted: "allow" };
 
@@ -49,10 +51,21 @@ export function lineagePicture({ lineage, decision, subject }) {
     ...edges,
   );
   const canvas = sized(h("div", "canvas", lines, nodes), { span: width, height });
+  const links = [...places.values()].map(
+    ({ stop: { name, step } }) =>
+      step && h("a", { href: toDecisions({ text: step }) }, `Find the ${name} step`),
+  );
+  const isIndirect = ways.every(({ tone }) => tone === INDIRECT);
   return h(
-    "div",
-    { class: "lineage", role: "img", tabindex: 0, "aria-label": told.join(". ") },
-    canvas,
+    "figure",
+    "topic",
+    h("div", { class: "lineage", role: "img", tabindex: 0, "aria-label": told.join(". ") }, canvas),
+    h(
+      "figcaption",
+      "tags muted",
+      isIndirect && "The agent had read this before. No argument was traced to it.",
+      links,
+    ),
   );
 }
 
@@ -74,7 +87,7 @@ function waysOf({ flows, leaks, taint }, call) {
   if (taint && !ways.some(({ stops }) => stops.some(({ key }) => key === keyOf(taint.first)))) {
     ways.push({
       stops: [{ ...stopAt(taint.first, "neutral"), note: "first text by others" }, call],
-      tone: "neutral indirect",
+      tone: INDIRECT,
     });
   }
   return ways;
@@ -90,6 +103,7 @@ const stopAt = (source, tone) => ({
   name: source.name ?? format.words(source.origin),
   note: `step ${format.short(source.step)}`,
   tone,
+  step: source.step,
 });
 
 /** Each stop is as far to the left as its longest way to the call. @param {Way[]} ways */

@@ -2,6 +2,7 @@
 
 import { drawing, h } from "../lib/dom.js";
 import { followLines } from "../lib/lines.js";
+import { rowList } from "./pieces.js";
 
 /** @import { Listing } from "../lib/lines.js" */
 /** @import { Filter, Line } from "../lib/types.js" */
@@ -10,13 +11,13 @@ import { followLines } from "../lib/lines.js";
  * @param {object} options
  * @param {Filter} options.filter
  * @param {AbortSignal} options.signal
- * @param {(line: Line) => HTMLElement} options.row Its first button takes the arrow keys.
+ * @param {(line: Line) => HTMLElement} options.row
  * @param {Node} options.empty
  * @param {boolean} [options.isOldestFirst]
  * @param {() => boolean} [options.isPaused]
  */
 export function listing({ filter, signal, row, empty, isOldestFirst = false, isPaused }) {
-  const [list, end] = [h("ol", { class: "listing", keydown: moveFocus }), h("div", "more")];
+  const [list, end] = [rowList("listing"), h("div", "more")];
   /** @type {Map<number, HTMLElement>} */
   let rows = new Map();
   const drawEnd = drawing(
@@ -53,20 +54,4 @@ export function listing({ filter, signal, row, empty, isOldestFirst = false, isP
   }
   const { showOlder } = followLines(filter, signal, show, isPaused);
   return h("div", "", isOldestFirst ? [end, list] : [list, end]);
-}
-
-/** @param {Event} event */
-function moveFocus(event) {
-  if (
-    !(event instanceof KeyboardEvent && event.target instanceof Element) ||
-    event.defaultPrevented
-  )
-    return;
-  const item = event.target.closest("li");
-  const next = { ArrowDown: item?.nextElementSibling, ArrowUp: item?.previousElementSibling }[
-    event.key
-  ];
-  if (!next) return;
-  event.preventDefault();
-  next.querySelector("button")?.focus();
 }

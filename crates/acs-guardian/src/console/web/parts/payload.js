@@ -4,6 +4,10 @@ import { h } from "../lib/dom.js";
 import * as format from "../lib/format.js";
 import { block } from "./pieces.js";
 
+/** @import { Edits } from "../lib/types.js" */
+
+const LIKE_JSON = /^\s*(?:[[{]|(?:-?\d[\d.e+-]*|true|false|null)\s*$)/u;
+
 /** @param {unknown} payload */
 export function payloadView(payload) {
   const members = entries(payload) ?? [["payload", payload]];
@@ -34,8 +38,18 @@ export function payloadView(payload) {
   );
 }
 
+/** @param {Edits} edits */
+export const editsView = ({ parameter_overrides = {}, ...others }) =>
+  h(
+    "div",
+    "payload",
+    Object.entries(parameter_overrides).map(([name, value]) => field(name, value, "sets")),
+    Object.entries(others).map(([name, value]) => field(name, value)),
+  );
+
 /**
- * A text's size is given too, so that padding cannot hide that there is more.
+ * A text's size is given too, so that padding cannot hide that there is more. One that could pass
+ * for a number or a list is said to be a text.
  * @param {string} name
  * @param {unknown} value
  * @param {string} [kind]
@@ -46,12 +60,13 @@ export function field(name, value, kind) {
   const size =
     (lines > 1 || text.length > 200) &&
     `${format.counted(lines, "line")}, ${format.counted(text.length, "character")}`;
+  const type = text === value && LIKE_JSON.test(text) && "a text";
   const label = h(
     "div",
     "label",
     kind && h("span", "muted", kind),
     h("span", "code", name),
-    h("span", "size muted", size),
+    h("span", "size muted", [type, size].filter(Boolean).join(", ")),
   );
   return h("div", "member", label, block(text));
 }

@@ -36,6 +36,30 @@ export const time = (at) => h("time", { datetime: at, title: at }, format.moment
 /** Text at its full length, line for line. @param {string} text */
 export const block = (text) => h("pre", "block", revealed(text, { isBlock: true }));
 
+/** What a rule quotes is set as code. The backticks stay, as a shell reads them. @param {string} text */
+export const prose = (text) =>
+  h(
+    "p",
+    "",
+    text.split(/(`[^`]+`)/u).map((part, index) => (index % 2 ? h("span", "code", part) : part)),
+  );
+
+/** A list in which the arrow keys move from row to row. @type {(kind: string, rows?: Node[]) => HTMLElement} */
+export const rowList = (kind, rows) => h("ol", { class: kind, keydown: moveFocus }, rows);
+
+/** @param {Event} event */
+function moveFocus(event) {
+  if (!(event instanceof KeyboardEvent && event.target instanceof Element)) return;
+  const item = event.target.closest("li");
+  const next = { ArrowDown: item?.nextElementSibling, ArrowUp: item?.previousElementSibling }[
+    event.key
+  ];
+  const target = next?.querySelector("button, a");
+  if (event.defaultPrevented || !(target instanceof HTMLElement)) return;
+  event.preventDefault();
+  target.focus();
+}
+
 /** @type {(title: Children, aside: Children, ...body: Children[]) => HTMLElement} */
 export const card = (title, aside, ...body) =>
   h("section", "card", h("header", "", h("h2", "", title), aside), ...body);

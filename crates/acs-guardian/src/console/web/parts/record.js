@@ -6,12 +6,13 @@ import * as format from "../lib/format.js";
 import { toApproval } from "../lib/places.js";
 import { openDialog } from "./dialog.js";
 import { lineagePicture } from "./lineage.js";
-import { field, payloadView } from "./payload.js";
+import { editsView, payloadView } from "./payload.js";
 import {
   agentLink,
   awaited,
   block,
   facts,
+  prose,
   ruleLinks,
   sessionLink,
   time,
@@ -42,11 +43,11 @@ function particulars(it) {
       "div",
       `grounds ${it.decision}`,
       h("div", "tags", verdict(it.decision), ruleLinks(it.rules)),
-      it.reason && h("p", "", it.reason),
+      it.reason && prose(it.reason),
     ),
     facts({
       Time: time(it.at),
-      Step: format.method(it.method),
+      Step: h("span", "code", it.method),
       Agent: it.agent_id && agentLink(it.agent_id),
       "Key of": principal,
       Session: it.session_id && sessionLink(it.session_id),
@@ -61,7 +62,7 @@ function particulars(it) {
         request.redacted && h("p", "muted", "Secrets or long content were taken out of this copy."),
         payloadView(request.params.payload),
       ),
-    modifications !== undefined && topic("Edits", field("modifications", modifications)),
+    modifications && topic("Edits", editsView(modifications)),
     h(
       "details",
       "",

@@ -6,7 +6,7 @@ import * as format from "../lib/format.js";
 import { icon } from "./icons.js";
 import { lineagePicture } from "./lineage.js";
 import { listing } from "./listing.js";
-import { failure, nothing, ruleLinks, sessionLink, time, verdict } from "./pieces.js";
+import { failure, nothing, prose, ruleLinks, sessionLink, time, verdict } from "./pieces.js";
 import { openRecord } from "./record.js";
 
 /** @import { Line, View } from "../lib/types.js" */
@@ -45,7 +45,7 @@ function step(view, line) {
       "div",
       "stack",
       opener,
-      reason && h("div", "grounds", h("p", "", reason), rules.length > 0 && ruleLinks(rules)),
+      reason && h("div", "grounds", prose(reason), rules.length > 0 && ruleLinks(rules)),
       line.has_lineage && decision !== "allow" && lineage(line),
       subagent && nested(view, subagent),
     ),

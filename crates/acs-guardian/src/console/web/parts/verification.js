@@ -6,20 +6,37 @@ import * as format from "../lib/format.js";
 import { icon } from "./icons.js";
 import { awaited, card } from "./pieces.js";
 
-/** @import { Verification } from "../lib/types.js" */
+/** @import { Session, Verification } from "../lib/types.js" */
 
-/** @param {string} session */
-export function verificationCard(session) {
-  const body = h("div", { class: "padded", role: "status" });
-  const check = () =>
-    fill(body, awaited(api.verification(session).then(outcome), "Recomputing hashes…"));
+/** @param {Session} session */
+export function verificationCard({ id, steps }) {
+  const [body, since] = [h("div", { role: "status" }), h("div", "muted")];
+  let [checked, isTooEarly] = [steps, false];
+  const check = () => {
+    [checked, isTooEarly] = [steps, false];
+    const shown = api.verification(id).then((it) => {
+      isTooEarly = !it.fault && it.records === 0;
+      return outcome(it);
+    });
+    fill(since);
+    fill(body, awaited(shown, "Recomputing hashes…"));
+  };
+  /** The seal must not seem to cover what came after it. @param {Session} now */
+  const update = (now) => {
+    steps = now.steps;
+    if (isTooEarly) check();
+    const later = steps - checked;
+    fill(since, later > 0 && `Not checked: ${format.counted(later, "later step")}.`);
+  };
   check();
-  return card("Record", h("button", { class: "small", click: check }, "Check again"), body);
+  const again = h("button", { class: "small", click: check }, "Check again");
+  return { element: card("Record", again, h("div", "padded stack", since, body)), update };
 }
 
 /** @param {Verification} verification */
 function outcome({ fault, records, not_yet_logged, proved, not_proved }) {
   if (fault) return seal("deny", "Does not verify", `${format.capital(fault)}.`);
+  if (records === 0) return seal("neutral", "Nothing to verify", "No record of it is signed yet.");
   const signed = `${format.counted(records, "record")} matched the signed log at ${format.moment(new Date().toISOString())}.`;
   /** @type {(title: string, sentences: string[]) => HTMLElement} */
   const list = (title, sentences) =>
@@ -53,6 +70,6 @@ const seal = (tone, title, text) =>
   h(
     "div",
     `seal ${tone}`,
-    icon(tone === "deny" ? "broken" : "verified"),
+    icon(tone === "allow" ? "verified" : "broken"),
     h("div", "", h("strong", "", title), h("p", "", text)),
   );
