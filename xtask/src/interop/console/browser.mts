@@ -92,7 +92,10 @@ await scene("another site can neither approve nor frame the console", async () =
 
 await scene("a waiting client goes ahead once it is approved", async () => {
   await sees(ann, "A refund needs a person.");
-  await button(ann, "Approve once").click();
+  await ann.locator(".topic", { hasText: "What policy changes" }).getByText("750").waitFor();
+  await ann.getByLabel("Comment").focus();
+  await ann.keyboard.press("Tab");
+  await ann.keyboard.press("Enter");
   assert.equal(await refund, "went ahead");
   await sees(ann, "Approved by ann, and the agent has gone ahead.");
 });
@@ -180,6 +183,8 @@ await scene("a session shows lineage, subagents, its inventory and that it verif
   await ann.locator(".subagent").getByText("ls docs").waitFor();
   await ann.locator(".component").first().waitFor();
   await sees(ann, /\d+ records matched the signed log/u);
+  await hook("UserPromptSubmit", { prompt: "Thanks." });
+  await sees(ann, /Not checked: \d+ later step/u);
 });
 
 await scene("the home's owner halts, and an approver resumes", async () => {

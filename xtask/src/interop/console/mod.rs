@@ -26,6 +26,7 @@ const PATIENCE: Duration = Duration::from_secs(240);
 const RULES: &str = r#"package acs
 tool := input.params.payload.tool.name
 ask contains {"rule": "refund", "reason": "A refund needs a person."} if tool == "refund"
+modify contains {"rule": "cap", "parameter_overrides": {"amount": 750}} if tool == "refund"
 ask contains {"rule": tool, "reason": tool} if startswith(tool, "<")"#;
 const TOOLS: &str = "[tools.send_mail]\neffect = 'send-external'\ndestination_args = ['to']";
 
@@ -81,8 +82,9 @@ fn carry_out(acs: &Acs, order: Order) -> Result<String> {
         Order::Call { agent, tool, arguments } => {
             let transport = BlockingHttp::new(&format!("http://{}/acs", acs.server.address))?;
             let config = Config::new(agent, acs.key()?);
-            let client = Client::start(config, transport, SessionStart::default())?;
-            let outcome = client.guard_waiting(ToolCallRequest::new(tool, arguments), PATIENCE);
+            // A halt denies even its start.
+            let outcome = Client::start(config, transport, SessionStart::default())
+                .and_then(|it| it.guard_waiting(ToolCallRequest::new(tool, arguments), PATIENCE));
             Ok(outcome.map_or_else(|refusal| refusal.to_string(), |_| "went ahead".to_owned()))
         }
         Order::Hook(event) => {

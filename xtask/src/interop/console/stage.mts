@@ -18,7 +18,9 @@ const faults: string[] = [];
 
 async function order(what: object): Promise<string> {
   console.log(JSON.stringify(what));
-  return JSON.parse((await outcomes.next()).value);
+  const { value } = await outcomes.next();
+  assert.ok(value, "the agents have gone");
+  return JSON.parse(value);
 }
 
 /** A new client makes a call. This resolves once that has gone ahead or been refused. */
