@@ -23,7 +23,7 @@ use crate::readiness::Probe;
 use crate::review::Reviewer;
 use crate::session::Cache;
 use crate::store::{Readers, Store};
-use crate::transport::bodies::Budget;
+use crate::transport::budget::Budget;
 use crate::validation::Validators;
 use crate::{Guardian, Keyring, Limits, Settings};
 

@@ -108,7 +108,7 @@ fn root_if_named<'a>(file: &'a Path, name: &str) -> Option<&'a Path> {
         return file.parent().filter(|folder| folder.ends_with(name) || is_declared());
     }
     let is_command = file.iter().any(|folder| folder == "commands");
-    Some(file).filter(|_| is_command && file.ends_with(format!("{name}.md")))
+    (is_command && file.ends_with(format!("{name}.md"))).then_some(file)
 }
 
 fn front_matter<'a>(text: &'a str, member: &str) -> Option<&'a str> {

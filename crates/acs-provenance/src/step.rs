@@ -241,7 +241,7 @@ impl Examiner<'_> {
             Method::Hook(HookKind::SubagentStop) => Known::at_most(self.context_trust()),
             _ => Known::at_most(Trust::User),
         };
-        Some(self.node(&label, known)).filter(|_| !is_of_whole_context(&label))
+        (!is_of_whole_context(&label)).then_some(self.node(&label, known))
     }
 
     fn is_trusted(&mut self, item: &Item<'_>) -> bool {

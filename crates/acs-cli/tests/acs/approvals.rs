@@ -89,7 +89,7 @@ fn a_session_cannot_flood_its_approvers() {
     let office = Office::new("[guardian.limits]\nopen_approvals = 2");
     let agent = office.agent();
     let [first, second] = [901, 902].map(|amount| held(agent.guard(call("refund", amount))));
-    assert_eq!(brief(agent.guard(call("refund", 903))), "deny approval_bound_exceeded refund");
+    assert_eq!(brief(agent.guard(call("refund", 903))), "deny refund approval_bound_exceeded");
     assert_eq!(held(agent.guard(call("refund", 902))), second);
     assert_eq!(brief(office.agent().guard(call("refund", 903))), "ask refund");
 

@@ -139,7 +139,7 @@ impl Description {
             },
         });
         let members = takes.iter().copied().chain([&own]).filter_map(Value::as_object);
-        let operation: Map<_, _> = members.cloned().flatten().collect();
+        let operation: Map<_, _> = members.flat_map(Map::clone).collect();
         let (method, path) = route.split_once(' ').unwrap_or_default();
         self.paths.insert(path.to_owned(), json!({method: operation}));
     }

@@ -1,6 +1,6 @@
 //! Where in a payload the content of a file of secrets can be.
 
-use acs_facts::secrets;
+use acs_facts::secrets::{self, Certainty};
 use acs_policy::Policy;
 use serde_json::Value;
 

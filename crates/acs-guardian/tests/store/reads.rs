@@ -50,7 +50,10 @@ pub(crate) async fn records_are_found_by_session_request_and_verdict(place: Plac
     let reader = Reader::open(&place.location).unwrap();
     let stopped = reader.records(&all(), |_| Err(StoreError("enough".to_owned())));
     assert_eq!(stopped.unwrap_err().0, "enough");
-    assert_eq!(reader.sessions_starting(&bo.id.simple().to_string()[..11]).unwrap(), [bo.id]);
+    assert_eq!(
+        reader.sessions_starting(bo.id.simple().to_string().get(..11).unwrap()).unwrap(),
+        [bo.id]
+    );
     assert_eq!(reader.sessions_starting("").unwrap().len(), 2);
     assert!(reader.sessions_starting("%").unwrap().is_empty());
 }
@@ -68,7 +71,7 @@ pub(crate) async fn approvals_are_found_in_each_way(place: Place) {
 
     let of_b = store.approvals(ApprovalQuery::LatestOf(key("y"))).await.unwrap().remove(0);
     for (query, mut expected) in [
-        (ApprovalQuery::IdStarting(b.id.to_string()[..10].to_owned()), vec![b.id]),
+        (ApprovalQuery::IdStarting(format!("{:.10}", b.id.to_string())), vec![b.id]),
         (ApprovalQuery::IdStarting("\0".to_owned()), vec![]),
         (ApprovalQuery::LatestOf(key("x")), vec![c.id]),
         (ApprovalQuery::Pending { after: 0, limit: 1 }, vec![b.id]),

@@ -186,7 +186,7 @@ impl Site {
             return Err(self.error("acs did not write its hooks here; remove them".to_owned()));
         }
         let bare = String::from_iter(rest.split_whitespace());
-        Ok(Some(rest).filter(|_| !["", "{}", r#"{"version":1}"#].contains(&bare.as_str())))
+        Ok((!["", "{}", r#"{"version":1}"#].contains(&bare.as_str())).then_some(rest))
     }
 
     /// The text of a file that sets nothing.

@@ -45,6 +45,7 @@ pub(super) enum Needs {
     Credential,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a command has one")]
 pub(super) enum Desk {
     Local(Local),
     Remote(Remote),
