@@ -27,6 +27,8 @@ const SOURCES: [(&str, &str); 3] = [
     ("loopback.mts", include_str!("loopback.mts")),
     ("server.mts", include_str!("server.mts")),
 ];
+/// Undescribed, our own server's forecast would count as others' text, and the booking be asked about.
+const OWN_TOOLS: &str = "tools.weather = { effect = 'read', third_party_output = false }";
 /// The one scenario in which the proxy does better than the reference server.
 const REBINDING: &str = "dns-rebinding-protection";
 
@@ -81,7 +83,7 @@ impl Peers {
         let node = std::path::absolute(places::node()?)?;
         let folder = places::typescript(&PACKAGES, &SOURCES, "esnext")?;
         let binary = std::path::absolute(places::acs(false)?)?;
-        let acs = Acs::start(&binary, None)?;
+        let acs = Acs::start_with_rules(&binary, &[("tools.toml", OWN_TOOLS)])?;
         let text = |path: &Path| path.display().to_string();
         let proxy = vec![text(&binary), "--home".into(), text(acs.home()), "mcp".into()];
         Ok(Self { node: text(&node), folder, acs, proxy })
