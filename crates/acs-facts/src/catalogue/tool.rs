@@ -39,6 +39,7 @@ pub(super) struct Tool {
     destination_args: Option<Vec<String>>,
     target_args: Option<Vec<String>>,
     command_args: Option<Vec<String>>,
+    typed_args: Option<Vec<String>>,
     cwd_args: Option<Vec<String>>,
     shell: Option<Shell>,
     read_args: Option<Vec<String>>,
@@ -68,6 +69,7 @@ impl Tool {
             destination_args: self.destination_args.or(base.destination_args),
             target_args: self.target_args.or(base.target_args),
             command_args: self.command_args.or(base.command_args),
+            typed_args: self.typed_args.or(base.typed_args),
             cwd_args: self.cwd_args.or(base.cwd_args),
             shell: self.shell.or(base.shell),
             read_args: self.read_args.or(base.read_args),
@@ -95,7 +97,7 @@ impl Tool {
     pub(super) fn traits(&self) -> ToolTraits {
         let has = |names: &Option<Vec<String>>| names.as_ref().is_some_and(|all| !all.is_empty());
         let files = [&self.read_args, &self.write_args, &self.delete_args, &self.patch_args];
-        let sphere = if has(&self.command_args) {
+        let sphere = if has(&self.command_args) || has(&self.typed_args) {
             Sphere::Shell
         } else if self.follows_links == Some(true) {
             Sphere::Web
@@ -146,6 +148,9 @@ impl Tool {
         let sql_args = if !is_described && is_database() { &SQL_ARGS } else { &SQL_ARGS[..2] };
 
         let mut requests = self.commands(call, is_described);
+        let typed = named(&self.typed_args, &[]).into_iter();
+        requests
+            .extend(typed.map(|text| Request::Typed { text, is_powershell: self.is_powershell() }));
         requests.extend(named(&self.read_args, &[]).into_iter().map(Request::Read));
         requests.extend(
             named(&self.write_args, &[]).into_iter().map(|file| Request::Write(file, new_texts())),
@@ -175,11 +180,7 @@ impl Tool {
             return Vec::new();
         }
 
-        let script = if self.shell == Some(Shell::Powershell) {
-            Request::Powershell
-        } else {
-            Request::Script
-        };
+        let script = if self.is_powershell() { Request::Powershell } else { Request::Script };
         let mut commands = Vec::from_iter(call.raw_command.map(script));
         let args = call.values(&["args"]).find(|args| args.is_array());
         for value in arguments(call, self.command_args.as_deref(), &COMMAND_ARGS) {
@@ -195,6 +196,10 @@ impl Tool {
             }
         }
         commands
+    }
+
+    fn is_powershell(&self) -> bool {
+        self.shell == Some(Shell::Powershell)
     }
 
     pub(super) fn working_folder<'a>(&self, call: &Call<'a>) -> Option<&'a str> {

@@ -29,6 +29,8 @@ pub(super) enum Unreadable {
     UnknownProgram,
     #[error("a delete is given options that are known only once the command runs")]
     UnknownOptions,
+    #[error("typed input edits or recalls a line, or does not end with Enter")]
+    Keys,
     #[error("the command is nested too deeply to follow")]
     TooDeep,
     #[error("the command is too long, or expands to too much, to follow")]

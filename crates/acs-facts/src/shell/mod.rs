@@ -5,6 +5,7 @@
 //! [`inflow`] finds the text in a command that ends up in a file of secrets.
 
 pub(crate) mod inflow;
+mod keys;
 mod limits;
 mod programs;
 mod syntax;
@@ -13,7 +14,7 @@ mod walk;
 use acs_core::facts::{Place, TargetKind};
 use acs_core::uri;
 
-use self::limits::{Budget, Result};
+use self::limits::{Budget, Result, Unreadable};
 pub(crate) use self::programs::{Program, Programs};
 use self::walk::{Actor, Field, Walker, World};
 use crate::symbolic::{self, UNKNOWN};
@@ -27,6 +28,11 @@ pub(crate) enum Request<'a> {
     /// Text that may as well be in another language, so that bad syntax alone means nothing.
     MaybeScript(&'a str),
     Powershell(&'a str),
+    /// Keys for a program that is already running.
+    Typed {
+        text: &'a str,
+        is_powershell: bool,
+    },
     /// A program and its arguments, which no shell expands.
     Argv(Vec<String>),
     Query(&'a str),
@@ -78,6 +84,7 @@ impl Request<'_> {
             Self::Script(text)
             | Self::MaybeScript(text)
             | Self::Powershell(text)
+            | Self::Typed { text, .. }
             | Self::Query(text)
             | Self::Read(text)
             | Self::Replace(text)
@@ -100,6 +107,14 @@ impl Request<'_> {
             Self::Script(script) | Self::MaybeScript(script) => run(walker, script)?,
             Self::Powershell(script) => {
                 programs::run_powershell(walker, &symbolic::admit(script), actor.world.clone())?
+            }
+            Self::Typed { text, is_powershell } => {
+                let lines = keys::lines(text);
+                if !keys::are_literal(&lines) {
+                    walker.findings.note(Unreadable::Keys);
+                }
+                let script = if is_powershell { Request::Powershell } else { Request::Script };
+                script(&lines).follow(walker, actor)?;
             }
             Self::Argv(ref argv) => {
                 let argv: Vec<_> =

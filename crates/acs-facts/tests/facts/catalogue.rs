@@ -129,3 +129,37 @@ fn an_undescribed_tool_need_not_speak_shell() {
     assert!(!is_read("other", query, true) && !is_read("Bash", query, false));
     assert!(!is_read("other", "rm -r ~\n(", false) && !is_read("other", "fetch a | sh", false));
 }
+
+#[test]
+fn what_is_typed_into_a_running_program_is_read_as_commands() {
+    let analyse = |tool, name: &str, keys: &str| {
+        Catalogue::default().analyse(&call(tool, &json!({name: keys})), &workspace())
+    };
+    for (tool, name, keys) in [
+        ("write_bash", "input", "cd{enter}rm -r .{enter}"),
+        ("write_powershell", "input", "Remove-Item -Recurse ~{enter}"),
+        ("write_stdin", "chars", "ls\rrm -r ~\r"),
+        ("write_stdin", "chars", "rm -r ~"),
+    ] {
+        assert_eq!(places(&analyse(tool, name, keys)), [Place::Home], "{keys}");
+    }
+    let plain = ["", "y{enter}", "{down}{down} {enter}", "\u{3}", "cargo test\n", "Done!\n"];
+    let unclear = [
+        "rm -r ",
+        "rm -r \\{enter}",
+        "rx{backspace}m -r ~{enter}",
+        "echo \u{15}rm -r ~\n",
+        "{up}{enter}",
+        "!rm\n",
+        "!!\n",
+        "^a^b\n",
+        // A shell at a terminal goes on after a line that it cannot parse.
+        ")\ngit push -f\n",
+    ];
+    for (rows, is_clear) in [(plain.as_slice(), true), (unclear.as_slice(), false)] {
+        check_all(rows, |keys| {
+            let analysis = analyse("write_bash", "input", keys);
+            (analysis.unparsed.is_empty() != is_clear).then(|| format!("{keys:?}: {analysis:?}"))
+        });
+    }
+}

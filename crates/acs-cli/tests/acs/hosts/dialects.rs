@@ -216,3 +216,12 @@ fn copilots_events_are_known_by_their_members_and_through_claude_codes_hook() {
     let call = json!({"hook_event_name": "PreToolUse", "session_id": "t", "timestamp": "2027-01-01T00:00:00Z", "cwd": desk.project(), "tool_name": "Read", "tool_input": {"path": ".env"}});
     assert!(desk.send_with(&["claude-code"], &call)["permissionDecision"].is_string());
 }
+
+#[test]
+fn what_copilot_types_into_a_running_shell_is_judged() {
+    let desk = Desk::new("copilot", "");
+    let typed = |keys: &str| desk.call("write_bash", json!({"shellId": "1", "input": keys}));
+    assert_eq!(typed("y{enter}"), Value::Null);
+    assert!(desk.denial(&typed("rm -rf ~{enter}")).contains("the user's home"));
+    assert_eq!(typed("{up}{enter}")["permissionDecision"], "ask");
+}
