@@ -17,6 +17,17 @@ pub fn is_file(text: &str) -> bool {
     after_scheme(text).is_some()
 }
 
+/// Whether `text` has no scheme, so that whoever is given it as a URI may take it for a path.
+pub fn is_bare_path(text: &str) -> bool {
+    let is_in_scheme = |c: char| c.is_ascii_alphanumeric() || "+.-".contains(c);
+    text.trim_start().split_once(':').is_none_or(|(scheme, rest)| {
+        let is_drive = scheme.len() == 1 && rest.starts_with(['/', '\\']);
+        is_drive
+            || !scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+            || !scheme.chars().all(is_in_scheme)
+    })
+}
+
 /// The paths that a `file:` URI can lead to, or none if `text` is something else.
 ///
 /// Some readers only take off the scheme, some decode the rest, and some parse it as a browser does.
@@ -44,6 +55,12 @@ fn after_scheme(text: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_scheme_keeps_a_uri_from_being_a_path() {
+        assert!(["/a/b", "~/a", ".env", "a/b:c", ".a:b", "C:\\a"].into_iter().all(is_bare_path));
+        assert!(!["file:/a", " demo://a/.env", "a:b", "git+ssh://a"].into_iter().any(is_bare_path));
+    }
 
     #[test]
     fn a_file_is_found_however_its_uri_is_spelled() {

@@ -86,7 +86,8 @@ pub(crate) fn call_or_read_in<'a>(method: &Method, payload: &'a Value) -> Option
     match method {
         Method::Mcp(method) if method.inner() == "resources/read" => {
             let uri = payload.get("params")?.get("uri")?;
-            uri::is_file(uri.as_str()?).then(|| Call {
+            let text = uri.as_str()?;
+            (uri::is_file(text) || uri::is_bare_path(text)).then(|| Call {
                 tool: WrappedMcp::RESOURCE_READER,
                 arguments: vec![("uri", uri)],
                 raw_command: None,

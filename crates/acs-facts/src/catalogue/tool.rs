@@ -43,6 +43,7 @@ pub(super) struct Tool {
     cwd_args: Option<Vec<String>>,
     shell: Option<Shell>,
     read_args: Option<Vec<String>>,
+    resource_args: Option<Vec<String>>,
     write_args: Option<Vec<String>>,
     delete_args: Option<Vec<String>>,
     patch_args: Option<Vec<String>>,
@@ -73,6 +74,7 @@ impl Tool {
             cwd_args: self.cwd_args.or(base.cwd_args),
             shell: self.shell.or(base.shell),
             read_args: self.read_args.or(base.read_args),
+            resource_args: self.resource_args.or(base.resource_args),
             write_args: self.write_args.or(base.write_args),
             delete_args: self.delete_args.or(base.delete_args),
             patch_args: self.patch_args.or(base.patch_args),
@@ -152,6 +154,8 @@ impl Tool {
         requests
             .extend(typed.map(|text| Request::Typed { text, is_powershell: self.is_powershell() }));
         requests.extend(named(&self.read_args, &[]).into_iter().map(Request::Read));
+        let resources = named(&self.resource_args, &[]).into_iter();
+        requests.extend(resources.filter(|it| uri::is_bare_path(it)).map(Request::Resource));
         requests.extend(
             named(&self.write_args, &[]).into_iter().map(|file| Request::Write(file, new_texts())),
         );

@@ -37,6 +37,8 @@ pub(crate) enum Request<'a> {
     Argv(Vec<String>),
     Query(&'a str),
     Read(&'a str),
+    /// A path that is given where a URI belongs, and may be decoded as one.
+    Resource(&'a str),
     /// A file, and the texts that go into it.
     Write(&'a str, Vec<&'a str>),
     /// A file whose whole content is given anew.
@@ -87,6 +89,7 @@ impl Request<'_> {
             | Self::Typed { text, .. }
             | Self::Query(text)
             | Self::Read(text)
+            | Self::Resource(text)
             | Self::Replace(text)
             | Self::Delete(text)
             | Self::Fetch(text)
@@ -124,11 +127,15 @@ impl Request<'_> {
             Self::Query(script) => {
                 programs::run_sql(walker, actor, &symbolic::admit(script), Place::Unresolved)
             }
-            Self::Read(file) => {
+            Self::Read(file) | Self::Resource(file) => {
                 // It may be a folder to search.
                 let actor = Actor { recursive: true, ..actor };
-                let readings = uri::file_paths(file);
-                let plain = readings.is_empty().then_some(file);
+                let readings = match self {
+                    Self::Resource(_) => uri::file_paths(&format!("file:{file}")),
+                    _ => uri::file_paths(file),
+                };
+                let is_covered = uri::is_file(file) || readings.iter().any(|it| it == file);
+                let plain = (!is_covered).then_some(file);
                 for file in readings.iter().map(String::as_str).chain(plain) {
                     let content = walker.read_file(actor, &path(file, walker.targets))?;
                     walker.print(&content)?;

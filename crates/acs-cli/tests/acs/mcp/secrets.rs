@@ -22,7 +22,10 @@ fn a_file_of_secrets_is_asked_about_as_a_resource_too() {
     {
         assert!(reason(&it.refused(read(uri))).contains("secret_read"), "{uri}");
     }
-    for uri in ["file://@/.env.example", "https://example.com/guide"] {
+    for uri in ["@/.env", ".env", "~/.ssh/id_rsa", "@/%2Eenv?a", "@/notes.txt"] {
+        assert!(reason(&it.refused(read(uri))).contains("secret_read"), "{uri}");
+    }
+    for uri in ["file://@/.env.example", "@/README.md", "https://example.com/guide"] {
         assert_eq!(it.ask(&read(uri), json!({"contents": []}))["result"], json!({"contents": []}));
     }
 
