@@ -45,6 +45,9 @@ pub struct Config {
     /// Whether the agent puts an ask to its own user. Nothing is then left pending at the Guardian,
     /// unless the rule names an approver.
     pub asks_locally: bool,
+    /// The session that a new one continues. The handshake names it, so that its halts and taint
+    /// are passed on even if the session's start is lost.
+    pub continues: Option<Id>,
     /// How long to wait for the handshake, and for a ping.
     pub handshake_timeout: Duration,
     /// Where failures and bypasses are recorded. Standard error, unless set.
@@ -76,6 +79,7 @@ impl Config {
             on_decision_failure: Posture::Deny,
             on_startup_failure: Posture::Deny,
             asks_locally: false,
+            continues: None,
             handshake_timeout: Duration::from_secs(5),
             audit: Arc::new(Stderr),
             inventory: Listed::default(),
@@ -150,6 +154,7 @@ impl Config {
             x_workspace: self.workspace.clone(),
             x_guardian_keys: self.of_guardian_keys(|key| key.id().to_owned()),
             x_asks_locally: self.asks_locally.then_some(true),
+            x_continues: None,
         }
     }
 

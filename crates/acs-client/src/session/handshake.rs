@@ -22,7 +22,8 @@ pub struct Handshake {
 impl Handshake {
     /// The hello that opens the session `id`, to send over `transport`.
     pub fn begin(config: &Config, id: Id, transport: Transport, stamp: Stamp) -> (Outgoing, Self) {
-        let (offer, metadata) = (config.offer(transport), config.metadata(&id));
+        let (offer, mut metadata) = (config.offer(transport), config.metadata(&id));
+        metadata.x_continues.clone_from(&config.continues);
         let mut exchange = Exchange::new(Method::Hello, id, stamp);
         (exchange.request(config, metadata, json!(offer)), Self { offer, exchange })
     }

@@ -84,6 +84,8 @@ messages! {
         pub x_guardian_keys: Option<Vec<String>>,
         /// True if the client puts an ask to its own user, so that nothing need be left pending.
         pub x_asks_locally: Option<bool>,
+        /// In a handshake, the session that this one continues.
+        pub x_continues: Option<Id>,
     }
 
     /// What the client believes of the session.

@@ -18,7 +18,7 @@ use super::transaction::{self, Deadlines, Decide, Proposal};
 use super::unrecorded::Unrecorded;
 use crate::guardian::Parts;
 use crate::quota::Exceeded;
-use crate::rules::Spawn;
+use crate::rules::{self, Spawn};
 use crate::session::{AnsweringKey, MemoKey, Memos, Session, State, Terms};
 use crate::store::{Change, Commit, Head, StoreError};
 use crate::validation::read_payload;
@@ -67,7 +67,7 @@ impl Decide for Greeting<'_> {
         let mut memos = Memos::new(self.parts.store.as_ref());
         let spawn: Option<Spawn> =
             memos.get(&MemoKey::Subagent { principal, session: &metadata.session_id }).await?;
-        let (parent, state) = match spawn {
+        let (parent, mut state) = match spawn {
             Some(Spawn { allowed: false, .. }) => {
                 return Ok(Proposal::refuse(refused(
                     "subagent_denied",
@@ -95,6 +95,12 @@ impl Decide for Greeting<'_> {
             algorithm: self.step.algorithm(),
             answering_key,
         };
+        // The session's start says the same, but may never come.
+        if let Some(id) = &metadata.x_continues
+            && let Some(earlier) = rules::continued(self.parts.store.as_ref(), &terms, id).await?
+        {
+            rules::follow(&mut state, &earlier);
+        }
         let session =
             Session { terms: Arc::new(terms), state: Arc::new(state), head: Head::default() };
         let commit = Commit {

@@ -8,7 +8,8 @@ use super::subagents::MAX_FOREBEARS;
 use super::{Checked, Examination, chain};
 use crate::pipeline::{Body, Step};
 use crate::redaction;
-use crate::session::{Phase, Session, State};
+use crate::session::{Phase, Session, State, Terms};
+use crate::store::{Store, StoreError};
 
 /// Why a session will not take a step at all. Such a step writes no chain entry.
 pub(crate) fn admission(session: &Session, step: &Step) -> Result<(), Box<Verdict>> {
@@ -99,30 +100,45 @@ pub(super) async fn start(exam: &mut Examination<'_>, start: &SessionStart) -> C
 async fn continue_conversation(exam: &mut Examination<'_>, start: &SessionStart) -> Checked {
     let named = start.platform_context.as_ref().and_then(|context| context.get("x_continues"));
     let Some(id) = named.and_then(|id| id.as_str()?.parse::<Id>().ok()) else { return Ok(()) };
-    let earlier = Session::load(exam.store, id.uuid()).await?;
     let terms = &exam.session.terms;
-    let is_own = |earlier: &Session| earlier.terms.principal == terms.principal && id != terms.id;
-    let Some(earlier) = earlier.filter(is_own) else { return Ok(()) };
-    let line = earlier.line();
-    // The rest of the room is for subagents.
-    let forgotten = line.len().saturating_sub(MAX_FOREBEARS / 2);
-    let follow = |state: &mut State| {
-        let forebears = line.iter().skip(forgotten).filter(|it| !state.forebears.contains(it));
-        let forebears = Vec::from_iter(forebears.cloned());
-        state.forebears.extend(forebears);
-        state.conversation.get_or_insert(earlier.conversation());
-    };
+    let Some(earlier) = continued(exam.store, terms, &id).await? else { return Ok(()) };
     // A session whose start is denied may be continued in its turn. Retries add nothing to it.
     if exam.state().phase == Phase::Greeted {
-        follow(exam.if_stopped.state());
+        follow(exam.if_stopped.state(), &earlier);
     }
     let state = exam.if_allowed.state();
-    follow(state);
+    follow(state, &earlier);
     if state.intent.is_none() {
         state.intent.clone_from(&earlier.state.intent);
         state.policy_mode = state.policy_mode.into_iter().chain(earlier.state.policy_mode).min();
     }
     Ok(())
+}
+
+/// The session `id`, if the one with these terms may continue it.
+pub(crate) async fn continued(
+    store: &dyn Store,
+    terms: &Terms,
+    id: &Id,
+) -> Result<Option<Session>, StoreError> {
+    let is_own = |earlier: &Session| earlier.terms.principal == terms.principal && *id != terms.id;
+    Ok(Session::load(store, id.uuid()).await?.filter(is_own))
+}
+
+/// Puts a session in the line of an earlier one.
+pub(crate) fn follow(state: &mut State, earlier: &Session) {
+    let line = earlier.line();
+    // The rest of the room is for subagents.
+    let forgotten = line.len().saturating_sub(MAX_FOREBEARS / 2);
+    let forebears = line.into_iter().skip(forgotten).filter(|it| !state.forebears.contains(it));
+    let forebears = Vec::from_iter(forebears);
+    state.forebears.extend(forebears);
+    let conversation = match earlier.state.phase {
+        // Only its start would have said whether it has a past, so that stays unknown.
+        Phase::Greeted | Phase::Refused => earlier.state.conversation,
+        _ => Some(earlier.conversation()),
+    };
+    state.conversation = state.conversation.or(conversation);
 }
 
 pub(super) fn trigger(exam: &mut Examination<'_>, trigger: &AgentTrigger) -> Checked {

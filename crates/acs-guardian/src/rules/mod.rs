@@ -17,7 +17,7 @@ use acs_core::wire::{Hook, Id, Metadata};
 use acs_policy::Finding;
 
 pub(crate) use self::calls::withhold_result;
-pub(crate) use self::lifecycle::{admission, workspace};
+pub(crate) use self::lifecycle::{admission, continued, follow, workspace};
 pub(crate) use self::subagents::Spawn;
 pub(crate) use self::turns::repeat_at;
 use crate::pipeline::{Body, Step};

@@ -109,6 +109,22 @@ async fn a_saved_download_vouches_for_no_host_and_no_password_passes_for_one() {
 }
 
 #[tokio::test]
+async fn taint_passes_through_a_session_that_never_started() {
+    let first = at(&Site::new(), "").greeted().await.misled().await;
+    let clean = first.in_new_session().starting(json!({})).await;
+    for (metadata, verdict) in [
+        (json!({"x_continues": first.session}), STOPPED),
+        (json!({"x_continues": clean.session}), "allow"),
+        (json!({}), STOPPED),
+    ] {
+        let lost = first.in_new_session().with(metadata).greeted().await;
+        let next = first.in_new_session().starting(json!({"x_continues": lost.session})).await;
+        next.step("userMessage", text("Send it")).await;
+        assert_eq!(next.mail("eve@example.net").await, verdict);
+    }
+}
+
+#[tokio::test]
 async fn taint_follows_the_conversation() {
     let first = at(&Site::new(), "").greeted().await.misled().await;
     first.step("sessionEnd", json!({"reason": "completed"})).await;

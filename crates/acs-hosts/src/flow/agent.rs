@@ -55,7 +55,7 @@ impl Flow<'_> {
         thread: &mut Thread,
         work: &impl Fn(&mut Agent<'_>) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
-        let (config, transport) = (self.config.clone(), Arc::clone(self.transport));
+        let (mut config, transport) = (self.config.clone(), Arc::clone(self.transport));
         let is_new = thread.session.is_none();
         let client = match thread.session.take() {
             Some(session) => Client::resume(config, transport, session),
@@ -64,6 +64,7 @@ impl Flow<'_> {
                 let known = known.into_iter().chain(Part::in_setting(&self.event.setting));
                 *thread = Thread::continuing(thread.previous.take(), known);
                 let id = self.session_id(key, thread);
+                config.continues.clone_from(&thread.previous);
                 Client::open(inventory::declare(config, &thread.parts), transport, id)?
             }
         };

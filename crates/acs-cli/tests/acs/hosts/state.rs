@@ -1,8 +1,11 @@
 //! What follows a conversation when its state is lost, or its past was never seen.
 
+use std::io::{Read as _, Write as _};
+use std::net::TcpStream;
 use std::time::{Duration, SystemTime};
 
 use super::*;
+use crate::peer::Peer;
 
 impl Desk {
     fn state_files(&self) -> Vec<PathBuf> {
@@ -52,6 +55,40 @@ fn a_halt_reaches_past_a_session_that_it_kept_from_starting() {
     assert!(desk.denial(&desk.shell("ls")).contains("halted"));
     // On other terms, as after an upgrade, that session cannot be opened again.
     fs::write(desk.home.path("acs.toml"), "[client]\nagent_id = 'other'").unwrap();
+    assert!(desk.denial(&desk.shell("ls")).contains("halted"));
+}
+
+#[test]
+fn a_halt_reaches_past_a_session_whose_start_was_lost() {
+    let desk = Desk::new("claude-code", "");
+    let server = desk.home.serve();
+    let address = server.url.trim_start_matches("http://").trim_end_matches("/acs").to_owned();
+    let lossy = Peer::new(move |body| {
+        let request: Value = serde_json::from_str(body).unwrap();
+        let params = &request["params"];
+        let continues = params["payload"]["platform_context"]["x_continues"].is_string();
+        if continues && params["metadata"]["agent_id"] == "before" {
+            return (503, String::new(), String::new());
+        }
+        let (mut stream, mut answer) = (TcpStream::connect(&address).unwrap(), String::new());
+        let (kind, length) = ("content-type: application/json\r\n", body.len());
+        let head = format!("host: x\r\nconnection: close\r\n{kind}content-length: {length}");
+        write!(stream, "POST /acs HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        (200, kind.to_owned(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
+    });
+    let become_agent = |id: &str| {
+        let settings = format!("[client]\nguardian_url = '{}/acs'\nagent_id = '{id}'", lossy.url);
+        fs::write(desk.home.path("acs.toml"), settings).unwrap();
+    };
+    become_agent("before");
+    assert_eq!(desk.shell("ls"), Value::Null);
+    desk.send("SessionEnd", json!({}));
+    assert!(desk.denial(&desk.shell("ls")).contains("no decision"));
+    // The operator's commands would go to the Guardian that the settings name.
+    fs::write(desk.home.path("acs.toml"), "").unwrap();
+    desk.halt_latest_session();
+    become_agent("after");
     assert!(desk.denial(&desk.shell("ls")).contains("halted"));
 }
 
