@@ -415,6 +415,30 @@ fn an_approver_is_shown_the_edits_that_follow_a_grant() {
 }
 
 #[test]
+fn other_edits_than_the_approver_saw_are_asked_about_anew() {
+    for (cap, is_answered, shown, amount) in [
+        (4000, true, json!(4000), 4000),
+        (4000, false, json!(4000), 4000),
+        (9000, true, json!(null), 5000),
+    ] {
+        let mut office = Office::new("");
+        let agent = office.agent();
+        let first = held(agent.guard(call("refund", 5000)));
+        if is_answered {
+            office.approve(&first);
+        }
+        let rules = crate::office::RULES.replace("1000", &cap.to_string());
+        office.restart(|it| std::fs::write(it.home.path("policy/rules.rego"), rules).unwrap());
+        let agent = office.resume(&agent, |_| {});
+        let second = held(agent.guard(call("refund", 5000)));
+        assert_ne!(second, first);
+        assert_eq!(office.show(&second)["action"]["edits"]["parameter_overrides"]["amount"], shown);
+        office.approve(&second);
+        assert_eq!(agent.guard(call("refund", 5000)).unwrap().arguments()["amount"], amount);
+    }
+}
+
+#[test]
 fn a_held_call_that_runs_anyway_is_not_recorded_as_approved() {
     let office = Office::new("");
     let agent = office.agent();

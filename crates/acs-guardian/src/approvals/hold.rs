@@ -5,7 +5,7 @@ use acs_core::wire::{
     Hash, Resolution, Verdict,
 };
 use acs_policy::{Effect, Finding};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Approval, Grant, Held, Timeout};
 use crate::guardian::Parts;
@@ -151,12 +151,22 @@ impl<'a> Hold<'a> {
         }
     }
 
-    /// What an approver consents to: this rule's objection to this thing, put to them.
-    pub(super) fn concern(&self, finding: &Finding) -> Hash {
+    /// What an approver consents to: this rule's objection to this thing, put to them, when
+    /// policy makes these `edits` in it.
+    pub(super) fn concern(&self, finding: &Finding, edits: Hash) -> Hash {
         let policy = finding.reference.as_ref().map(|cited| &cited.policy_id);
-        let concern =
-            json!(["concern", policy, finding.codes.first(), finding.action, asked_of(finding)]);
+        let (rule, asked) = (finding.codes.first(), asked_of(finding));
+        let concern = json!(["concern", policy, rule, finding.action, asked, edits]);
         self.parts.keys.get().keyed_hash(&concern)
+    }
+
+    /// Stands for all that policy would change in the action.
+    pub(super) fn edits(&self, findings: &[Finding]) -> Hash {
+        let edits = findings.iter().filter_map(|finding| match &finding.effect {
+            Effect::Modify(edits) => Some(json!(edits)),
+            _ => None,
+        });
+        self.parts.keys.get().keyed_hash(&json!(["edits", Value::from_iter(edits)]))
     }
 
     fn times_out_into_ask(&self) -> bool {
@@ -191,8 +201,9 @@ impl<'a> Hold<'a> {
             return grants;
         }
         let (accounts, mut used) = (Vec::from_iter(self.parts.approvers.accounts()), Vec::new());
+        let edits = self.edits(findings);
         for finding in findings.iter_mut().filter(|finding| finding.holds()) {
-            let concern = self.concern(finding);
+            let concern = self.concern(finding, edits);
             let is_valid = |grant: &&Grant| {
                 grant.concern == concern
                     && accounts

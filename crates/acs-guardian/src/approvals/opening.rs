@@ -39,7 +39,7 @@ impl Hold<'_> {
             shown().filter_map(|it| it.codes.first()).map(|it| redaction::label(it)).collect();
         rules.dedup();
         let extends = |it: &&Finding| matches!(&it.effect, Effect::Ask(ask) if ask.intent_extension.is_some());
-        let terms = &self.session.terms;
+        let (terms, edits) = (&self.session.terms, self.edits(findings));
         let approval = Approval {
             state: ApprovalState {
                 id: Uuid::new_v4().into(),
@@ -67,7 +67,7 @@ impl Hold<'_> {
             approval,
             fingerprint: self.fingerprint,
             request_hash: Hash::of(self.step.verified.body()),
-            concerns: shown().map(|finding| self.concern(finding)).collect(),
+            concerns: shown().map(|finding| self.concern(finding, edits)).collect(),
             carried,
             extension_is_for: shown()
                 .filter(extends)
