@@ -3,6 +3,8 @@
 //! People paste a password in without escaping it, and the URL then parses as something else or not
 //! at all. So the password's end is found from the host that follows it.
 
+use std::net::Ipv4Addr;
+
 use super::names::Name;
 use super::values::{self, Setting};
 use super::{Certainty, Secret, contexts, from, head, labelled, mentions, run, tail};
@@ -54,16 +56,17 @@ fn password<'a>(user: &[u8], url: &Url<'a>, certainty: Certainty) -> Option<&'a 
     }
     let port = run(authority, |byte| !b"?#;)]".contains(&byte));
     let is_number = !port.is_empty() && port.iter().all(u8::is_ascii_digit);
+    let is_port = is_number && (is_usual_port(port) || is_surely_machine(user));
     let is_machine = user.contains(&b'.') || user.contains(&b'@') || user == b"localhost";
     // `file://c:/a@b` and `ssh://git@host:a/b@main` are paths.
     let is_path = user.len() == 1 && port.is_empty() || user.starts_with(b"git@");
-    if is_number && is_machine && url.is_web || is_path || stands_for_port(port) {
+    if is_port && is_machine && url.is_web || is_path || stands_for_port(port) {
         return parsed;
     }
     let word = url.extent(|byte| !byte.is_ascii_whitespace());
     if is_number || parsed.is_some() {
         // The URL is valid as it stands, so its query and its `/@scope` may be just that.
-        let may_be_path = parsed.is_none() && url.is_web || is_number && is_machine;
+        let may_be_path = is_port && (parsed.is_none() && url.is_web || is_machine);
         let is_password =
             |it: &&[u8]| !it.ends_with(b"/") && (!may_be_path || values::looks_random(it));
         return up_to_host(without_query(word)).filter(is_password).or(parsed);
@@ -113,6 +116,17 @@ fn up_to_host(text: &[u8]) -> Option<&[u8]> {
 fn without_query(text: &[u8]) -> &[u8] {
     let path = run(text, |byte| byte != b'?');
     head(text, path.len() + run(from(text, path.len()), |byte| byte != b'=').len())
+}
+
+/// Below HTTP's port, URLs name only those of FTP, SSH, Telnet and mail.
+fn is_usual_port(digits: &[u8]) -> bool {
+    let port = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<u16>().ok());
+    !digits.starts_with(b"0") && matches!(port, Some(21..=25 | 80..))
+}
+
+/// Whether a name is one that no user would have.
+fn is_surely_machine(name: &[u8]) -> bool {
+    name == b"localhost" || str::from_utf8(name).is_ok_and(|name| name.parse::<Ipv4Addr>().is_ok())
 }
 
 /// `$PORT`, `{port}`, `%d` and their kin.

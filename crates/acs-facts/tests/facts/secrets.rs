@@ -131,6 +131,13 @@ fn a_urls_password_goes_whole_though_it_breaks_the_url() {
         ]);
     }
     assert_redacts(Possible, "two words", "password", &["psql 'postgres://app:§@db' -c 'a@b'"]);
+    for password in ["12/ab", "0443/ab", "1984012/tu/lip"] {
+        assert_redacts(Possible, password, "password", &["https://ann.lee:§@host", "https://ann:§@a.example/b", "mysql://ann.lee:§@db"]);
+    }
+    assert_keeps(Possible, &[
+        "http://localhost:3000/@scope/pkg", "https://example.com:8443/users/a@b.com", "https://example.com:12/@scope/pkg",
+        "http://127.0.0.1:9/a@b", "http://localhost:0/a@b", "git+ssh://a.example:22/b.git@main",
+    ]);
 }
 
 #[test]
