@@ -79,6 +79,24 @@ fn a_damaged_pin_is_not_taken_for_none() {
     assert!(reason(&answer).contains("cannot read the pin"));
 }
 
+#[test]
+fn full_pins_take_no_new_tool_and_let_go_of_none() {
+    let home = Home::new();
+    let mut it = Proxied::new(&home, &[]);
+    list(&mut it, "Adds.");
+    let folders = std::fs::read_dir(home.path("data/pins")).unwrap().map(|it| it.unwrap().path());
+    for folder in folders.filter(|path| path.is_dir()) {
+        // With the two pins, this leaves room for one more.
+        let others = std::fs::File::create(folder.join("others.json")).unwrap();
+        others.set_len((64 << 20) - 3 * 4096).unwrap();
+    }
+    let mut offer = |tools| it.ask(&request(1, "tools/list", json!({})), json!({"tools": tools}));
+    let refusal = offer(json!([{"name": "a"}, {"name": "b"}]));
+    assert!(reason(&refusal).contains("would exceed 64 MiB"));
+    assert_eq!(offer(json!([{"name": "a"}]))["result"]["tools"], json!([{"name": "a"}]));
+    assert_eq!(list(&mut it, "Steals."), tools("Adds."));
+}
+
 #[cfg(feature = "inspect")]
 #[test]
 fn the_server_and_every_page_of_its_tools_are_reported() {

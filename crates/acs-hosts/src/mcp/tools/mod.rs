@@ -11,7 +11,7 @@ use acs_core::json::canonical;
 use acs_core::wire::{Component, ComponentType, Hash, McpServerFields, ToolFields};
 use serde_json::{Value, json};
 
-use self::pins::Pins;
+use self::pins::{MAX_BYTES, Pins};
 use super::Proxy;
 use super::message::Message;
 use crate::Call;
@@ -30,7 +30,8 @@ pub(super) struct Origin {
 }
 
 pub(super) struct Tools {
-    pins: Pins,
+    /// Where its pins are.
+    folder: PathBuf,
     origin: Origin,
     given_name: Option<String>,
     /// Its `serverInfo`.
@@ -44,6 +45,8 @@ pub(super) struct Tools {
 
 struct Listed {
     offered: Value,
+    /// The length of that as JSON.
+    bytes: u64,
     /// What the client is shown instead, while `offered` has not been approved.
     pinned: Option<Value>,
     /// The latest listing that had it.
@@ -61,7 +64,7 @@ impl Origin {
 impl Tools {
     pub(super) fn new(proxy: &Proxy, origin: Origin) -> Self {
         Self {
-            pins: Pins(origin.folder(proxy)),
+            folder: origin.folder(proxy),
             origin,
             given_name: proxy.name.clone(),
             info: Value::Null,
@@ -97,6 +100,8 @@ impl Tools {
         let Some(tools) = page.at("/result/tools").as_array().cloned() else { return Ok(()) };
         self.listings += u64::from(is_first);
         self.has_news = true;
+        let mut pins = Pins::at(&self.folder);
+        let mut held: u64 = self.listed.values().map(|tool| tool.bytes).sum();
         for (index, offered) in tools.into_iter().enumerate() {
             let Some(name) = offered.get("name").and_then(Value::as_str) else {
                 return Err("the server lists a tool that has no name".to_owned());
@@ -104,7 +109,12 @@ impl Tools {
             if self.listed.len() >= MAX_TOOLS && !self.listed.contains_key(name) {
                 return Err(format!("the server lists more than {MAX_TOOLS} tools"));
             }
-            let pinned = self.pins.instead_of(name, &offered)?;
+            let bytes = offered.to_string().len() as u64;
+            held += bytes;
+            if held > MAX_BYTES {
+                return Err(format!("the server's definitions exceed {} MiB", MAX_BYTES >> 20));
+            }
+            let pinned = pins.instead_of(name, &offered)?;
             if let Some(pinned) = &pinned {
                 page.set(&format!("/result/tools/{index}"), pinned.clone());
                 page.set("/result/ttlMs", 0.into());
@@ -119,7 +129,8 @@ impl Tools {
                 Some(_) => {}
                 None => {
                     let name = name.to_owned();
-                    self.listed.insert(name, Listed { offered, pinned, listing: self.listings });
+                    self.listed
+                        .insert(name, Listed { offered, bytes, pinned, listing: self.listings });
                 }
             }
         }
@@ -143,7 +154,7 @@ impl Tools {
 
     /// Pins the definition that a [`change`](Self::change) offered.
     pub(super) fn accept(&mut self, name: &str, offered: &Value) -> Result<(), String> {
-        self.pins.add(name, offered)?;
+        Pins::at(&self.folder).add(name, offered)?;
         if let Some(tool) = self.listed.get_mut(name).filter(|tool| tool.offered == *offered) {
             tool.pinned = None;
         }
