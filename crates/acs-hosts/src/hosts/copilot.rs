@@ -1,6 +1,6 @@
 //! Copilot CLI. Its own events have no name, and those for Claude Code's hooks have other members.
 
-use acs_core::wire::{EndReason, ExitStatus, HookKind, TurnOutcome};
+use acs_core::wire::{EndReason, ExitStatus, HookKind, Object, TurnOutcome};
 use serde_json::{Value, json};
 
 use super::{Delegation, Dialect, Host, Input, Read, present, shape};
@@ -117,8 +117,9 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
     let mut call = || -> Result<_, String> {
         let tool: String = input.take(member("/toolName", "/tool_name"))?;
         let own = TOOLS.iter().find(|(name, _)| !is_own_form && *name == tool);
-        let arguments = Some(input.arguments(member("/toolArgs", "/tool_input"))?);
-        Ok(Call { id: None, tool: own.map_or(tool, |(_, own)| (*own).to_owned()), arguments })
+        let arguments = input.arguments(member("/toolArgs", "/tool_input"))?;
+        let tool = by_deed(own.map_or(tool.as_str(), |(_, own)| *own), &arguments).to_owned();
+        Ok(Call { id: None, tool, arguments: Some(arguments) })
     };
     let occurrence = match name {
         "sessionStart" => Occurrence::start(input.text("/source")),
@@ -152,6 +153,21 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
         }),
     };
     Ok(Some((setting, occurrence)))
+}
+
+/// `str_replace_editor` is three tools in one. Claude Code's hooks are told `Edit` for that and for
+/// `apply_patch` too.
+fn by_deed<'a>(tool: &'a str, arguments: &Object) -> &'a str {
+    if !matches!(tool, "edit" | "str_replace_editor") {
+        return tool;
+    }
+    let has = |name: &str| arguments.contains_key(name);
+    match arguments.get("command").and_then(Value::as_str) {
+        _ if !has("path") && (has("input") || has("patch")) => "apply_patch",
+        Some("view") if tool != "edit" || !has("old_str") && !has("new_str") => "view",
+        Some("create") => "create",
+        _ => "edit",
+    }
 }
 
 fn write(event: &Event, Reply { response, warning }: Reply) -> Option<Value> {

@@ -225,3 +225,24 @@ fn what_copilot_types_into_a_running_shell_is_judged() {
     assert!(desk.denial(&typed("rm -rf ~{enter}")).contains("the user's home"));
     assert_eq!(typed("{up}{enter}")["permissionDecision"], "ask");
 }
+
+#[test]
+fn copilots_other_file_tools_are_judged_by_what_they_do() {
+    let desk = Desk::new("copilot", "");
+    let editor = |command: &str, path: &Path| {
+        desk.call("str_replace_editor", json!({"command": command, "path": path}))
+    };
+    let settings = desk.home.path("acs.toml");
+    assert_eq!(editor("view", Path::new("/etc/hosts")), Value::Null);
+    assert_eq!(editor("view", Path::new(".env"))["permissionDecision"], "ask");
+    for command in ["create", "str_replace", "insert"] {
+        assert!(desk.denial(&editor(command, &settings)).contains("guard_files_changed"));
+    }
+    let patch =
+        format!("*** Begin Patch\n*** Update File: {}\n@@\n+a\n*** End Patch", settings.display());
+    let event = json!({
+        "hook_event_name": "PreToolUse", "session_id": "s", "timestamp": "now",
+        "cwd": desk.project(), "tool_name": "Edit", "tool_input": patch,
+    });
+    assert!(desk.denial(&desk.send_with(&["copilot"], &event)).contains("guard_files_changed"));
+}
