@@ -10,6 +10,7 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use rusqlite::CachedStatement;
 use rusqlite::types::ValueRef;
 
+use super::connection::wait_for_lock;
 use crate::store::sql::{Backend, Connection, Dialect, Purpose, Row, Value};
 use crate::store::{Pending, StoreError};
 
@@ -67,6 +68,16 @@ impl Backend for Sqlite {
 }
 
 impl Turn<'_> {
+    fn empty_journal(&self) -> Result<(), StoreError> {
+        for _ in 0..JOURNAL_ATTEMPTS {
+            if !self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+                return Ok(());
+            }
+            thread::sleep(JOURNAL_PATIENCE * 4);
+        }
+        Err(StoreError("the requests are pruned, but a reader keeps them in the journal; prune again when it is done".to_owned()))
+    }
+
     fn bound(&self, sql: &str, values: &[Value<'_>]) -> rusqlite::Result<CachedStatement<'_>> {
         let mut statement = self.db.prepare_cached(sql)?;
         for (number, value) in (1..=statement.parameter_count()).zip(values) {
@@ -135,13 +146,10 @@ impl Connection for Turn<'_> {
     fn forget_pruned(&self) -> Result<(), StoreError> {
         // While SQLite waits for a reader it keeps every writer out, so the waiting is done here.
         self.db.busy_timeout(JOURNAL_PATIENCE)?;
-        for _ in 0..JOURNAL_ATTEMPTS {
-            if !self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-                return Ok(());
-            }
-            thread::sleep(JOURNAL_PATIENCE * 4);
-        }
-        Err(StoreError("the requests are pruned, but a reader keeps them in the journal; prune again when it is done".to_owned()))
+        let outcome = self.empty_journal();
+        // That timeout took the place of the connection's own handler.
+        self.db.busy_handler(Some(wait_for_lock))?;
+        outcome
     }
 }
 

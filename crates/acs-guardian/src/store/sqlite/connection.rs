@@ -6,7 +6,7 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, TransactionBehavior};
 
 use crate::store::{StoreError, format};
 
@@ -28,20 +28,25 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
     version(&connection)?;
     // Two processes that switch a new file at once are not put through the busy handler.
     for polls in 0.. {
-        match connection.pragma_update(None, "journal_mode", "WAL") {
+        let mode = |row: &Row<'_>| row.get::<_, String>(0);
+        match connection.pragma_update_and_check(None, "journal_mode", "WAL", mode) {
             Err(error)
                 if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
                     && wait_for_lock(polls) => {}
-            switched => {
-                switched?;
-                break;
+            Err(error) => return Err(error.into()),
+            Ok(mode) if mode == "wal" => break,
+            // SQLite reports no error when it cannot switch.
+            Ok(mode) => {
+                return Err(StoreError(format!("its journal stays in mode `{mode}`, and not WAL")));
             }
         }
     }
     // Without `secure_delete`, even an insert can leave a copy of a row that pruning would miss.
+    // Without a limit, a journal that grew behind a long reader would never shrink.
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-        PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192;",
+        PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 8192;
+        PRAGMA journal_size_limit = 67108864;",
     )?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     for (index, migration) in MIGRATIONS.iter().enumerate().skip(version(&transaction)?) {
@@ -72,7 +77,7 @@ fn open(path: &Path) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
-fn wait_for_lock(polls: i32) -> bool {
+pub(super) fn wait_for_lock(polls: i32) -> bool {
     thread::sleep(LOCK_POLL);
     polls < LOCK_POLLS
 }
@@ -99,4 +104,20 @@ fn version(connection: &Connection) -> Result<usize, StoreError> {
         return Err(StoreError("it is another program's database".to_owned()));
     }
     format::known(version.into(), MIGRATIONS.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_journal_that_has_grown_gives_its_room_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let connection = for_writing(&folder.path().join("acs.db")).unwrap();
+        let journal = folder.path().join("acs.db-wal");
+        OpenOptions::new().write(true).open(&journal).unwrap().set_len(1 << 30).unwrap();
+        connection.query_row("PRAGMA wal_checkpoint", [], |_| Ok(())).unwrap();
+        connection.execute_batch("CREATE TABLE later (a)").unwrap();
+        assert_eq!(journal.metadata().unwrap().len(), 64 << 20);
+    }
 }
