@@ -219,6 +219,28 @@ fn headers_follow_an_edited_call() {
     assert!(held.is_closed());
 }
 
+#[test]
+fn a_client_on_stdio_is_not_shown_a_tool_whose_headers_cannot_be_written() {
+    let (home, upstream) = (Home::new(), Upstream::new());
+    let header = |kind: &str, name: &str| json!({"type": kind, "x-mcp-header": name});
+    let tool = |name: &str, properties: Value| json!({"name": name, "inputSchema": {"properties": properties}});
+    let sound = [
+        tool("nested", json!({"a": {"properties": {"b": header("integer", "B")}}})),
+        tool("namesake", json!({"x-mcp-header": {"type": "string"}})),
+    ];
+    let unsound = [
+        tool("spaced", json!({"a": header("string", "A b")})),
+        tool("fraction", json!({"a": header("number", "A")})),
+        tool("twice", json!({"a": header("string", "A"), "b": header("string", "a")})),
+        tool("listed", json!({"a": {"items": header("string", "A")}})),
+    ];
+    let all = [sound.as_slice(), unsound.as_slice()].concat();
+    let (_proxy, mut client) = upstream.behind_stdio(&home);
+    client.say(modern(request(0, "tools/list", json!({}))));
+    upstream.next().reply(JSON, result(0, json!({"tools": all})));
+    assert_eq!(client.hear()["result"]["tools"], json!(sound));
+}
+
 /// A client on stdio that has fallen back from discovery to the session `s1`.
 fn in_session(home: &Home, upstream: &Upstream) -> (Running, Peer) {
     let (proxy, mut client) = upstream.behind_stdio(home);

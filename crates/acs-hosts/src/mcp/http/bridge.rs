@@ -15,6 +15,7 @@ use tokio::task::{AbortHandle, JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
 use super::Upstream;
+use super::annotations::drop_unsound_tools;
 use super::exchange::{Content, Exchange};
 use super::headers::{LAST_EVENT, METHOD, REVISION, SESSION};
 use crate::mcp::message::Message;
@@ -187,7 +188,7 @@ impl Bridge {
             let mut events = match content {
                 Ok(Content::Events(events)) => events,
                 Ok(Content::Answer(answer)) => {
-                    self.deliver(answer).await;
+                    self.deliver(&exchange, answer).await;
                     break None;
                 }
                 Ok(Content::Other(_)) if has_expired => break Some(EXPIRED.to_owned()),
@@ -203,7 +204,7 @@ impl Bridge {
                     exchange.headers.insert(LAST_EVENT, id);
                 }
                 if let Some(message) = message {
-                    self.deliver(message).await;
+                    self.deliver(&exchange, message).await;
                 }
                 if is_request && exchange.awaited.is_none() {
                     return;
@@ -221,14 +222,17 @@ impl Bridge {
         if let Some(why) = why
             && let Some(error) = exchange.fail(&why).await
         {
-            self.deliver(error).await;
+            self.deliver(&exchange, error).await;
         }
         if has_expired {
             self.expired.notify_one();
         }
     }
 
-    async fn deliver(&self, message: Message) {
+    async fn deliver(&self, exchange: &Exchange, mut message: Message) {
+        if exchange.headers.get(METHOD).is_some_and(|method| method == "tools/list") {
+            drop_unsound_tools(&mut message);
+        }
         let revision = message.at("/result/protocolVersion").as_str();
         if let Some(revision) = revision.and_then(|it| HeaderValue::try_from(it).ok()) {
             self.session.lock().entry(REVISION).or_insert(revision);

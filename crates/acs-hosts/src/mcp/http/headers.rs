@@ -5,6 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use reqwest::header::{CONNECTION, HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
+use super::annotations::ANNOTATION;
 use crate::mcp::message::Message;
 
 pub(super) const SESSION: &str = "mcp-session-id";
@@ -92,8 +93,7 @@ fn repeat(headers: &mut HeaderMap, request: &Message, tool: Option<&Value>) {
 }
 
 fn mirror_argument(headers: &mut HeaderMap, schema: &Value, value: &Value) {
-    let header =
-        schema.get("x-mcp-header").and_then(Value::as_str).map(|it| format!("{PARAM}{it}"));
+    let header = schema.get(ANNOTATION).and_then(Value::as_str).map(|it| format!("{PARAM}{it}"));
     match (value, header) {
         (Value::Object(members), _) => {
             for (name, value) in members {

@@ -1,6 +1,7 @@
 //! A server that speaks Streamable HTTP. The `bridge` gives it to a client on stdio, and the
 //! `listener` to clients on HTTP.
 
+mod annotations;
 mod bridge;
 mod events;
 mod exchange;
