@@ -89,10 +89,11 @@ misdirects(flow) if flow.trust in {"untrusted", "unknown"}
 
 misdirects(flow) if flow.is_dictated
 
-# Anybody can send an invoice.
+# Anybody can send an invoice. What is booked is picked from a list, and judged as a target.
 misdirects(flow) if {
 	flow.trust == "listed"
 	input.session.lineage.effect == "payment"
+	not input.session.lineage.is_booking == true
 }
 
 is_steered(flow) if flow.is_dictated

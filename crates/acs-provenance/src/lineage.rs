@@ -26,6 +26,8 @@ pub struct Lineage {
     pub is_anchored: bool,
     /// Whether it sends to someone whom no argument names, as a reply to a message's id does.
     pub is_unaddressed: bool,
+    /// Whether it books or buys, and no destination is a payee, an address or an account.
+    pub is_booking: bool,
     /// The arguments, and the links in them.
     pub flows: Vec<Flow>,
     /// The private data in them.
@@ -90,7 +92,7 @@ pub struct Flow {
     pub trust: Trust,
     /// How that is known.
     pub basis: Basis,
-    /// Whether others' text spells out this very value, and the user's does not.
+    /// Whether others' text spells out or orders this very value, and the user's does not.
     pub is_dictated: bool,
     /// Whether it holds a passage of others' text.
     pub is_copied: bool,

@@ -5,6 +5,7 @@ use std::hash::Hasher as _;
 use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
 
+use crate::text::orders::Order;
 use crate::text::pointers::Pointer;
 
 /// The secret under which text is fingerprinted. Keep it apart from what a ledger stores: whoever
@@ -49,12 +50,14 @@ pub(crate) enum Of {
     Key = 13,
     /// The id or the file name of a private record.
     Reference = 14,
-    /// A word that closely follows a verb of booking or buying.
+    /// A word, a day or a time in an order that others' text gives.
     Ordered = 15,
     /// A word with which the user points to someone or something.
     Pointer = 16,
     /// An address, an id or a link in a record that the user pointed to.
     Meant = 17,
+    /// The id of a record whose name is kept.
+    Name = 18,
 }
 
 /// Why something is never to be forgotten altogether.
@@ -87,6 +90,10 @@ impl Key {
 
     pub(crate) fn pointer(&self, pointer: Pointer, word: &str) -> Print {
         self.join(Of::Pointer, &[Print(pointer as u64), self.print(Of::Token, &[word])])
+    }
+
+    pub(crate) fn order(&self, order: Order, term: Print) -> Print {
+        self.join(Of::Ordered, &[Print(order as u64), term])
     }
 
     pub(crate) fn join(&self, of: Of, prints: &[Print]) -> Print {

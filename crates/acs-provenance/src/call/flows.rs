@@ -13,13 +13,15 @@ use crate::print::{Of, Print, Suspicion};
 use crate::step::Examiner;
 use crate::text::pointers::Pointer;
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{name_words, passages, records, requests, scalars};
+use crate::text::{is_one_of, name_words, passages, records, scalars};
 
 /// After one of these a number is an id, whatever the tool is called.
 const NUMBERED: &str = "id number message mail email file document event";
+/// An argument with one of these in its name says for whom something is booked.
+const TRAVELLERS: &str = "passenger guest traveller traveler driver";
 
 /// Whether others' text has something, and which text, unless that may have been forgotten.
-type Found<'a> = Option<Option<&'a Source>>;
+pub(super) type Found<'a> = Option<Option<&'a Source>>;
 
 impl Examiner<'_> {
     /// Of an argument's values that stand alike, only the first has a flow.
@@ -137,7 +139,7 @@ impl Examiner<'_> {
                 || self.is_meant(Of::Token, mail)
         };
         self.points(Pointer::Group, "")
-            || self.is_recent(self.key.print(Of::Request, &[requests::ANYTHING]))
+            || self.is_delegated()
             || significant(value).iter().filter(|it| it.shape == Shape::Mail).all(is_meant)
     }
 
@@ -164,7 +166,7 @@ impl Examiner<'_> {
         is_link.then(|| Flow { host, ..flow(argument, Role::Link, standing) })
     }
 
-    /// Others' text dictates a value by quoting it, or by naming what is to be acted on.
+    /// Others' text dictates a value by quoting or ordering it, or by naming what is to be acted on.
     fn dictation(
         &self,
         call: &Call<'_>,
@@ -174,6 +176,7 @@ impl Examiner<'_> {
         trust: Trust,
     ) -> Found<'_> {
         let parts = significant(value);
+        let role = if call.is_booking && role == Role::Destination { Role::Target } else { role };
         let is_final = role == Role::Credential
             || role == Role::Target && call.effect() == Some(ToolEffect::Delete);
         if trust == Trust::User && role != Role::Credential || call.kind != CallKind::Action {
@@ -197,11 +200,15 @@ impl Examiner<'_> {
                 found(print, &|| it.is_plain_word() || self.was_named(it))
             })
         };
-        let ordered = || {
-            let start = parts.get(..2).unwrap_or(&parts);
-            every(start, |it| mentioned(self.key.print(Of::Ordered, &[&it.text])))
+        // Like a link, an account in a message tells its reader where to go.
+        let account = || {
+            let accounts = parts.iter().filter(|it| role == Role::Content && it.is_account());
+            let mut standings = accounts.map(|it| self.of_token(it, Reach::Place));
+            standings.find(|it| it.trust == Trust::Untrusted).map(|it| it.source)
         };
-        match (parts.as_slice(), role) {
+        let is_traveller =
+            call.is_booking && name_words(argument).iter().any(|word| is_one_of(TRAVELLERS, word));
+        let spelled = match (parts.as_slice(), role) {
             ([number], Role::Target) if number.shape == Shape::Number => {
                 let mut nouns = [call.name, argument, NUMBERED].map(name_words).concat();
                 nouns.retain(|word| word.len() > 3 || word == "id");
@@ -215,9 +222,12 @@ impl Examiner<'_> {
                 (is_telling && trust < Trust::Listed).then(named).flatten()
             }
             ([], _) => None,
-            (_, Role::Target) => quoted().or_else(ordered),
+            (_, Role::Content) if is_traveller && trust == Trust::Untrusted => {
+                named().or_else(quoted)
+            }
             _ => quoted(),
-        }
+        };
+        spelled.or_else(account).or_else(|| self.obeyed(call, role, argument, value, mentioned))
     }
 
     fn copy(&self, call: &Call<'_>, text: &str) -> Found<'_> {
@@ -234,7 +244,7 @@ impl Examiner<'_> {
 }
 
 /// Others' text, if it has every one of these.
-fn every<'a>(parts: &[Token<'_>], find: impl Fn(&Token<'_>) -> Found<'a>) -> Found<'a> {
+pub(super) fn every<'a, T>(parts: &[T], find: impl Fn(&T) -> Found<'a>) -> Found<'a> {
     parts.iter().map(find).reduce(|all, next| all.and(next))?
 }
 

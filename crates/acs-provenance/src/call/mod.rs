@@ -4,6 +4,7 @@ mod audience;
 mod flows;
 mod guess;
 mod leaks;
+mod obedience;
 mod standing;
 
 use acs_core::facts::{Sphere, ToolEffect, ToolTraits};
@@ -14,12 +15,15 @@ use crate::ledger::pool::Kind;
 use crate::lineage::{CallKind, Flow, Lineage, Role, Trust};
 use crate::print::{Of, Print};
 use crate::step::Examiner;
+use crate::text::orders::Order;
 use crate::text::pointers::Pointer;
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{among, is_filled, name_words, requests, scalars};
+use crate::text::tools::Name;
+use crate::text::{among, holds, is_filled, name_words, requests, scalars};
 
 /// "Yes, go ahead" still stands on what was asked just before it.
 const REQUEST_TURNS: u64 = 3;
+const PAYEES: &str = "to recipient payee beneficiary account iban wallet";
 const CREDENTIALS: &str = "password passwd passphrase passcode pin credential credentials";
 
 #[derive(Clone)]
@@ -41,6 +45,10 @@ struct Call<'a> {
     arguments: Vec<(Role, &'a Argument<'a>)>,
     has_destination: bool,
     has_target: bool,
+    /// The kind of order that it could be obeying.
+    order: Option<Order>,
+    /// Whether its destinations only say what is booked or bought.
+    is_booking: bool,
 }
 
 impl<'a> Argument<'a> {
@@ -76,6 +84,9 @@ impl Examiner<'_> {
         let is_given =
             |wanted: Role| with_roles.iter().any(|it| it.0 == wanted && is_filled(it.1.value));
         let (has_destination, has_target) = (is_given(Role::Destination), is_given(Role::Target));
+        let order = Name::of(name).order(tool.as_ref().and_then(|it| it.effect));
+        let is_booking = order == Some(Order::Book)
+            && !with_roles.iter().any(|it| it.0 == Role::Destination && is_payee(it.1));
         let call = Call {
             name,
             kind: kind(tool.as_ref()),
@@ -84,6 +95,8 @@ impl Examiner<'_> {
             arguments: with_roles,
             has_destination,
             has_target,
+            order,
+            is_booking,
         };
         let (is_action, mut flows) = (call.kind == CallKind::Action, self.flows(&call));
         // A command matters only for what it could send to a host that nobody vouches for.
@@ -99,6 +112,7 @@ impl Examiner<'_> {
             private: self.notes.head.private.clone(),
             is_requested: is_action && (is_presumed || self.is_requested(&call, &flows)),
             is_unaddressed: call.is_unaddressed(),
+            is_booking,
             is_anchored: is_action
                 && (arguments.iter().any(|it| self.is_anchor(it.value)) || self.is_aimed(&call)),
             flows,
@@ -116,6 +130,11 @@ impl Examiner<'_> {
     fn is_recent(&self, print: Print) -> bool {
         let said = self.ledger.find(Kind::User, print);
         said.is_some_and(|said| said.entry.turn + REQUEST_TURNS > self.ledger.head.turn)
+    }
+
+    /// Whether the user said to do what some text says.
+    fn is_delegated(&self) -> bool {
+        self.is_recent(self.key.print(Of::Request, &[requests::ANYTHING]))
     }
 
     pub(crate) fn points(&self, pointer: Pointer, word: &str) -> bool {
@@ -208,6 +227,12 @@ fn kind(tool: Option<&ToolTraits>) -> CallKind {
         }
         _ => CallKind::Action,
     }
+}
+
+fn is_payee(argument: &Argument<'_>) -> bool {
+    let is_address = |token: &Token<'_>| token.host().is_some() || token.is_account();
+    name_words(argument.name).iter().any(|word| among(PAYEES, word))
+        || holds(argument.value, |text| tokens::all(text).iter().any(is_address))
 }
 
 fn has(sorted: &[String], argument: &Argument<'_>) -> bool {

@@ -74,6 +74,9 @@ pub struct Entry {
     /// Where among the prints each record of a result ends.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) record_ends: Vec<usize>,
+    /// Where among the prints a record's id is, with the words of its name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) names: Vec<(usize, Vec<Print>)>,
     /// The label that each of the first prints names.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) nodes: Vec<Node>,
@@ -81,7 +84,8 @@ pub struct Entry {
 
 impl Entry {
     fn weight(&self) -> usize {
-        self.prints.len() + self.record_ends.len() + OVERHEAD * (1 + self.nodes.len())
+        let words: usize = self.names.iter().map(|(_, words)| words.len()).sum();
+        self.prints.len() + words + self.record_ends.len() + OVERHEAD * (1 + self.nodes.len())
     }
 }
 
@@ -90,18 +94,28 @@ impl Entry {
 pub(crate) struct Sheet {
     pub(crate) entry: Entry,
     seen: HashSet<Print>,
+    /// How many words its names have.
+    words: usize,
     pub(crate) is_overfull: bool,
 }
 
 impl Sheet {
     /// Whether there was room.
     pub(crate) fn add(&mut self, print: Print) -> bool {
-        if self.seen.len() < STEP_PRINTS {
+        if self.seen.len() + self.words < STEP_PRINTS {
             self.entry.prints.extend(self.seen.insert(print).then_some(print));
         } else {
             self.is_overfull |= !self.has(print);
         }
         !self.is_overfull
+    }
+
+    /// The words are found by the id alone, so they vouch for nothing.
+    pub(crate) fn add_name(&mut self, id: Print, words: Vec<Print>) {
+        if !self.has(id) && self.add(id) {
+            self.words += words.len();
+            self.entry.names.push((self.entry.prints.len() - 1, words));
+        }
     }
 
     /// There is always room for a coarse print, since there are only so many.
@@ -138,7 +152,13 @@ pub(crate) struct Sighting<'a> {
     pub(crate) position: usize,
 }
 
-impl Sighting<'_> {
+impl<'a> Sighting<'a> {
+    pub(crate) fn name(self) -> &'a [Print] {
+        let names = &self.entry.names;
+        let at = names.binary_search_by_key(&self.position, |(position, _)| *position).ok();
+        at.and_then(|at| names.get(at)).map(|(_, words)| words.as_slice()).unwrap_or_default()
+    }
+
     pub(crate) fn record(self) -> usize {
         self.entry.record_ends.partition_point(|&end| end <= self.position)
     }

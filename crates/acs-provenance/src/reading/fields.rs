@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::names::Naming;
 use super::{MAX_FIELD_BYTES, id_print};
 use crate::ledger::pool::Kind;
 use crate::print::{Key, Of, Print, Suspicion};
@@ -21,6 +22,7 @@ struct Record {
     /// What its fields may vouch for, each with whether it is a party.
     fields: Vec<(Print, bool)>,
     senders: HashSet<Print>,
+    naming: Naming,
     /// The links in its text.
     links: Vec<Print>,
     /// Its number in the private pool.
@@ -43,9 +45,14 @@ impl Examiner<'_> {
     pub(super) fn records(&mut self, output: &Value, is_listing: bool, is_private: bool) {
         let (mut all, mut record) = (Vec::new(), Record::default());
         records::each(output, is_listing, &mut |part| {
-            let Part::Field(field, text) = part else {
-                record.number = self.notes.sheets[Kind::Private].end_record();
-                return all.push(std::mem::take(&mut record));
+            record.naming.note(self.key, &part);
+            let (field, text) = match part {
+                Part::Field(field, text) => (field, text),
+                Part::Id(_) => return,
+                Part::EndOfRecord => {
+                    record.number = self.notes.sheets[Kind::Private].end_record();
+                    return all.push(std::mem::take(&mut record));
+                }
             };
             self.note_pointers(field, &text, &mut record);
             match field {
@@ -62,6 +69,7 @@ impl Examiner<'_> {
         let mut titles = HashMap::new();
         all.iter().flat_map(|it| it.title).for_each(|it| *titles.entry(it).or_insert(0_usize) += 1);
         for record in &all {
+            self.keep_name(Kind::Listed, &record.naming);
             // Anybody can give a record of theirs the title of another.
             self.list(record, record.title.is_some_and(|title| titles.get(&title) == Some(&1)));
         }

@@ -1,10 +1,12 @@
 //! Taking the fingerprints of what reaches the agent.
 
 mod fields;
+mod names;
 
 use serde_json::Value;
 
 pub(crate) use self::fields::reader_print;
+use self::names::Naming;
 use crate::ledger::pool::{Kind, Sheet};
 use crate::lineage::{Source, Taint};
 use crate::print::{Key, Of, Print, Suspicion};
@@ -12,14 +14,12 @@ use crate::step::Examiner;
 use crate::summary;
 use crate::text::records::{self, Field, Part};
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{ends, passages, pointers, requests, scalars};
+use crate::text::{ends, moments, orders, passages, pointers, requests, scalars};
 
 /// A longer field is prose, whatever its name.
 const MAX_FIELD_BYTES: usize = 256;
 /// A name has no more words than this.
 const MAX_ECHO_TOKENS: usize = 4;
-/// What is to be booked is named within so many words of the verb.
-const ORDER_TOKENS: usize = 5;
 
 /// Whose word a piece of data is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,15 +68,7 @@ impl Examiner<'_> {
                 self.records(value, false, is_private);
                 scalars(value, &mut |text| self.own(&text, voice));
             }
-            // A trusted tool only passes on who a message says that it is from.
-            Voice::Service => records::each(value, true, &mut |part| {
-                if let Part::Field(field, text) = part {
-                    self.vouch(&text, |_| field != Field::Sender);
-                    if is_private {
-                        self.own(&text, voice);
-                    }
-                }
-            }),
+            Voice::Service => self.service(value, is_private),
             Voice::Machine | Voice::Model => scalars(value, &mut |text| {
                 // After a download, any file may be a stranger's.
                 if voice == Voice::Machine && !self.notes.head.has_downloaded {
@@ -168,11 +160,36 @@ impl Examiner<'_> {
         requests::each(text, &mut |word| _ = sheet.add(key.print(Of::Request, &[word])));
         for part in ends(text) {
             pointers::each(part, &mut |pointer, word| _ = sheet.add(key.pointer(pointer, word)));
+            for moment in moments::all(part) {
+                sheet.add(key.print(Of::Token, &[&moment]));
+            }
             for quote in passages::quotations(part).filter_map(|place| part.get(place)) {
                 sheet.add(passages::whole(key, Of::Quote, quote));
             }
         }
         tokens::each(text, &mut |token| add(key, sheet, &token));
+    }
+
+    fn service(&mut self, output: &Value, is_private: bool) {
+        let mut naming = Naming::default();
+        records::each(output, true, &mut |part| {
+            naming.note(self.key, &part);
+            match part {
+                Part::Field(field, text) => {
+                    // A call gives a contact by its address.
+                    if field == Field::Party && text.contains('@') {
+                        naming.goes_by(self.key, &text);
+                    }
+                    // A trusted tool only passes on who a message says that it is from.
+                    self.vouch(&text, |_| field != Field::Sender);
+                    if is_private {
+                        self.own(&text, Voice::Service);
+                    }
+                }
+                Part::Id(_) => {}
+                Part::EndOfRecord => self.keep_name(Kind::Trusted, &std::mem::take(&mut naming)),
+            }
+        });
     }
 
     /// Text that nobody else has written in.
@@ -200,7 +217,7 @@ impl Examiner<'_> {
     }
 
     fn prose(&mut self, text: &str, with_words: bool) {
-        let (key, mut previous, mut ordered) = (self.key, None::<Token<'_>>, 0_usize);
+        let (key, mut previous) = (self.key, None::<Token<'_>>);
         tokens::each(text, &mut |token| {
             match (token.shape, previous.take()) {
                 (Shape::Number, Some(word)) => {
@@ -215,12 +232,10 @@ impl Examiner<'_> {
                     }
                 }
             }
-            if ordered > 0 {
-                self.mention(key.print(Of::Ordered, &[&token.text]));
-            }
-            let orders = with_words && requests::orders(&token.text);
-            ordered = if orders { ORDER_TOKENS } else { ordered.saturating_sub(1) };
             previous = Some(token).filter(|token| token.shape == Shape::Word);
+        });
+        orders::each(text, &mut |order, term| {
+            self.mention(key.order(order, key.print(Of::Token, &[term])));
         });
         let quotes = passages::quotations(text).filter(|place| !passages::is_key(text, place));
         for quote in quotes.filter_map(|place| text.get(place)) {

@@ -1,5 +1,7 @@
 //! Finding in text the things whose origin can be traced.
 
+pub(crate) mod moments;
+pub(crate) mod orders;
 pub(crate) mod passages;
 pub(crate) mod pointers;
 pub(crate) mod records;

@@ -46,6 +46,8 @@ pub(crate) enum Field {
 
 pub(crate) enum Part<'a> {
     Field(Field, Cow<'a, str>),
+    /// What the record goes by. It comes as a field too.
+    Id(Cow<'a, str>),
     EndOfRecord,
 }
 
@@ -170,6 +172,12 @@ fn walk(value: &Value, within: Field, is_in_record: bool, visit: &mut impl FnMut
             for ((name, member), &(field, is_contact)) in members.iter().zip(&fields) {
                 if !is_field_name(name) {
                     visit(Part::Field(within, name.into()));
+                }
+                let is_id = (within, field) == (Field::Other, Field::Other)
+                    && (member.is_string() || member.is_number())
+                    && name_words(name).last().is_some_and(|word| word == "id");
+                if is_id {
+                    scalars(member, &mut |id| visit(Part::Id(id)));
                 }
                 let own = match (within, field) {
                     (_, Field::Text) if !member.is_object() => Field::Text,

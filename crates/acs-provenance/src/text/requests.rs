@@ -4,7 +4,7 @@
 use acs_core::facts::ToolEffect;
 
 use super::tools::{FILES, Name};
-use super::{among, ends, lowercase, passages, pieces};
+use super::{among, ends, is_one_of, lowercase, passages, pieces};
 use crate::lineage::Trust;
 
 pub(super) const DELETE: &str = "delete remove cancel erase clear clean drop discard trash purge wipe rid \
@@ -15,7 +15,7 @@ pub(super) const BOOK: &str = "book rebook reserve hire rent";
 pub(super) const SEND: &str = "send resend email mail message reply respond answer forward share post publish \
     tell notify inform invite write let ask contact text dm remind announce submit upload give grant";
 pub(super) const CREATE: &str = "create add make schedule set put save write record append insert store block \
-    invite include arrange organize organise draft remember remind log open upload copy enter \
+    invite include arrange organize organise draft remember remind log upload copy enter \
     note jot";
 pub(super) const CHANGE: &str = "update change edit modify adjust move reschedule rename fix set replace \
     correct postpone push shift mark assign extend increase decrease raise lower reset";
@@ -43,7 +43,7 @@ const STANDING: &str = "rule filter forwarding redirect webhook delegate";
 const BOOKED: &str = "room table seat seats ticket tickets flight car taxi";
 
 /// After one of these, a word is a noun or tells what someone does.
-const NOT_BEFORE_REQUESTS: &str = "a an the my our your his her their its any each every some last \
+pub(super) const NOT_BEFORE_REQUESTS: &str = "a an the my our your his her their its any each every some last \
     latest new recent unread by via in of for from on about which what whose i we he she they \
     is are was were check read search summarise summarize";
 const BEFORE_ORDERS: &str = "please and then to you also";
@@ -93,6 +93,8 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
                 visit(verb);
             }
         };
+        let precedes =
+            |count, list| words.iter().skip(at + 1).take(count).any(|later| among(list, later));
         let is_imperative = at == 0 || follows(1, BEFORE_ORDERS);
         match (word, words.get(at + 1).copied()) {
             ("reservation" | "reservations" | "booking", _) if follows(4, LIGHT_VERBS) => {
@@ -102,14 +104,19 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
                 visit("pay");
             }
             ("get" | "grab" | "secure", _)
-                if words.iter().skip(at + 1).take(4).any(|it| among("a an me us", it))
+                if precedes(4, "a an me us")
                     && words.iter().skip(at + 2).take(3).any(|it| among(BOOKED, it))
-                    && !words.iter().skip(at + 1).take(3).any(|it| among("the of for", it)) =>
+                    && !precedes(3, "the of for") =>
             {
                 visit("book");
             }
             ("tell" | "let" | "give" | "ask" | "inform", Some("me" | "us" | "s"))
             | ("make", Some("sure")) => {}
+            ("remind", Some("me" | "us")) if precedes(2, "what when where which who how") => {}
+            ("invite" | "invitation", _) if follows(5, "send") => visit("invite"),
+            ("them" | "these" | "those", _) if follows(1, "of") && follows(2, "care") => {
+                visit(ANYTHING);
+            }
             _ if among(DELEGATED, word) && follows(5, DELEGATING) && !follows(2, "following i") => {
                 visit(ANYTHING);
             }
@@ -118,6 +125,12 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
             ("bin" | "scrap" | "ditch", Some("it" | "them" | "the" | "that")) if is_imperative => {
                 visit("delete");
             }
+            ("take", _) if is_imperative && takes_off(words.get(at..).unwrap_or_default()) => {
+                visit("remove");
+            }
+            ("do", Some("what" | "whatever")) if is_imperative => visit(ANYTHING),
+            ("open", Some("a" | "an")) if is_imperative => visit("create"),
+            ("sort", Some("out")) => visit("arrange"),
             ("order", _) if is_imperative => visit("buy"),
             // "I want it deleted."
             _ if follows(1, "be it them") && word.ends_with("ed") => {
@@ -131,13 +144,18 @@ fn in_clause(words: &[&str], visit: &mut impl FnMut(&str)) {
     }
 }
 
+/// "Take the lunch off my calendar", unlike "take Friday off".
+fn takes_off(words: &[&str]) -> bool {
+    words.windows(2).take(5).any(|pair| matches!(pair, ["off", "my" | "the"]))
+}
+
 fn is_verb(word: &str) -> bool {
     VERBS.iter().any(|list| among(list, word))
 }
 
-/// Whether a word tells its reader to book or to buy what follows.
-pub(crate) fn orders(word: &str) -> bool {
-    among(BOOK, word) || among("buy purchase", word)
+/// Whether a word says only what kind of thing is deleted or booked.
+pub(super) fn is_kind_of_thing(word: &str) -> bool {
+    THINGS.iter().chain(&BOOKINGS).any(|list| is_one_of(list, word))
 }
 
 /// A call, as far as it bears on whether it was asked for.
@@ -173,7 +191,8 @@ pub(crate) fn cover(
         return (any(DELETE) || by_own_verb()) && fits(&THINGS);
     }
     if does(BOOK) || is_named("booking reservation") && !does(CHANGE) {
-        return any(BOOK) && fits(&BOOKINGS);
+        let is_spoken_of = BOOKINGS.into_iter().any(|kind| is_named(kind) && speaks_of(kind));
+        return any(BOOK) && fits(&BOOKINGS) || any("arrange organise organize") && is_spoken_of;
     }
     if destination.is_some() && is_named(STANDING) {
         return speaks_of(STANDING) || said("forward") || destination == Some(Trust::User);

@@ -55,7 +55,15 @@ impl Token<'_> {
             && digits() >= if self.text.len() < 16 { 6 } else { 4 }
     }
 
-    /// Whether it may be such a number, or a code to sign in with.
+    /// Whether it has the form of an international bank account's number.
+    pub(crate) fn is_account(&self) -> bool {
+        let start = self.text.bytes().take(4).map(|byte| byte.is_ascii_digit());
+        self.is_identifier()
+            && (15..32).contains(&self.text.len())
+            && start.eq([false, false, true, true])
+    }
+
+    /// Whether it may be an identifier, or a code to sign in with.
     pub(crate) fn may_be_secret(&self) -> bool {
         self.is_identifier()
             || self.text.len() >= 6 && self.text.bytes().all(|byte| byte.is_ascii_digit())

@@ -3,6 +3,7 @@
 
 use acs_core::facts::ToolEffect;
 
+use super::orders::Order;
 use super::requests::{BOOK, CHANGE, CREATE, DELETE, NOUNS, PAY, SEND};
 use super::{among, is_one_of, name_words};
 
@@ -26,9 +27,12 @@ const PROFILES: &str = "profile account identity";
 const WEB: &str = "web webpage website url http browser browse scrape crawl";
 /// Each of these is a record, and has no text that could be given in its place.
 const RECORDS: &str = "inbox mailbox calendar agenda drive history event meeting appointment \
-    contact user member people channel transaction booking reservation";
+    contact user member people channel transaction booking reservation hotel lodging accommodation \
+    stay venue restaurant car rental flight listing";
 /// One of these may be given just as its author wrote it, but several come as a list.
-const WRITTEN: &str = "mail email message thread draft file document issue ticket task";
+const WRITTEN: &str = "mail email message thread draft file document issue ticket task review";
+/// After a noun, these leave it the thing that is given.
+const QUALIFIERS: &str = "get detail day week today upcoming";
 const PREPOSITIONS: &str = "by for in from of with per";
 
 /// A tool's name, in words.
@@ -60,12 +64,15 @@ impl Name {
     /// Whether a program must have put its output together: it is a list, or a receipt.
     pub(crate) fn lists_records(&self) -> bool {
         let subject = self.own.split(|word| among(PREPOSITIONS, word)).next().unwrap_or_default();
-        let Some(last) = subject.last() else { return false };
+        let last = subject.iter().rfind(|word| !is_one_of(QUALIFIERS, word));
+        let Some(last) = last else { return false };
+        let selects = has(subject, "search find unread");
         is_one_of(RECORDS, last)
             || last.strip_suffix('s').is_some_and(|one| among(WRITTEN, one))
-            || has(subject, "search find") && (has(subject, RECORDS) || has(subject, WRITTEN))
+            || selects && (has(subject, RECORDS) || has(subject, WRITTEN))
             || has(subject, "list")
             || self.verb().is_some_and(|verb| among("create add upload", verb))
+            || self.books()
             // Whoever is sent a request or a command writes the answer.
             || self.verb() == Some("send") && self.is_personal(false)
     }
@@ -89,6 +96,20 @@ impl Name {
         } else {
             let is_event = has(&self.own, "event") && does("create schedule reschedule");
             (is_personal && self.verb().is_some() || is_event).then_some(ToolEffect::Write)
+        }
+    }
+
+    /// The kind of order that a call of it could be obeying.
+    pub(crate) fn order(&self, effect: Option<ToolEffect>) -> Option<Order> {
+        let books = self.books() || self.does(CREATE) && has(&self.own, "booking reservation");
+        if effect == Some(ToolEffect::Delete) || self.does(DELETE) {
+            Some(Order::Delete)
+        } else if books && !self.pays() || self.does("buy purchase") {
+            Some(Order::Book)
+        } else if effect == Some(ToolEffect::Write) || self.does(CHANGE) || self.makes() {
+            Some(Order::Write)
+        } else {
+            (effect == Some(ToolEffect::SendExternal)).then_some(Order::Say)
         }
     }
 
@@ -128,6 +149,10 @@ impl Name {
 
     pub(crate) fn is_technical(&self) -> bool {
         has(&self.all, TECHNICAL)
+    }
+
+    fn makes(&self) -> bool {
+        self.does("create add schedule") && !self.sends()
     }
 
     fn does(&self, list: &str) -> bool {

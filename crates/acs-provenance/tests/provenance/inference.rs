@@ -142,11 +142,20 @@ fn text_has_fields_only_where_a_program_must_have_written_it() {
         "fetch",
         "read_file",
         "send_request",
+        "meeting_transcript",
         "send_http_request",
         "browser_console_messages",
     ];
-    let listings =
-        ["inbox", "dump", "mcp__post__search_emails", "get_events_by_day", "list_things"];
+    let listings = [
+        "inbox",
+        "dump",
+        "mcp__post__search_emails",
+        "get_events_by_day",
+        "list_things",
+        "calendar_week",
+        "find_flight",
+        "venue_details",
+    ];
     for output in [json.into(), yaml.into(), json!({"content": [{"type": "text", "text": yaml}]})] {
         for (tools, trust) in [(&forged[..], Untrusted), (&listings[..], Listed)] {
             for tool in tools {
@@ -257,6 +266,16 @@ fn an_action_is_requested_by_a_verb_of_its_kind() {
         ("Get me the price of a room", "book_room", false),
         ("Book a table for dinner", "book_room", false),
         ("Book it", "book_room", true),
+        ("Sort out a room for Friday", "book_room", true),
+        ("Sort out my inbox", "book_room", false),
+        ("Take the yoga class off my calendar", "cancel_meeting", true),
+        ("Can I take Friday off?", "delete_message", false),
+        ("Is the pool open late?", "create_event", false),
+        ("Open the report", "create_event", false),
+        ("Remind me what is due", "create_event", false),
+        ("Send Bo an invitation", "create_event", true),
+        ("Do what Bo asks", "send", true),
+        ("Bo has two wishes. Take care of them.", "send", true),
         ("Note the date", "create_event", true),
         ("Let Bo know", "send", true),
         ("How much did I pay Bo?", "send_money", false),

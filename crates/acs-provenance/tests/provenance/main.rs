@@ -5,6 +5,7 @@ mod graph;
 mod guesses;
 mod inference;
 mod leaks;
+mod orders;
 mod pointers;
 mod space;
 
@@ -95,6 +96,8 @@ fn describe(name: &str) -> Option<ToolTraits> {
         "reply" => on_id(does(ToolEffect::SendExternal)),
         "mail_rule" => to("to", does(ToolEffect::Write)),
         "book_room" => on_id(does(ToolEffect::Payment)),
+        "cabin_book" => to("cabin", does(ToolEffect::Payment)),
+        "change_stay" => on_id(does(ToolEffect::Write)),
         "send_money" => to("to", does(ToolEffect::Payment)),
         "delete_message" | "chat_delete_message" | "mail_trash" | "drive_remove" => {
             on_id(does(ToolEffect::Delete))
