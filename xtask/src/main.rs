@@ -3,6 +3,7 @@
 mod bench;
 mod cases;
 mod features;
+mod fuzz;
 mod injections;
 mod interop;
 mod places;
@@ -22,6 +23,14 @@ enum Task {
     },
     /// Build with no profile, each alone and all, and read what each build declares
     Features,
+    /// Run libFuzzer on what we parse ourselves, and fail on a find
+    Fuzz {
+        /// Only these [default: all]
+        targets: Vec<String>,
+        /// How long to run each
+        #[arg(long, default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+        seconds: u32,
+    },
     /// Check against the standard's schemas and vectors, recorded hosts and OPA
     Interop {
         /// Only the checks whose names contain one of these [default: all]
@@ -61,6 +70,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schemas { check } => schemas::run(check),
         Task::Features => features::run(),
+        Task::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Task::Interop { words, slow } => interop::run(&words, slow),
         Task::AgentTrial { host, acs } => interop::agent_trial(&host, &acs),
         Task::EmitSpans => interop::emit_spans(),

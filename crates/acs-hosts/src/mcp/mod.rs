@@ -3,6 +3,9 @@
 //! The `relay` decides what becomes of each message and knows no transport. `stdio` and `http` only
 //! carry messages to it and from it.
 
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod guard;
 mod http;
 mod message;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Event {
+pub(in crate::mcp) struct Event {
     pub(super) id: Option<String>,
     pub(super) retry_ms: Option<u64>,
     /// Empty in an event that only gives an id, or keeps the connection alive.
@@ -11,7 +11,7 @@ pub(super) struct Event {
     pub(super) is_too_long: bool,
 }
 
-pub(super) struct Parser {
+pub(in crate::mcp) struct Parser {
     limit: usize,
     line: Vec<u8>,
     event: Event,
@@ -22,7 +22,7 @@ pub(super) struct Parser {
 }
 
 impl Parser {
-    pub(super) fn new(limit: usize) -> Self {
+    pub(in crate::mcp) fn new(limit: usize) -> Self {
         Self {
             limit,
             line: Vec::new(),
@@ -33,7 +33,7 @@ impl Parser {
         }
     }
 
-    pub(super) fn push(&mut self, chunk: &[u8]) {
+    pub(in crate::mcp) fn push(&mut self, chunk: &[u8]) {
         for piece in chunk.split_inclusive(|byte| matches!(byte, b'\r' | b'\n')) {
             let was_after_return =
                 std::mem::replace(&mut self.is_after_return, piece.ends_with(b"\r"));
@@ -55,7 +55,7 @@ impl Parser {
         }
     }
 
-    pub(super) fn next(&mut self) -> Option<Event> {
+    pub(in crate::mcp) fn next(&mut self) -> Option<Event> {
         self.ready.pop_front()
     }
 

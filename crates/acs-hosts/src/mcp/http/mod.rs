@@ -3,7 +3,7 @@
 
 mod annotations;
 mod bridge;
-mod events;
+pub(super) mod events;
 mod exchange;
 mod headers;
 mod listener;
