@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use acs_core::signing::HmacKey;
+use acs_core::text::without_byte_order_marks;
 use base64::Engine as _;
 use serde::Deserialize;
 use zeroize::Zeroizing;
@@ -64,7 +65,7 @@ pub fn key() -> Result<Option<HmacKey>, KeyError> {
     }
 }
 
-/// The key whose secret is in the file at `path`, less trailing white space.
+/// The key whose secret is in the file at `path`, less a byte-order mark and trailing white space.
 pub fn key_from_file(id: &str, path: &Path, encoding: Encoding) -> Result<HmacKey, KeyError> {
     let source = path.display().to_string();
     let text = fs::read(path)
@@ -72,17 +73,14 @@ pub fn key_from_file(id: &str, path: &Path, encoding: Encoding) -> Result<HmacKe
     decode(id, &Zeroizing::new(text), encoding, &source)
 }
 
-fn decode(
-    id: &str,
-    mut text: &[u8],
-    encoding: Encoding,
-    source: &str,
-) -> Result<HmacKey, KeyError> {
-    while let [rest @ .., b'\r' | b'\n' | b'\t' | b' '] = text {
-        text = rest;
-    }
+fn decode(id: &str, saved: &[u8], encoding: Encoding, source: &str) -> Result<HmacKey, KeyError> {
+    let saved = Zeroizing::new(without_byte_order_marks(saved));
+    // Saved as UTF-16, the same text would be another key.
+    let text = str::from_utf8(&saved)
+        .map_err(|_| KeyError(format!("{source} is not UTF-8 text; give raw bytes in base64")))?
+        .trim_end_matches(['\r', '\n', '\t', ' ']);
     let secret = Zeroizing::new(match encoding {
-        Encoding::Text => text.to_vec(),
+        Encoding::Text => text.as_bytes().to_vec(),
         Encoding::Base64 => base64::engine::general_purpose::STANDARD
             .decode(text)
             .map_err(|_| KeyError(format!("{source} is not padded base64")))?,

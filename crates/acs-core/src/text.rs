@@ -1,4 +1,4 @@
-//! Showing text that an agent wrote.
+//! Showing text that an agent wrote, and reading text that an editor saved.
 
 /// `text` on one line, with control, invisible and direction-changing characters escaped, so that
 /// it cannot drive a terminal or pass for something else.
@@ -17,6 +17,18 @@ pub fn printable(text: &str) -> String {
 pub fn shortened(text: &str, chars: usize) -> String {
     let more = if text.chars().nth(chars).is_some() { "…" } else { "" };
     format!("{text:.chars$}{more}")
+}
+
+/// A file of keys or certificates without the byte-order marks that an editor puts first, and that
+/// joining files leaves within. A PEM reader would skip the block behind one.
+pub fn without_byte_order_marks(file: &[u8]) -> Vec<u8> {
+    // Sized once, so that no copy of a key escapes wiping.
+    let mut kept = Vec::with_capacity(file.len());
+    for chunk in file.utf8_chunks() {
+        kept.extend(chunk.valid().split('\u{feff}').flat_map(str::bytes));
+        kept.extend(chunk.invalid());
+    }
+    kept
 }
 
 #[cfg(test)]

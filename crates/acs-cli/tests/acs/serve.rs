@@ -78,7 +78,7 @@ fn http_has_its_routes_and_refuses_an_oversized_body_before_it_arrives() {
 fn keys_come_from_the_environment_and_the_settings_and_rotate_within_a_session() {
     let next = "n".repeat(40);
     let home = Home::with(&[
-        ("keys/next", &format!("{next}\r\n")),
+        ("keys/next", &format!("\u{feff}{next}\r\n")),
         ("acs.toml", "[keys.next]\nsecret_file = \"keys/next\"\nprincipal = \"default\""),
     ]);
     for (encoding, secret) in [("", SECRET), ("base64", "0123456789abcdef0123456789abcdef")] {
@@ -106,6 +106,16 @@ fn keys_come_from_the_environment_and_the_settings_and_rotate_within_a_session()
         );
         assert!(Client::start(home.config(), server.transport(), SessionStart::default()).is_err());
     }
+}
+
+#[test]
+fn a_secret_saved_as_utf_16_is_refused_and_not_taken_for_another_key() {
+    let home = Home::with(&[("acs.toml", "[keys.next]\nsecret_file = 'next'")]);
+    let saved = format!("\u{feff}{SECRET}");
+    let bytes = Vec::from_iter(saved.encode_utf16().flat_map(u16::to_le_bytes));
+    std::fs::write(home.path("next"), bytes).unwrap();
+    let error = String::from_utf8(run(home.command(&["serve", "--stdio"]), "").stderr).unwrap();
+    assert!(error.contains("next is not UTF-8 text"), "{error}");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use acs_core::text::without_byte_order_marks;
 use parking_lot::RwLock;
 use rustls::crypto::aws_lc_rs;
 use rustls::pki_types::pem::{self, PemObject as _};
@@ -91,18 +92,25 @@ fn configure(files: &TlsFiles) -> Result<ServerConfig, TlsError> {
 fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, TlsError> {
     let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&read(file)?).collect();
     let found = found.map_err(|_| fault(file, "it is not valid PEM"))?;
-    if found.is_empty() { Err(fault(file, "it holds no certificate in PEM")) } else { Ok(found) }
+    if found.is_empty() {
+        Err(fault(file, "it holds no certificate in PEM, as UTF-8 text"))
+    } else {
+        Ok(found)
+    }
 }
 
 fn private_key(file: &Path) -> Result<PrivateKeyDer<'static>, TlsError> {
     PrivateKeyDer::from_pem_slice(&read(file)?).map_err(|cause| match cause {
-        pem::Error::NoItemsFound => fault(file, "it holds no unencrypted private key in PEM"),
+        pem::Error::NoItemsFound => {
+            fault(file, "it holds no unencrypted private key in PEM, as UTF-8 text")
+        }
         _ => fault(file, "it is not valid PEM"),
     })
 }
 
 fn read(file: &Path) -> Result<Zeroizing<Vec<u8>>, TlsError> {
-    fs::read(file).map(Zeroizing::new).map_err(|cause| fault(file, cause))
+    let saved = fs::read(file).map(Zeroizing::new).map_err(|cause| fault(file, cause))?;
+    Ok(without_byte_order_marks(&saved).into())
 }
 
 fn fault(file: &Path, fault: impl Display) -> TlsError {

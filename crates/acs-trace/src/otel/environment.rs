@@ -52,7 +52,7 @@ pub(super) fn certificates() -> Result<Certificates, Error> {
         match variable(&name).map(fs::read_to_string).transpose().map_err(unreadable)? {
             // The TLS libraries would take it for an empty list, and trust nobody.
             Some(text) if !text.contains("-----BEGIN ") => Err(invalid(&name, "a PEM file")),
-            text => Ok(text.map(String::into_bytes)),
+            text => Ok(text.map(|text| acs_core::text::without_byte_order_marks(text.as_bytes()))),
         }
     };
     let identity = match (read("CLIENT_CERTIFICATE")?, read("CLIENT_KEY")?) {

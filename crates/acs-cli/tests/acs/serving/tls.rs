@@ -134,6 +134,21 @@ fn every_command_that_reaches_a_guardian_presents_the_certificate() {
 }
 
 #[test]
+fn a_byte_order_mark_hides_no_key_or_certificate() {
+    let home = Authority::new().home(&[SERVE, MUTUAL, CLIENT, IDENTITY]);
+    let marked = |name: &str| format!("\u{feff}{}", fs::read_to_string(home.path(name)).unwrap());
+    for name in ["guardian.pem", "guardian.key", "client.pem", "client.key"] {
+        fs::write(home.path(name), marked(name)).unwrap();
+    }
+    fs::write(home.path("ca.pem"), Authority::new().0.pem() + marked("ca.pem").as_str()).unwrap();
+    let server = home.serve();
+    let mut hook = home.command(&["hook", "claude-code"]);
+    hook.env("ACS_GUARDIAN_URL", &server.url);
+    let said = String::from_utf8(run(hook, &bash("rm -rf ~")).stdout).unwrap();
+    assert!(said.contains("recursive_delete_outside_project"), "{said}");
+}
+
+#[test]
 fn the_probes_port_needs_no_certificate_and_takes_no_step() {
     let free = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let probes = format!("[serve]\nprobes_listen = '{free}'\n");

@@ -3,11 +3,12 @@
 //! The names are libpq's, and `docs/replicas.md` says where the meanings differ. Above all, a server
 //! on another machine must by default prove its name.
 
-use std::env;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{env, fs};
 
+use acs_core::text::without_byte_order_marks;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
@@ -95,7 +96,8 @@ fn read_roots(file: &Path) -> Result<RootCertStore, StoreError> {
         StoreError(format!("cannot use the root certificates in {}: {cause}", file.display()))
     };
     let mut roots = RootCertStore::empty();
-    for certificate in CertificateDer::pem_file_iter(file).map_err(|it| unusable(&it))? {
+    let pem = without_byte_order_marks(&fs::read(file).map_err(|it| unusable(&it))?);
+    for certificate in CertificateDer::pem_slice_iter(&pem) {
         roots.add(certificate.map_err(|it| unusable(&it))?).map_err(|it| unusable(&it))?;
     }
     if roots.is_empty() { Err(unusable(&"there are none")) } else { Ok(roots) }
