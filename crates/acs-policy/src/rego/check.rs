@@ -46,6 +46,12 @@ pub(super) fn check(
         });
         for expr in expressions {
             numbers::check_arithmetic(expr).map_err(|why| at(expr.span(), &why))?;
+            if matches!(expr, Expr::RawString { .. })
+                && syntax::string(expr).is_some_and(|text| text.contains('\r'))
+            {
+                let why = "this string would take in the file's CRLF line ends: save it with LF";
+                return Err(at(expr.span(), why));
+            }
             if let Expr::Call { fcn, params, span, .. } = expr {
                 let function = absolute(module, fcn);
                 if defined.contains(&function.join(".")) {

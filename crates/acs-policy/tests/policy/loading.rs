@@ -26,6 +26,10 @@ fn a_policy_that_would_not_do_what_it_says_is_refused_with_its_line() {
         ),
         ("package acs\ndeny contains x if {", "a.rego:2"),
         (
+            "package acs\r\ndeny contains \"a\" if input.method == `a\r\nb`",
+            "a.rego:2: this string would take in the file's CRLF",
+        ),
+        (
             "package acs\na if b\nb if not a",
             "a.rego:3: a rule cannot depend on itself: acs.a -> acs.b -> acs.a",
         ),
