@@ -14,9 +14,9 @@ pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 /// Claude Code keeps its history beside its list of servers.
 const MAX_BYTES: u64 = 64 << 20;
 
-/// The settings in a file, if it is there and can be read.
+/// The settings in a file, if it is there and can be read. A stray byte must not hide a switch.
 pub(crate) fn read(path: &Path) -> Option<Value> {
-    parse(path, &text_of(path).ok()?).ok()
+    parse(path, &String::from_utf8_lossy(&files::read(path, MAX_BYTES).ok()?)).ok()
 }
 
 pub(crate) fn text_of(path: &Path) -> io::Result<String> {

@@ -271,6 +271,16 @@ fn the_installed_command_ignores_a_repositorys_environment() {
 }
 
 #[test]
+fn a_switch_is_seen_in_settings_that_are_not_utf_8() {
+    let user = User::new();
+    user.write("app/.claude/settings.local.json", "");
+    let latin_1 = b"{\"disableAllHooks\": true, \"name\": \"caf\xe9\"}";
+    fs::write(user.path("app/.claude/settings.local.json"), latin_1).unwrap();
+    let (_, said) = user.acs(&["install", "claude-code"]);
+    assert!(said.contains("switched off by `disableAllHooks`"), "{said}");
+}
+
+#[test]
 fn the_doctor_finds_what_keeps_a_denial_from_getting_through() {
     let user = User::new();
     ["claude-code", "gemini-cli"].iter().for_each(|host| drop(user.succeed(&["install", host])));
