@@ -1,6 +1,7 @@
-//! Each build declares exactly the profiles that it was built with.
+//! Each build declares exactly the profiles that it was built with, and passes the conformance suite.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use acs_client::Config;
@@ -22,10 +23,18 @@ const POLICY: &str = r#"package acs
 deny contains concat(" ", input.session.profiles) if input.method == "steps/toolCallRequest""#;
 
 pub fn run() -> Result<()> {
+    // The builds below overwrite the default one, which has the suite.
+    let kept = tempfile::tempdir_in(places::target())?;
+    let suite = kept.path().join("acs");
+    let mut build = Command::new(env!("CARGO"));
+    build.current_dir(places::root()).args(["build", "--quiet", "-p", "acs-cli"]);
+    ensure!(build.status()?.success(), "the default build fails");
+    fs::copy(places::target().join("debug/acs"), &suite)?;
+
     let alone = FEATURES.iter().map(std::slice::from_ref);
     for features in [&[][..]].into_iter().chain(alone).chain([&FEATURES[..]]) {
         let declared =
-            check(features).with_context(|| format!("with the features {features:?}"))?;
+            check(features, &suite).with_context(|| format!("with the features {features:?}"))?;
         println!(
             "{:<44}{declared}",
             if features.is_empty() { "none".to_owned() } else { features.join(",") }
@@ -34,7 +43,7 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn check(features: &[&str]) -> Result<String> {
+fn check(features: &[&str], suite: &Path) -> Result<String> {
     // With `-p`, so that no other member of the workspace can switch a feature on.
     let cargo = |subcommand| {
         let mut cargo = Command::new(env!("CARGO"));
@@ -137,5 +146,22 @@ fn check(features: &[&str]) -> Result<String> {
             "verify says {report}"
         );
     }
+    conforms(&guardian, suite, &expected)?;
     Ok(expected.join(" "))
+}
+
+fn conforms(guardian: &Acs, suite: &Path, profiles: &[String]) -> Result<()> {
+    let mut command = Command::new(suite);
+    command.env_clear().env("ACS_HOME", guardian.home()).env("HOME", guardian.home());
+    let output = command
+        .args(["conformance", &format!("http://{}/acs", guardian.server.address)])
+        .output()?;
+    let report = String::from_utf8([output.stdout, output.stderr].concat())?;
+    ensure!(
+        output.status.success()
+            && report.starts_with(&format!("Profiles accepted: {}\n", profiles.join(", ")))
+            && report.ends_with(" 0 warned, 0 failed\n"),
+        "the conformance suite says:\n{report}"
+    );
+    Ok(())
 }

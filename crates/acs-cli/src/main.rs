@@ -15,8 +15,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::commands::{
-    agbom, audit, demo, doctor, explain, hook, init, install, log, mcp, operator, policy, serve,
-    store, trace,
+    agbom, audit, conformance, demo, doctor, explain, hook, init, install, log, mcp, operator,
+    policy, serve, store, trace,
 };
 use crate::home::Home;
 
@@ -78,6 +78,8 @@ enum Command {
     Store(store::Args),
     /// Generate, trust, rotate and revoke keys, and add approvers
     Keys(commands::keys::Args),
+    /// Test any Guardian against the standard: reach it at a URL, or run it after `--`
+    Conformance(conformance::Args),
 }
 
 fn main() -> ExitCode {
@@ -85,6 +87,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Agbom(args) => agbom::run(home, args),
         Command::Audit(args) => audit::run(home, args),
+        Command::Conformance(args) => conformance::run(home, args),
         Command::Trace(args) => trace::run(home, args),
         Command::Keys(args) => Home::open(home).and_then(|home| commands::keys::run(&home, args)),
         Command::Approvals(args) => {

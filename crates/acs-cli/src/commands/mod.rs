@@ -4,6 +4,8 @@
 pub(crate) mod agbom;
 #[cfg_attr(not(feature = "audit"), path = "audit_absent.rs")]
 pub(crate) mod audit;
+#[cfg_attr(not(feature = "conformance"), path = "conformance_absent.rs")]
+pub(crate) mod conformance;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod explain;

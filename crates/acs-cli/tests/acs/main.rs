@@ -11,6 +11,8 @@ mod audit;
 mod authoring;
 mod browsing;
 mod commands;
+#[cfg(feature = "conformance")]
+mod conformance;
 #[cfg(feature = "console")]
 mod console;
 mod durability;
