@@ -112,12 +112,13 @@ fn after_sigkill_every_answer_is_on_record_sessions_go_on_and_replays_are_refuse
 }
 
 #[test]
-fn after_sigterm_every_record_was_answered() {
+fn after_sigterm_every_record_was_answered_and_is_in_the_one_file() {
     let home = Home::new();
     let mut server = home.serve();
     let survivors = interrupt(&home, &server, Signal::TERM);
     assert!(server.child.wait().unwrap().success());
     assert!(!home.path("data/acs.sock").exists());
+    assert_eq!(home.path("data/acs.db-wal").metadata().map_or(0, |journal| journal.len()), 0);
     for Survivor { session, answers, .. } in survivors {
         assert_eq!(check_record(&home, &session, &answers), 1 + answers.len());
     }

@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Thread};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
@@ -96,7 +96,17 @@ fn run(mut connection: Connection, jobs: &Receiver<Job>) {
             reply.send(outcome).ok();
         }
     }
+    if let Err(cause) = empty_journal(&connection) {
+        tracing::warn!("the store's `-wal` file still holds records: {cause}");
+    }
     drop(connection);
+}
+
+/// Makes the file whole by itself, for whoever moves it once the Guardian has stopped. SQLite does
+/// that only when the last connection closes. Another process that is using it is not waited for.
+fn empty_journal(connection: &Connection) -> rusqlite::Result<()> {
+    connection.busy_timeout(Duration::ZERO)?;
+    connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))
 }
 
 /// A commit whose conditions fail writes nothing and leaves the others be. An error fails them all.
