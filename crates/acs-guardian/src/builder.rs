@@ -173,6 +173,7 @@ impl Builder {
             differing_replicas: AtomicU64::new(0),
             quotas: Quotas::new(settings.limits),
             bodies: Budget::default(),
+            unproven_values: Semaphore::new(settings.limits.values() as usize),
             metrics: Metrics::new(),
             probe: Probe::default(),
             halts: CachedHalts::default(),

@@ -56,6 +56,7 @@ pub(crate) struct Parts {
     pub(crate) differing_replicas: AtomicU64,
     pub(crate) quotas: Quotas,
     pub(crate) bodies: Budget,
+    pub(crate) unproven_values: Semaphore,
     pub(crate) metrics: Metrics,
     pub(crate) probe: Probe,
     pub(crate) clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,

@@ -45,7 +45,8 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
-    /// The size of a message. Handling one takes several times its size in memory.
+    /// The size of a message. Handling one takes several times its size in memory, and up to
+    /// 400 bytes for each JSON value in it.
     pub message_bytes: usize,
     /// How deep a message may nest, up to [`Limits::MAX_DEPTH`].
     pub depth: usize,
@@ -79,6 +80,12 @@ pub struct Limits {
 impl Limits {
     /// Deeper JSON could exhaust a thread's stack.
     pub const MAX_DEPTH: usize = 256;
+
+    /// The JSON values in one message, and in all large ones that are parsed and not yet authenticated.
+    pub(crate) fn values(&self) -> u32 {
+        let bytes = self.message_bytes.max(acs_core::DEFAULT_MAX_MESSAGE_BYTES);
+        u32::try_from(bytes / 16).unwrap_or(u32::MAX)
+    }
 
     pub(crate) fn read_timeout(&self) -> Duration {
         Duration::from_millis(self.read_timeout_ms.into())

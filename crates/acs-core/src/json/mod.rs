@@ -13,6 +13,7 @@ pub use canonical::{canonical, canonical_text};
 pub(crate) use canonical::{write_object, write_value};
 pub use parse::{DEFAULT_MAX_DEPTH, ParseError, parse};
 pub use repair::{parse_repairing, quote_unsafe_integers, repair};
+pub use tokens::count_values;
 
 /// Above this magnitude a double no longer holds every integer.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;

@@ -1,10 +1,26 @@
-//! Finds the string and number literals of a JSON text, whose spelling a parser does not keep.
+//! Looks through a JSON text without parsing it: for its size, and for its literals as spelled.
 
 use std::ops::Range;
 
 pub(super) enum Literal {
     String,
     Number,
+}
+
+/// How many values parsing `text` could make, at any depth. An empty array or object counts twice.
+pub fn count_values(text: &[u8]) -> usize {
+    let (mut count, mut is_quoted, mut bytes) = (1, false, text.iter());
+    while let Some(&byte) = bytes.next() {
+        match byte {
+            b'\\' => {
+                bytes.next();
+            }
+            b'"' => is_quoted = !is_quoted,
+            b',' | b'[' | b'{' if !is_quoted => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 /// Every literal in `text`, in order. Text that is not JSON gives nonsense, harmlessly.
@@ -29,4 +45,15 @@ pub(super) fn literals(text: &str) -> impl Iterator<Item = (Literal, Range<usize
             }
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::count_values;
+
+    #[test]
+    fn values_are_counted_and_what_is_quoted_is_not() {
+        let texts = ["1", "[1,[2,3]]", r#"{"a,":"[\"{,","b":null}"#, r#"["\\",1]"#, "[]"];
+        assert_eq!(texts.map(|text| count_values(text.as_bytes())), [1, 5, 3, 3, 2]);
+    }
 }

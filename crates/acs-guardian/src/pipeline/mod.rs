@@ -32,6 +32,7 @@ use std::time::{Duration, Instant};
 use acs_core::json::{self, ParseError};
 use acs_core::wire::{ErrorCode, Method, RpcError, Transport};
 use serde_json::Value;
+use tokio::sync::SemaphorePermit;
 
 use self::intake::Request;
 pub(crate) use self::intake::{Body, Signed, Step};
@@ -66,10 +67,10 @@ pub(crate) async fn answer(
         return Answered::for_stranger(too_large(parts));
     }
     if message.len() <= INLINE_BYTES {
-        return answer_message(parts, message, transports, received).await;
+        return answer_message(parts, message, transports, received, None).await;
     }
     let parts = Arc::clone(parts);
-    let work = Box::pin(async move { answer_message(&parts, message, transports, received).await });
+    let work = Box::pin(async move { answer_large(&parts, message, transports, received).await });
     background::drive(work).await.unwrap_or_else(|| {
         let stopped = RpcError::new(ErrorCode::Internal, "internal", "the Guardian stopped");
         Answered::for_stranger(reply::unaddressed(stopped))
@@ -95,11 +96,30 @@ fn unreadable(parts: &Parts, error: RpcError) -> Vec<u8> {
     reply::unaddressed(error)
 }
 
+/// Parsed, `[[[1]]]` is over a hundred times its size, so the limits on bytes do not bound memory.
+async fn answer_large(
+    parts: &Arc<Parts>,
+    message: Vec<u8>,
+    transports: &[Transport],
+    received: Instant,
+) -> Answered {
+    let limit = parts.settings.limits.values();
+    let values = u32::try_from(json::count_values(&message)).ok();
+    let Some(values) = values.filter(|&values| values <= limit) else {
+        let message = format!("the message holds more than {limit} JSON values");
+        return Answered::for_stranger(refusal(parts, "message_too_large", message));
+    };
+    let room = parts.unproven_values.acquire_many(values).await.ok();
+    answer_message(parts, message, transports, received, room).await
+}
+
+/// `room` is held until the message has been authenticated or answered.
 async fn answer_message(
     parts: &Arc<Parts>,
     message: Vec<u8>,
     transports: &[Transport],
     received: Instant,
+    mut room: Option<SemaphorePermit<'_>>,
 ) -> Answered {
     let limits = &parts.settings.limits;
     let parsed = json::parse(&message, limits.depth);
@@ -119,8 +139,14 @@ async fn answer_message(
         Ok(Value::Array(members)) => {
             let (mut answers, mut was_authentic) = (Vec::with_capacity(members.len()), false);
             for member in members {
-                let answer =
-                    answer_request(parts, member, transports, Instant::now(), Duration::ZERO);
+                let answer = answer_request(
+                    parts,
+                    member,
+                    transports,
+                    Instant::now(),
+                    Duration::ZERO,
+                    &mut room,
+                );
                 let answered = Box::pin(answer).await;
                 was_authentic |= answered.was_authentic;
                 answers.push(answered.bytes);
@@ -129,7 +155,8 @@ async fn answer_message(
             Answered { bytes, was_authentic }
         }
         Ok(request) => {
-            answer_request(parts, request, transports, received, wait::longest(transports)).await
+            let longest_wait = wait::longest(transports);
+            answer_request(parts, request, transports, received, longest_wait, &mut room).await
         }
     }
 }
@@ -140,9 +167,13 @@ async fn answer_request(
     transports: &[Transport],
     received: Instant,
     longest_wait: Duration,
+    room: &mut Option<SemaphorePermit<'_>>,
 ) -> Answered {
     let (reply, request) = intake::read(parts, envelope, received);
     let was_authentic = matches!(request, Ok(Request::Step(_)));
+    if was_authentic {
+        *room = None;
+    }
     let (outcome, terms) = match request {
         Ok(Request::Ping(answer)) => return Answered::for_stranger(reply.send_pong(answer)),
         Err(error) => (Err(error), None),

@@ -30,6 +30,7 @@ async fn each_bad_message_gets_its_error_and_changes_nothing() {
         ("too large", vec![b' '; (16 << 20) + 1], -32600, false),
         ("not an object", b"5".into(), -32600, false),
         ("empty batch", b"[]".into(), -32600, false),
+        ("too many values", format!("{{\"a\":[{}", "1,".repeat(1 << 20)).into(), -32600, false),
         ("long batch", json!(vec![1; 257]).to_string().into(), -32600, false),
         ("JSON-RPC 1", signed_with("/jsonrpc", json!("1.0")), -32600, true),
         ("notification", signed_with("/id", json!(null)), -32600, true),
