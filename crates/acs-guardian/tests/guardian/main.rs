@@ -8,6 +8,7 @@ mod harness;
 mod hostile;
 mod inventories;
 mod lineage;
+mod model;
 mod profiles;
 mod records;
 mod refusals;
