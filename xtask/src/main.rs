@@ -1,7 +1,10 @@
 //! The project's own chores. Run them as `cargo xtask …`.
 
+mod agent;
 mod bench;
 mod cases;
+mod crowd;
+mod faults;
 mod features;
 mod fuzz;
 mod injections;
@@ -45,6 +48,14 @@ enum Task {
     /// The part of `interop` that needs an environment of its own
     #[command(hide = true)]
     EmitSpans,
+    /// Kill, starve and damage a Guardian, and hold its record against what it answered
+    Faults {
+        /// Only the faults whose names contain one of these [default: all]
+        words: Vec<String>,
+    },
+    /// The part of `faults` that runs on a small disk of its own
+    #[command(hide = true)]
+    FillDisk { acs: std::path::PathBuf },
     /// Give the built-in pack's rates on files of labelled calls, and list what it gets wrong
     Cases {
         /// JSON Lines, as in cases/
@@ -74,10 +85,25 @@ fn main() -> anyhow::Result<()> {
         Task::Interop { words, slow } => interop::run(&words, slow),
         Task::AgentTrial { host, acs } => interop::agent_trial(&host, &acs),
         Task::EmitSpans => interop::emit_spans(),
+        Task::Faults { words } => faults::run(&words),
+        Task::FillDisk { acs } => faults::fill_disk(&acs).map(|report| print!("{report}")),
         Task::Cases { files } => cases::run(&files).map(|report| println!("{report}")),
         Task::Injections { folder, misses } => {
             injections::run(folder.as_deref(), misses).map(|report| println!("{report}"))
         }
         Task::Bench { parts } => bench::run(&parts),
     }
+}
+
+/// The checks whose names contain one of `words`, or all of them if there is none.
+fn chosen<T>(
+    mut checks: Vec<(&'static str, T)>,
+    words: &[String],
+) -> anyhow::Result<Vec<(&'static str, T)>> {
+    for word in words {
+        let is_known = checks.iter().any(|(name, _)| name.contains(word));
+        anyhow::ensure!(is_known, "no check is named `{word}`");
+    }
+    checks.retain(|(name, _)| words.is_empty() || words.iter().any(|word| name.contains(word)));
+    Ok(checks)
 }

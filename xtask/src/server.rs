@@ -60,15 +60,26 @@ impl Server {
         }
         Ok(server)
     }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Sends it the signal, and waits until it has ended. False if it had ended already.
+    pub fn end(&mut self, signal: Signal) -> bool {
+        // Once it has been waited for, its id may be another process's.
+        let is_running = matches!(self.child.try_wait(), Ok(None));
+        if is_running {
+            kill_process(Pid::from_child(&self.child), signal).ok();
+            self.child.wait().ok();
+        }
+        is_running
+    }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // Once it has been waited for, its id may be another process's.
-        if let Ok(None) = self.child.try_wait() {
-            kill_process(Pid::from_child(&self.child), self.ended_by).ok();
-            self.child.wait().ok();
-        }
+        self.end(self.ended_by);
     }
 }
 
@@ -111,14 +122,26 @@ impl Acs {
         }
         fs::write(home.path().join("acs.toml"), format!("[serve]\nstore = '{url}'"))?;
         let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-        let mut serve = command(&self.binary, home.path());
-        serve.args(["serve", "--listen", &address.to_string()]);
-        serve.stderr(File::create(home.path().join("serve.log"))?);
+        let serve = logged_serve(&self.binary, home.path(), address)?;
         let server = Server::spawn(serve, address, Signal::KILL)?;
         Ok(Self { server, binary: self.binary.clone(), home })
     }
 
-    /// What a [replica](Self::replica) has logged.
+    /// The command that serves this home at this address again.
+    pub fn successor(&self) -> Result<Command> {
+        logged_serve(&self.binary, self.home(), self.server.address)
+    }
+
+    /// Kills it, if it is running, and starts its successor with these variables.
+    pub fn restart(&mut self, variables: &[(&str, &Path)]) -> Result<()> {
+        self.server.end(Signal::KILL);
+        let mut serve = self.successor()?;
+        serve.envs(variables.iter().copied());
+        self.server = Server::spawn(serve, self.server.address, Signal::KILL)?;
+        Ok(())
+    }
+
+    /// What a replica or a successor has logged.
     pub fn log(&self) -> Result<String> {
         Ok(fs::read_to_string(self.home().join("serve.log"))?)
     }
@@ -172,6 +195,28 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> Result<bool>) ->
         sleep(Duration::from_millis(20));
     }
     Ok(())
+}
+
+/// The bytes of an HTTP request.
+pub fn http_post(address: SocketAddr, path: &str, body: &[u8]) -> Vec<u8> {
+    let header = format!(
+        "POST {path} HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n",
+        body.len()
+    );
+    [header.as_bytes(), body].concat()
+}
+
+/// A page of a server, whose status must be a success.
+pub fn http_get(address: SocketAddr, path: &str) -> Result<String> {
+    let request = ureq::get(format!("http://{address}{path}")).config().proxy(None).build();
+    Ok(request.call()?.into_body().read_to_string()?)
+}
+
+fn logged_serve(binary: &Path, home: &Path, address: SocketAddr) -> Result<Command> {
+    let mut serve = command(binary, home);
+    serve.args(["serve", "--listen", &address.to_string()]);
+    serve.stderr(File::create(home.join("serve.log"))?);
+    Ok(serve)
 }
 
 fn command(binary: &Path, home: &Path) -> Command {

@@ -18,7 +18,7 @@ mod trace;
 mod vectors;
 
 pub use agents::trial as agent_trial;
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 pub use trace::otlp::emit_spans;
 
 /// A check, which says what it covered.
@@ -53,11 +53,7 @@ pub fn run(words: &[String], slow: bool) -> Result<()> {
         ("MCP servers through the proxy", mcp::check),
     ];
     let checks = Vec::from_iter(checks.into_iter().chain(SLOW.into_iter().filter(|_| slow)));
-    for word in words {
-        ensure!(checks.iter().any(|(name, _)| name.contains(word)), "no check is named `{word}`");
-    }
-    let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
-    for (name, check) in checks.into_iter().filter(|(name, _)| is_wanted(name)) {
+    for (name, check) in crate::chosen(checks, words)? {
         println!("{name}: {}", check().context(name)?);
     }
     Ok(())

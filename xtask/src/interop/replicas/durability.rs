@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Site;
-use super::agent::brief;
+use crate::agent::brief;
 use crate::postgres::Postgres;
 use crate::server::eventually;
 

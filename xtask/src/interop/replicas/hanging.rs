@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 
 use super::Site;
-use super::agent::brief;
+use crate::agent::brief;
 use crate::places;
 use crate::postgres::Postgres;
 use crate::server::eventually;

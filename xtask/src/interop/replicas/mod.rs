@@ -1,6 +1,5 @@
 //! Several Guardians on a real PostgreSQL.
 
-mod agent;
 mod connecting;
 mod durability;
 mod hanging;
@@ -13,14 +12,11 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use self::agent::Agent;
+use crate::agent::Agent;
+use crate::crowd::POLICY;
 use crate::places;
 use crate::postgres::{PASSWORD, Postgres};
-use crate::server::{Acs, eventually};
-
-const POLICY: &str = r#"package acs
-deny contains "no_deploys" if input.params.payload.tool.name == "deploy"
-ask contains "refunds" if input.params.payload.tool.name == "refund""#;
+use crate::server::{Acs, eventually, http_get};
 
 /// A home on SQLite whose store has been moved to a database, and whose keys every replica has.
 struct Site {
@@ -102,11 +98,9 @@ fn differences(site: &Site, replicas: &[Acs; 3]) -> Result<()> {
         Ok(log.contains("in its policy\n") && log.contains("in its keys\n"))
     })?;
     let address = usual.server.address;
-    let health = ureq::get(format!("http://{address}/healthz")).config().proxy(None).build();
-    let health: Value = serde_json::from_str(&health.call()?.into_body().read_to_string()?)?;
+    let health: Value = serde_json::from_str(&http_get(address, "/healthz")?)?;
     ensure!(health["differing_replicas"] == 2, "the health is {health}");
-    let metrics = ureq::get(format!("http://{address}/metrics")).config().proxy(None).build();
-    let metrics = metrics.call()?.into_body().read_to_string()?;
+    let metrics = http_get(address, "/metrics")?;
     ensure!(metrics.contains("\nacs_differing_replicas 2\n"), "the metrics are {metrics}");
     site.agent(usual)?.expect(address, "deploy", "deny no_deploys").map(drop)
 }

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 
 use super::Site;
-use super::agent::Agent;
+use crate::agent::Agent;
 use crate::server::Acs;
 
 pub fn check(site: &Site, replicas: &[Acs; 3]) -> Result<()> {

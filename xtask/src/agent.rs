@@ -1,4 +1,4 @@
-//! A session that chooses the replica for each request, and can send one twice.
+//! A session that chooses the Guardian for each request, and can send one twice.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -20,20 +20,28 @@ pub struct Agent {
 }
 
 impl Agent {
+    pub fn new(key: HmacKey) -> Self {
+        Self { session: Uuid::new_v4().to_string(), key }
+    }
+
     pub fn greet(key: HmacKey, at: SocketAddr) -> Result<Self> {
-        let agent = Self { session: Uuid::new_v4().to_string(), key };
-        let hello = json!({
-            "acs_versions_supported": ["0.1.0"], "transports_supported": ["http"], "provenance_producer": "none",
-            "methods_implemented": ["steps/toolCallRequest", "agbom/snapshot"],
-            "profiles_supported": ["acs-core", "acs-inspect"],
-        });
-        let terms = agent.answer(at, &agent.request("handshake/hello", hello))?;
+        let agent = Self::new(key);
+        let terms = agent.answer(at, &agent.hello())?;
         ensure!(terms["negotiated_version"].is_string(), "the handshake failed: {terms}");
         let files = json!({"id": "files", "type": "mcp_server", "name": "files", "version": "1", "endpoint": "https://example.com/mcp", "mcp_server_fields": {"tools": []}});
         let inventory = json!({"agbom": {"agbom_version": "0.1.0", "agent": {"agent_id": "trial"}, "components": [files]}});
         let taken = agent.answer(at, &agent.request("agbom/snapshot", inventory))?;
         ensure!(brief(&taken) == "allow", "the inventory was not taken: {taken}");
         Ok(agent)
+    }
+
+    pub fn hello(&self) -> Value {
+        let offer = json!({
+            "acs_versions_supported": ["0.1.0"], "transports_supported": ["http"], "provenance_producer": "none",
+            "methods_implemented": ["steps/toolCallRequest", "steps/toolCallResult", "agbom/snapshot"],
+            "profiles_supported": ["acs-core", "acs-inspect"],
+        });
+        self.request("handshake/hello", offer)
     }
 
     pub fn request(&self, method: &str, payload: Value) -> Value {
@@ -53,10 +61,14 @@ impl Agent {
         )
     }
 
+    pub fn sign(&self, request: &Value) -> Vec<u8> {
+        sign(request, &self.key, &self.session)
+    }
+
     /// The result or the error, which must be signed. `None` if nothing came in time.
     pub fn send(&self, to: SocketAddr, request: &Value) -> Result<Option<Value>> {
         let transport = BlockingHttp::new(&format!("http://{to}/acs"))?;
-        let sent = transport.exchange(sign(request, &self.key, &self.session), TIMEOUT);
+        let sent = transport.exchange(self.sign(request), TIMEOUT);
         let Ok(reply) = sent else { return Ok(None) };
         let response: Value = serde_json::from_slice(&reply.body)?;
         SignedInput::of(&response).verify(&self.key, &self.session)?;
@@ -74,7 +86,7 @@ impl Agent {
         Ok(result)
     }
 
-    /// Sends each request to its replica at the same moment.
+    /// Sends each request to its Guardian at the same moment.
     pub fn race(&self, requests: &[(SocketAddr, Value)]) -> Result<Vec<Option<Value>>> {
         std::thread::scope(|scope| {
             let sending =
