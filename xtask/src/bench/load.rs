@@ -8,6 +8,8 @@ use anyhow::{Context as _, Result, ensure};
 use tokio::io::{AsyncBufReadExt as _, AsyncReadExt as _, AsyncWriteExt as _, BufReader};
 use tokio::net::TcpStream;
 
+use crate::server::http_post;
+
 pub struct Timing {
     elapsed: Duration,
     /// Sorted.
@@ -17,6 +19,10 @@ pub struct Timing {
 impl Timing {
     pub fn per_second(&self) -> f64 {
         self.latencies.len() as f64 / self.elapsed.as_secs_f64()
+    }
+
+    pub fn slowest(&self) -> Duration {
+        self.latencies.last().copied().unwrap_or_default()
     }
 
     pub fn micros_at(&self, percent: usize) -> f64 {
@@ -44,13 +50,7 @@ pub fn post_along(
     path: &str,
     connections: Vec<(Vec<SocketAddr>, Vec<Vec<u8>>)>,
 ) -> Result<(Timing, Vec<Vec<u8>>)> {
-    let with_header = |(body, address): (Vec<u8>, &SocketAddr)| {
-        let header = format!(
-            "POST {path} HTTP/1.1\r\nHost: {address}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n",
-            body.len()
-        );
-        [header.into_bytes(), body].concat()
-    };
+    let with_header = |(body, to): (Vec<u8>, &SocketAddr)| http_post(*to, path, &body);
     let connections: Vec<(_, Vec<_>)> = connections
         .into_iter()
         .map(|(route, bodies)| {

@@ -4,11 +4,13 @@ mod agbom;
 mod approvals;
 mod console;
 mod hook;
+mod limits;
 mod lineage;
 mod load;
 mod mcp;
 mod postgres;
 mod profiles;
+mod sizes;
 mod trace;
 mod traffic;
 
@@ -17,7 +19,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::ValueEnum as _;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
-use serde_json::{Value, json};
 
 use self::load::{Timing, median};
 use self::traffic::{Session, Traffic};
@@ -56,6 +57,8 @@ pub enum Part {
     Postgres,
     /// The console's requests and `acs log`, on a million records
     Console,
+    /// Input past each limit, ten times the size, and a million sessions
+    Limits,
 }
 
 struct Bench {
@@ -89,6 +92,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
         Part::Approvals => bench.approvals(),
         Part::Postgres => bench.on_postgres(),
         Part::Console => bench.console(),
+        Part::Limits => bench.limits(),
     };
     // A goal that is missed must not hide the other parts' figures.
     let parts = if parts.is_empty() { Part::value_variants() } else { parts };
@@ -163,46 +167,6 @@ impl Bench {
         }
         let (early, late) = (median(early), median(late));
         println!("Step 50: {early:.0} µs. Step 50,000: {late:.0} µs. Ratio {:.2}.", late / early);
-        Ok(())
-    }
-
-    fn sizes(&self) -> Result<()> {
-        let guardian = self.guardian(None)?;
-        let source = std::fs::read_to_string(
-            places::root().join("crates/acs-guardian/src/pipeline/step.rs"),
-        )?;
-        let text = |bytes| source.chars().cycle().take(bytes).collect::<String>();
-        let result = |bytes| json!({"tool": {"name": "Read"}, "exit_status": "success", "outputs": [{"value": text(bytes)}]});
-        let call = |command: String| json!({"tool": {"name": "Bash"}, "arguments": {"command": {"value": command}}});
-        let document =
-            |bytes| call(format!("cat > src/a.rs <<'END'\n{}\nEND\ncargo test", text(bytes)));
-        let script = |bytes: usize| {
-            let line = |n| {
-                format!(
-                    "sed -i 's/shop_{n:06}/store_{n:06}/g' src/components/checkout/part_{n:06}.tsx\n"
-                )
-            };
-            call((0..bytes / line(0).len()).map(line).collect())
-        };
-        type Payload<'a> = &'a dyn Fn(usize) -> Value;
-        let kinds: [(&str, &str, Payload<'_>); 3] = [
-            ("A tool result of source code", "steps/toolCallResult", &result),
-            ("A command that writes source code", "steps/toolCallRequest", &document),
-            ("A command of many lines", "steps/toolCallRequest", &script),
-        ];
-        for (kind, method, payload) in kinds {
-            let time = |bytes, repeats| -> Result<f64> {
-                // A session of its own, or the repeats would be taken for a runaway loop.
-                let session = Session::open_many(&guardian, 1)?.remove(0);
-                Ok(session.repeat(method, &payload(bytes), repeats)?.micros_at(50) / 1000.0)
-            };
-            let [small, medium, large] =
-                [time(1_000, 41)?, time(100_000, 41)?, time(1_000_000, 21)?];
-            println!(
-                "{kind}, with the built-in pack\n  1 KB {small:.2} ms   100 KB {medium:.2} ms   1 MB {large:.2} ms   ({:.1}× 100 KB)",
-                large / medium
-            );
-        }
         Ok(())
     }
 
