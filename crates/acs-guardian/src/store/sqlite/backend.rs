@@ -10,7 +10,7 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use rusqlite::CachedStatement;
 use rusqlite::types::ValueRef;
 
-use super::connection::wait_for_lock;
+use super::connection::{LOCK_POLL, LOCK_POLLS};
 use crate::store::sql::{Backend, Connection, Dialect, Purpose, Row, Value};
 use crate::store::{Pending, StoreError};
 
@@ -147,8 +147,7 @@ impl Connection for Turn<'_> {
         // While SQLite waits for a reader it keeps every writer out, so the waiting is done here.
         self.db.busy_timeout(JOURNAL_PATIENCE)?;
         let outcome = self.empty_journal();
-        // That timeout took the place of the connection's own handler.
-        self.db.busy_handler(Some(wait_for_lock))?;
+        self.db.busy_timeout(LOCK_POLL * LOCK_POLLS.unsigned_abs())?;
         outcome
     }
 }
