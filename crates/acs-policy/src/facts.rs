@@ -20,8 +20,7 @@ pub(crate) fn gather(
     payload: &Value,
     workspace: &Workspace,
 ) -> Value {
-    let reads_any = reads.includes(&["facts"]);
-    let wanted = |member| reads_any && reads.includes(&["facts", member]);
+    let wanted = |member| reads.includes(&["facts", member]);
     let mut facts = Object::new();
     let mut add = |member: &str, value| facts.insert(member.to_owned(), value);
     let call = call_or_read_in(method, payload);

@@ -1,7 +1,5 @@
 //! What policy sees of a step.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use crate::LoadError;
@@ -62,14 +60,39 @@ pub struct Reads {
     /// Each is the first three steps of a path, or fewer where the policy takes all that is below,
     /// with a place in the policy that reads it.
     paths: Vec<(Vec<String>, String)>,
-    seen: BTreeSet<Vec<String>>,
+    tree: Tree,
+}
+
+/// The same paths, joined where they start alike. Every step asks about them many times.
+#[derive(Clone, Debug, Default)]
+struct Tree {
+    /// Whether a path ends here.
+    is_end: bool,
+    branches: Vec<(String, Tree)>,
+}
+
+impl Tree {
+    /// Returns whether the path is new.
+    fn insert(&mut self, path: &[String]) -> bool {
+        let Some((first, rest)) = path.split_first() else {
+            return !std::mem::replace(&mut self.is_end, true);
+        };
+        if self.branch(first).is_none() {
+            self.branches.push((first.clone(), Self::default()));
+        }
+        self.branches.iter_mut().any(|(name, branch)| name == first && branch.insert(rest))
+    }
+
+    fn branch(&self, wanted: &str) -> Option<&Self> {
+        self.branches.iter().find(|(name, _)| name == wanted).map(|(_, branch)| branch)
+    }
 }
 
 impl Reads {
     /// Notes that the policy, at `location`, reads `input.<path>` and anything below.
     pub fn add(&mut self, path: &[String], location: impl FnOnce() -> String) {
         let path: Vec<_> = path.iter().take(3).cloned().collect();
-        if self.seen.insert(path.clone()) {
+        if self.tree.insert(&path) {
             self.paths.push((path, location()));
         }
     }
@@ -80,19 +103,23 @@ impl Reads {
 
     /// Whether the policy may look at `input.<path>`, or at anything below it.
     pub fn includes(&self, path: &[&str]) -> bool {
-        self.paths
-            .iter()
-            .any(|(read, _)| read.iter().zip(path).all(|(read, wanted)| read == wanted))
+        self.takes_all_of(path) || self.names(path)
     }
 
     /// Whether the policy may look at anything whatever below `input.<path>`.
     pub(crate) fn takes_all_of(&self, path: &[&str]) -> bool {
-        self.paths.iter().any(|(read, _)| path.get(..read.len()).is_some_and(|start| read == start))
+        let mut tree = &self.tree;
+        for name in path {
+            let Some(branch) = tree.branch(name).filter(|_| !tree.is_end) else { break };
+            tree = branch;
+        }
+        tree.is_end
     }
 
     /// Whether the policy spells out `input.<path>`.
     pub fn names(&self, path: &[&str]) -> bool {
-        self.paths.iter().any(|(read, _)| read.get(..path.len()).is_some_and(|start| start == path))
+        !self.paths.is_empty()
+            && path.iter().try_fold(&self.tree, |tree, name| tree.branch(name)).is_some()
     }
 
     /// Refuses a policy that reads a member of `input.<parent>` other than `known`. Its rule
