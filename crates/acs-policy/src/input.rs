@@ -22,9 +22,9 @@ impl<'a> Input<'a> {
         let root = match first.as_str() {
             "facts" => self.facts,
             "session" => self.session,
-            member => self.request.get(member)?,
+            name => member_of(self.request, name)?,
         };
-        rest.iter().try_fold(root, |value, name| value.get(name))
+        rest.iter().try_fold(root, |value, name| member_of(value, name))
     }
 
     /// The tool that the step calls, or whose result it brings.
@@ -51,6 +51,16 @@ impl<'a> Input<'a> {
         let mut given = places.into_iter().filter_map(|place| payload.pointer(place));
         let first = given.next()?;
         first.as_str().filter(|_| given.all(|other| other == first))
+    }
+}
+
+/// `value[name]`. Among a few members, comparing the names is quicker than hashing one.
+pub(crate) fn member_of<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
+    const FEW: usize = 16;
+
+    match value.as_object()? {
+        members if members.len() > FEW => members.get(name),
+        members => members.iter().find(|(key, _)| key.as_str() == name).map(|(_, value)| value),
     }
 }
 

@@ -1,8 +1,11 @@
-//! The paths that guards test, each looked up once for all of them.
+//! The paths that guards test, each looked up once, when the first of them wants it.
+
+use std::cell::OnceCell;
 
 use serde_json::Value;
 
 use crate::Input;
+use crate::input::member_of;
 
 #[derive(Default)]
 pub(super) struct Paths(Vec<Path>);
@@ -15,7 +18,11 @@ pub(super) struct Path {
 }
 
 /// What one input has at each path.
-pub(super) struct Values<'a>(Vec<Found<'a>>);
+pub(super) struct Values<'a> {
+    input: Input<'a>,
+    paths: &'a [Path],
+    found: Vec<OnceCell<Found<'a>>>,
+}
 
 enum Found<'a> {
     One(Option<&'a Value>),
@@ -30,28 +37,27 @@ impl Paths {
         })
     }
 
-    pub(super) fn look_up<'a>(&self, input: &Input<'a>) -> Values<'a> {
-        let mut values = Values(Vec::with_capacity(self.0.len()));
-        for Path { within, names } in &self.0 {
-            let below = |member| names.iter().try_fold(member, Value::get);
-            values.0.push(match *within {
-                None => Found::One(input.get(names)),
-                Some(array) => {
-                    let members = values.get(array, 0).and_then(Value::as_array);
-                    Found::ByMember(members.into_iter().flatten().map(below).collect())
-                }
-            });
-        }
-        values
+    pub(super) fn look_up<'a>(&'a self, input: &Input<'a>) -> Values<'a> {
+        let found = self.0.iter().map(|_| OnceCell::new()).collect();
+        Values { input: *input, paths: &self.0, found }
     }
 }
 
 impl<'a> Values<'a> {
     /// The value at `path`, in that `member` of its array if it is within one.
     pub(super) fn get(&self, path: usize, member: usize) -> Option<&'a Value> {
-        match self.0.get(path)? {
+        let (found, path) = (self.found.get(path)?, self.paths.get(path)?);
+        match found.get_or_init(|| self.find(path)) {
             Found::One(value) => *value,
             Found::ByMember(values) => *values.get(member)?,
         }
+    }
+
+    fn find(&self, Path { within, names }: &Path) -> Found<'a> {
+        let Some(array) = *within else { return Found::One(self.input.get(names)) };
+        let below =
+            |member: &'a Value| names.iter().try_fold(member, |it, name| member_of(it, name));
+        let members = self.get(array, 0).and_then(Value::as_array);
+        Found::ByMember(members.into_iter().flatten().map(below).collect())
     }
 }
