@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match};
 
 use super::commands::{self, Watch};
 use super::names::{self, Name};
+use super::openings::Openings;
 use super::values::{self, Setting};
 use super::{
     Certainty, Secret, contexts, found_lines, from, labelled, layouts, marker, operands,
@@ -41,6 +42,7 @@ enum Cue {
 
 struct Cues {
     automaton: AhoCorasick,
+    openings: Openings,
     cues: Vec<Cue>,
 }
 
@@ -78,7 +80,8 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         .prefilter(false)
         .build(all.iter().map(|(text, _)| text))
         .expect("the cues fit an automaton");
-    Cues { automaton, cues: all.into_iter().map(|(_, cue)| cue).collect() }
+    let openings = Openings::of(all.iter().map(|(text, _)| *text));
+    Cues { automaton, openings, cues: all.into_iter().map(|(_, cue)| cue).collect() }
 });
 
 pub(super) struct Redaction {
@@ -138,10 +141,11 @@ fn replace(
 
 /// The secrets in a text, in order and without overlap.
 fn secrets(text: &[u8], certainty: Certainty) -> impl Iterator<Item = Secret> {
-    let Cues { automaton, cues } = &*CUES;
+    let Cues { automaton, openings, cues } = &*CUES;
     let mut settled = 0;
     let mut watch = Watch::default();
-    automaton.find_overlapping_iter(text).filter_map(move |found: Match| {
+    let searched = Input::new(text).range(openings.first_in(text)..);
+    automaton.find_overlapping_iter(searched).filter_map(move |found: Match| {
         let (start, end) = (found.start(), found.end());
         if start < settled {
             return None;
