@@ -25,16 +25,17 @@ pub(crate) fn resolve(folder: &str, path: &str) -> Option<String> {
         return None;
     }
 
-    let mut kept: Vec<&str> = Vec::new();
+    let mut kept = String::with_capacity(start.len() + 1 + path.len());
     for component in components(start).chain(components(path)) {
         match component {
             "." => {}
             // What lies above a home of unknown depth is no safer than the home.
-            ".." => drop(kept.pop_if(|last| !last.starts_with(HOME))),
-            name => kept.push(name),
+            ".." if file_name(&kept).starts_with(HOME) => {}
+            ".." => kept.truncate(kept.rfind('/').unwrap_or_default()),
+            name => kept.extend(["/", name]),
         }
     }
-    Some(format!("/{}", kept.join("/")))
+    Some(if kept.is_empty() { "/".to_owned() } else { kept })
 }
 
 /// Whether `path` is `folder` or lies below it. Both are resolved.

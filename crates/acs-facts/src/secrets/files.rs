@@ -108,7 +108,7 @@ impl<'a> File<'a> {
         PATHS.iter().any(ends_with)
             || name == "environ" && path.starts_with("/proc/")
             || name != path
-                && FOLDERS.iter().any(|folder| is_below(path, folder))
+                && is_below(path, &FOLDERS)
                 && !name.is_empty()
                 && !PUBLIC_NAMES.contains(&name)
     }
@@ -132,8 +132,7 @@ impl<'a> File<'a> {
     fn is_certificate(self) -> bool {
         !self.has_word(&["key", "priv", "private", "privkey"])
             && (self.has_word(&CERTIFICATE_WORDS)
-                || self.path.starts_with('/')
-                    && TRUST_FOLDERS.iter().any(|folder| is_below(self.path, folder)))
+                || self.path.starts_with('/') && is_below(self.path, &TRUST_FOLDERS))
     }
 
     fn is_settings(self) -> bool {
@@ -194,14 +193,16 @@ impl<'a> File<'a> {
     }
 }
 
-fn is_below(path: &str, folder: &str) -> bool {
-    // Nearly every path fails this, which is much quicker than taking it apart.
-    if !path.contains(folder.rsplit('/').next().unwrap_or(folder)) {
-        return false;
+/// Whether a path leads through one of the folders, each of one component or two.
+fn is_below(path: &str, folders: &[&str]) -> bool {
+    let mut names = path.rsplit(SEPARATORS).skip(1).peekable();
+    while let Some(name) = names.next() {
+        let is_above = |start: &str| {
+            start.is_empty() || names.peek().is_some_and(|it| start.strip_suffix('/') == Some(*it))
+        };
+        if folders.iter().filter_map(|folder| folder.strip_suffix(name)).any(is_above) {
+            return true;
+        }
     }
-    let mut names = path.rsplit(SEPARATORS).skip(1);
-    match folder.split_once('/') {
-        None => names.any(|name| name == folder),
-        Some(pair) => names.clone().skip(1).zip(names).any(|names| names == pair),
-    }
+    false
 }

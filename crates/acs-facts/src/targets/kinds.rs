@@ -78,7 +78,9 @@ pub(super) fn by_name(path: &str, below: bool) -> Option<TargetKind> {
     let is_cache = |name: &&str| {
         let is_at =
             |start| given.iter().copied().skip(start).take(paths::depth(name)).eq(components(name));
-        starts(name).any(is_at)
+        // Few paths pass this, which is much quicker than taking the name apart.
+        let opens = |first: &&str| name.trim_start_matches('/').starts_with(*first);
+        given.iter().any(opens) && starts(name).any(is_at)
     };
     let is_secret = || may_be_env || is_secret_file(path);
     // A wildcard in `.ssh` may match a key as well as `config`.
