@@ -79,7 +79,7 @@ pub(crate) fn admit(text: &str) -> Cow<'_, str> {
 pub(crate) fn display(text: &str) -> String {
     const MAX_CHARS: usize = 256;
 
-    let mut shown = String::new();
+    let mut shown = String::with_capacity(text.len().min(MAX_CHARS));
     for c in text.trim_end_matches([FOUND_ALL, FOUND_SOME]).chars().take(MAX_CHARS) {
         match c {
             HOME => {

@@ -9,6 +9,10 @@ use super::{Command, Redirect, RedirectKind, RunsAfter, Word};
 use crate::shell::limits::{Result, Unreadable};
 
 pub(super) fn parse(tokens: Tokens) -> Result<Command> {
+    // With no keyword or operator among the words, there is no structure to find.
+    if !tokens.words.is_empty() && tokens.words.len() == tokens.tokens.len() {
+        return Ok(Command::Simple(tokens.words));
+    }
     let program = brush_parser::parse_tokens(&tokens.tokens, &ParserOptions::default())
         .map_err(|_| Unreadable::Syntax)?;
     Builder(tokens).sequence(program.complete_commands.iter().flat_map(|list| &list.0))
@@ -49,11 +53,12 @@ impl Builder {
     }
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline) -> Result<Command> {
-        let mut stages = Vec::new();
-        for stage in &pipeline.seq {
-            stages.push(self.command(stage)?);
-        }
-        let command = only_or(stages, Command::Pipeline);
+        let command = match pipeline.seq.as_slice() {
+            [only] => self.command(only)?,
+            stages => {
+                Command::Pipeline(stages.iter().map(|it| self.command(it)).collect::<Result<_>>()?)
+            }
+        };
         Ok(if pipeline.bang { Command::Not(command.into()) } else { command })
     }
 

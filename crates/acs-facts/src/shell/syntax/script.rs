@@ -29,7 +29,7 @@ struct Document {
 impl Reader<'_, '_> {
     pub(super) fn script(&mut self, end: End) -> Result<Command> {
         let outer_depth = self.depth;
-        let mut tokens = Tokens::default();
+        let mut tokens = Tokens::new();
         let mut documents = Vec::new();
         loop {
             self.budget.token()?;

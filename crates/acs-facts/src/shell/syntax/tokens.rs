@@ -39,6 +39,11 @@ pub(super) enum Expect {
 }
 
 impl Tokens {
+    /// With room for a usual command line.
+    pub(super) fn new() -> Self {
+        Self { tokens: Vec::with_capacity(16), words: Vec::with_capacity(16), ..Self::default() }
+    }
+
     pub(super) fn depth(&self) -> usize {
         self.closers.len()
     }

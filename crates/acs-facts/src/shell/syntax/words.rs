@@ -46,7 +46,12 @@ impl Reader<'_, '_> {
         if !parts.is_empty() && self.eat("(") {
             parts.push(self.nested(Self::array)?);
         }
-        parts.extend(braces::group(self.parts(Context::Word)?, self.budget)?);
+        let value = braces::group(self.parts(Context::Word)?, self.budget)?;
+        if parts.is_empty() {
+            parts = value;
+        } else {
+            parts.extend(value);
+        }
         let spans = std::mem::replace(&mut self.spans, outer);
         match self.since(start) {
             "" => Err(Unreadable::Syntax),

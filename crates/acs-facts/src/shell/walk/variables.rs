@@ -49,8 +49,10 @@ impl Variables {
     }
 
     pub(in crate::shell) fn export(&mut self, name: &str, value: &str) {
-        self.set(name, value);
-        self.mark_exported(name);
+        self.update(name, |variable| {
+            variable.value = value.into();
+            variable.exported = true;
+        });
     }
 
     pub(in crate::shell) fn set_arguments<'a>(&mut self, values: impl Iterator<Item = &'a str>) {

@@ -101,7 +101,7 @@ impl World {
 }
 
 pub(super) fn unknown() -> Rc<str> {
-    UNKNOWN.to_string().into()
+    Rc::from(&*UNKNOWN.encode_utf8(&mut [0; 4]))
 }
 
 /// A bounded set of worlds.
