@@ -7,6 +7,7 @@ use acs_facts::secrets::{self, Certainty};
 use acs_facts::{Analysis, Call, Catalogue, strings};
 use serde_json::{Value, json};
 
+use crate::input::member_of;
 use crate::{Components, Reads};
 
 pub(crate) const MEMBERS: &[&str] =
@@ -21,7 +22,7 @@ pub(crate) fn gather(
     workspace: &Workspace,
 ) -> Value {
     let wanted = |member| reads.includes(&["facts", member]);
-    let mut facts = Object::new();
+    let mut facts = Object::with_capacity(MEMBERS.len());
     let mut add = |member: &str, value| facts.insert(member.to_owned(), value);
     let call = call_or_read_in(method, payload);
     if wanted("tool")
@@ -58,15 +59,15 @@ pub(crate) fn gather(
 /// The tool call that a payload asks for, whether by hook or by wrapped MCP.
 pub fn call_in<'a>(method: &Method, payload: &'a Value) -> Option<Call<'a>> {
     let members = |parent: &'a Value| {
-        parent.get("arguments").and_then(Value::as_object).into_iter().flatten()
+        member_of(parent, "arguments").and_then(Value::as_object).into_iter().flatten()
     };
     match method {
         Method::Hook(HookKind::ToolCallRequest) => Some(Call {
-            tool: payload.get("tool")?.get("name")?.as_str()?,
+            tool: member_of(member_of(payload, "tool")?, "name")?.as_str()?,
             arguments: members(payload)
-                .filter_map(|(name, data)| Some((name.as_str(), data.get("value")?)))
+                .filter_map(|(name, data)| Some((name.as_str(), member_of(data, "value")?)))
                 .collect(),
-            raw_command: payload.get("raw_command").and_then(Value::as_str),
+            raw_command: member_of(payload, "raw_command").and_then(Value::as_str),
         }),
         Method::Mcp(method) if method.inner() == "tools/call" => {
             let params = payload.get("params")?;

@@ -54,7 +54,7 @@ enum Splitting {
 
 impl Walker<'_> {
     pub(super) fn fields(&mut self, words: &[Word], world: &mut World) -> Result<Vec<Field>> {
-        let mut fields = Vec::new();
+        let mut fields = Vec::with_capacity(words.len());
         for word in words {
             for parts in self.choices(&word.parts)? {
                 let text = self.join(parts.iter().copied(), Splitting::On, world)?;
@@ -157,7 +157,7 @@ impl Walker<'_> {
                 }
             };
             self.budget.text(&value)?;
-            joined.push_str(&value);
+            joined = if joined.is_empty() { value } else { joined + &value };
             at_start = matches!(part, Part::Assign { .. });
         }
         Ok(joined)
