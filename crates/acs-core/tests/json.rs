@@ -40,6 +40,14 @@ proptest! {
     }
 
     #[test]
+    fn names_are_sorted_and_escaped_as_by_the_reference_crate(
+        names in prop::collection::vec("[a !\u{d7ff}\u{e000}\u{efff}\u{f000}\u{ffff}\u{10000}\u{10ffff}]{0,3}|[ -~]{0,70}[\u{0}-\u{20}]?[a-z]{0,40}", 0..12),
+    ) {
+        let value = Value::from_iter(names.iter().map(|name| (name.as_str(), name.as_str())));
+        prop_assert_eq!(canonical(&value), serde_json_canonicalizer::to_vec(&value).unwrap());
+    }
+
+    #[test]
     fn canonical_form_survives_the_strict_parser(value in any_json()) {
         let bytes = canonical(&value);
         prop_assert_eq!(canonical(&parse(&bytes, 128).unwrap()), bytes);

@@ -5,6 +5,7 @@
 //! a property test holds the two byte-equal.
 
 use std::cmp::Ordering;
+use std::ops::BitOr;
 
 use serde::Serialize;
 use serde_json::{Map, Number, Value};
@@ -40,6 +41,7 @@ pub(crate) fn write_value(out: &mut Vec<u8>, value: &Value) {
         Value::Number(number) if !is_safe_integer(number) => {
             infallibly(serde_json_canonicalizer::to_writer(number, out));
         }
+        Value::String(text) => write_text(out, text),
         plain => write_plain(out, plain),
     }
 }
@@ -55,7 +57,7 @@ pub(crate) fn write_object(
         if index > 0 {
             out.push(b',');
         }
-        write_plain(out, name);
+        write_text(out, name);
         out.push(b':');
         member(out, name, value);
     };
@@ -70,8 +72,19 @@ pub(crate) fn write_object(
     out.push(b'}');
 }
 
+/// Most strings need no escape, and a search that never stops early takes many bytes at a time.
+pub(super) fn write_text(out: &mut Vec<u8>, text: &str) {
+    let is_escaped = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+    if text.bytes().map(is_escaped).fold(false, BitOr::bitor) {
+        return write_plain(out, &text);
+    }
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
+}
+
 /// serde_json already writes strings, literals and small integers as the scheme asks.
-fn write_plain(out: &mut Vec<u8>, value: &impl Serialize) {
+pub(crate) fn write_plain(out: &mut Vec<u8>, value: &impl Serialize) {
     infallibly(serde_json::to_writer(out, value));
 }
 
@@ -81,8 +94,9 @@ fn infallibly(written: serde_json::Result<()>) {
 }
 
 fn utf16_order(a: &str, b: &str) -> Ordering {
-    // The orders differ only between two characters beyond ASCII.
-    if a.is_ascii() { a.cmp(b) } else { a.encode_utf16().cmp(b.encode_utf16()) }
+    // UTF-8 sorts the same, but for U+E000 to U+FFFF, which begin with these and must come last.
+    let rank = |byte: u8| if matches!(byte, 0xEE | 0xEF) { byte | 0xF0 } else { byte };
+    a.bytes().map(rank).cmp(b.bytes().map(rank))
 }
 
 fn is_safe_integer(number: &Number) -> bool {

@@ -10,7 +10,7 @@ mod repair;
 mod tokens;
 
 pub use canonical::{canonical, canonical_text};
-pub(crate) use canonical::{write_object, write_value};
+pub(crate) use canonical::{write_object, write_plain, write_value};
 pub use parse::{DEFAULT_MAX_DEPTH, ParseError, parse};
 pub use repair::{parse_repairing, quote_unsafe_integers, repair};
 pub use tokens::count_values;

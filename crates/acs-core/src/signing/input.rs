@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
 use super::{HmacKey, Key, Signer, SigningFailed, Verifier};
-use crate::json::{write_object, write_value};
+use crate::json::{write_object, write_plain, write_value};
 use crate::wire::{Hash, Signature};
 
 const MEMBER: &str = "signature";
@@ -110,8 +110,10 @@ impl SignedInput {
     fn with_signature(mut self, key: &dyn Key, value: &[u8]) -> Vec<u8> {
         if let Some(closing_brace) = self.body.clone().next_back() {
             let comma = if self.body.len() > 2 { "," } else { "" };
-            let member = format!(r#"{comma}"{MEMBER}":{}"#, json!(Signature::by(key, value)));
-            self.canonical.splice(closing_brace..closing_brace, member.bytes());
+            let rest = self.canonical.split_off(closing_brace);
+            self.canonical.extend([comma, "\"", MEMBER, "\":"].into_iter().flat_map(str::bytes));
+            write_plain(&mut self.canonical, &json!(Signature::by(key, value)));
+            self.canonical.extend(rest);
         }
         self.canonical
     }
