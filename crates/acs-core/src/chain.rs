@@ -1,8 +1,6 @@
 //! The session chain: one entry a step, each hashed with the one before.
 
-use serde_json::json;
-
-use crate::json::canonical;
+use crate::json::Members;
 use crate::signing::Verified;
 use crate::wire::{
     Approver, Hash, IntentExtension, Params, ProvenanceSummary, Timestamp, messages,
@@ -66,9 +64,42 @@ impl EntryContent {
     }
 
     fn hash(&self, previous: Option<Hash>) -> Hash {
-        let mut bytes = canonical(&json!(self));
+        let mut bytes = Vec::with_capacity(512);
+        self.write_canonical(&mut bytes, None, None);
         bytes.extend(previous.iter().flat_map(|hash| hash.0));
         Hash::of(&bytes)
+    }
+
+    /// With the hashes, this writes the whole [`Entry`].
+    pub(crate) fn write_canonical(
+        &self,
+        out: &mut Vec<u8>,
+        previous_hash: Option<Hash>,
+        entry_hash: Option<Hash>,
+    ) {
+        // Taken apart, so that a new member cannot be forgotten.
+        let Self {
+            entry_id,
+            step_id,
+            step_type,
+            request_hash,
+            timestamp,
+            provenance_summary,
+            approver,
+            intent_extension,
+        } = self;
+        Members::begin(out)
+            .any("approver", approver.as_ref())
+            .text("entry_hash", entry_hash)
+            .text("entry_id", Some(entry_id))
+            .any("intent_extension", intent_extension.as_ref())
+            .text("previous_hash", previous_hash)
+            .any("provenance_summary", provenance_summary.as_ref())
+            .text("request_hash", *request_hash)
+            .text("step_id", Some(step_id))
+            .text("step_type", Some(step_type))
+            .text("timestamp", timestamp.as_ref())
+            .end();
     }
 }
 

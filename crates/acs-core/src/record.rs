@@ -1,11 +1,11 @@
 //! What a Guardian keeps of each decision.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use crate::chain::Entry;
-use crate::json;
+use crate::json::{self, Members};
 use crate::wire::{ApprovalState, Approver, Disposition, Evaluation, Hash, Id, Timestamp, Verdict};
 
 /// The format of [`Record`]. It changes when an older reader would misread a newer record.
@@ -108,14 +108,56 @@ impl Record {
     /// The record without its request, and the request, each as canonical JSON. They are kept
     /// apart so that the request can be dropped while the record stays as it was.
     pub fn to_stored(&self) -> (String, Option<String>) {
-        let record = json::canonical_text(&json!(Self { request: None, ..self.clone() }));
         let request = self.request.as_ref().map(|StoredRequest { params, redacted, outline }| {
             let outline =
                 outline.as_ref().map_or_else(String::new, |it| format!(r#""outline":{it},"#));
             let redacted = if *redacted { "true" } else { "false" };
             ["{", &outline, r#""params":"#, params.get(), r#","redacted":"#, redacted, "}"].concat()
         });
-        (record, request)
+        (self.without_request(), request)
+    }
+
+    fn without_request(&self) -> String {
+        // Taken apart, so that a new member cannot be forgotten.
+        let Self {
+            version,
+            kind,
+            recorded_at,
+            session_id,
+            request_id,
+            principal,
+            agent_id,
+            method,
+            turn_id,
+            turn_repeat,
+            verdict,
+            entry,
+            request: _,
+            evaluation,
+            approval,
+            approver,
+        } = self;
+        let mut out = Vec::with_capacity(1024);
+        Members::begin(&mut out)
+            .text("agent_id", Some(agent_id))
+            .any("approval", approval.as_ref())
+            .any("approver", approver.as_ref())
+            .with("entry", entry.as_ref(), |out, Entry { content, previous_hash, entry_hash }| {
+                content.write_canonical(out, *previous_hash, Some(*entry_hash));
+            })
+            .any("evaluation", evaluation.as_ref())
+            .text("kind", Some(kind))
+            .text("method", Some(method))
+            .text("principal", Some(principal))
+            .text("recorded_at", Some(recorded_at))
+            .text("request_id", Some(request_id))
+            .text("session_id", Some(session_id))
+            .text("turn_id", turn_id.as_ref())
+            .any("turn_repeat", *turn_repeat)
+            .any("verdict", Some(verdict))
+            .any("version", Some(version))
+            .end();
+        json::into_text(out)
     }
 
     /// The inverse of [`to_stored`](Self::to_stored).

@@ -2,7 +2,9 @@
 #![allow(clippy::unwrap_used, reason = "test helpers")]
 
 use acs_core::json::{ParseError, canonical, parse, quote_unsafe_integers, repair};
+use acs_core::record::Record;
 use acs_core::signing::{HmacKey, SignatureError, SignedInput, sign};
+use acs_core::wire::Hash;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -27,6 +29,45 @@ fn any_json() -> impl Strategy<Value = Value> {
     })
 }
 
+/// The members of `always`, and any of those of `sometimes`.
+fn with_some(always: Value, sometimes: Value) -> impl Strategy<Value = Value> {
+    let members = |object: Value| Vec::from_iter(object.as_object().unwrap().clone());
+    let (always, sometimes) = (members(always), members(sometimes));
+    let count = sometimes.len();
+    prop::sample::subsequence(sometimes, 0..=count)
+        .prop_map(move |some| Value::from_iter(always.iter().cloned().chain(some)))
+}
+
+fn any_record() -> impl Strategy<Value = Record> {
+    let id = |number| uuid::Uuid::from_u128(number).to_string();
+    let hash = |byte| Hash([byte; 32]);
+    let (time, approver) = ("2027-01-02T12:00:00+01:00", json!({"type": "human", "id": "ann"}));
+    let entry = with_some(
+        json!({"entry_id": "e\n", "step_id": "s\"", "step_type": "é", "entry_hash": hash(1)}),
+        json!({
+            "previous_hash": hash(2), "request_hash": hash(3), "timestamp": time,
+            "approver": approver, "provenance_summary": {"entry_count": u64::MAX},
+            "intent_extension": {"scope": "session", "capabilities": []},
+        }),
+    );
+    (entry, any_json(), any::<[String; 4]>(), any::<u64>())
+        .prop_flat_map(move |(entry, data, [principal, agent, method, turn], repeat)| {
+            with_some(
+                json!({
+                    "version": 1, "kind": "turned_away", "recorded_at": time, "session_id": id(1),
+                    "request_id": id(2), "principal": principal, "agent_id": agent, "method": method,
+                    "verdict": {"decision": "allow", "policy_data": {"data": data}},
+                }),
+                json!({
+                    "turn_id": turn, "turn_repeat": repeat, "entry": entry, "approver": approver,
+                    "evaluation": {"model_id": "m", "confidence": 1.0},
+                    "approval": {"id": id(3), "step_id": id(4), "status": "pending", "expires_at": time},
+                }),
+            )
+        })
+        .prop_map(|record| serde_json::from_value(record).unwrap())
+}
+
 fn key() -> HmacKey {
     HmacKey::new("k", &[7; 32]).unwrap()
 }
@@ -45,6 +86,16 @@ proptest! {
     ) {
         let value = Value::from_iter(names.iter().map(|name| (name.as_str(), name.as_str())));
         prop_assert_eq!(canonical(&value), serde_json_canonicalizer::to_vec(&value).unwrap());
+    }
+
+    #[test]
+    fn records_and_entries_are_written_in_canonical_form(record in any_record()) {
+        let reference = |value: Value| serde_json_canonicalizer::to_vec(&value).unwrap();
+        prop_assert_eq!(record.to_stored().0.into_bytes(), reference(json!(record)));
+        if let Some(entry) = record.entry {
+            let expected = Hash::of(&reference(json!(entry.content)));
+            prop_assert_eq!(entry.content.link(None).entry_hash, expected);
+        }
     }
 
     #[test]

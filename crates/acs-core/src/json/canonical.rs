@@ -20,9 +20,14 @@ pub fn canonical(value: &Value) -> Vec<u8> {
 }
 
 /// The same as a string.
-#[expect(clippy::expect_used, reason = "JSON is written in UTF-8")]
 pub fn canonical_text(value: &Value) -> String {
-    String::from_utf8(canonical(value)).expect("UTF-8")
+    into_text(canonical(value))
+}
+
+/// What this module has written, as a string.
+#[expect(clippy::expect_used, reason = "JSON is written in UTF-8")]
+pub(crate) fn into_text(written: Vec<u8>) -> String {
+    String::from_utf8(written).expect("UTF-8")
 }
 
 pub(crate) fn write_value(out: &mut Vec<u8>, value: &Value) {

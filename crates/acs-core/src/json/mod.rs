@@ -5,12 +5,14 @@
 //! client send such data all the same.
 
 mod canonical;
+mod members;
 mod parse;
 mod repair;
 mod tokens;
 
 pub use canonical::{canonical, canonical_text};
-pub(crate) use canonical::{write_object, write_plain, write_value};
+pub(crate) use canonical::{into_text, write_object, write_plain, write_value};
+pub(crate) use members::Members;
 pub use parse::{DEFAULT_MAX_DEPTH, ParseError, parse};
 pub use repair::{parse_repairing, quote_unsafe_integers, repair};
 pub use tokens::count_values;
