@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use crate::chain::Entry;
-use crate::json::{self, Members};
+use crate::json::{self, JsonText, Members};
 use crate::wire::{ApprovalState, Approver, Disposition, Evaluation, Hash, Id, Timestamp, Verdict};
 
 /// The format of [`Record`]. It changes when an older reader would misread a newer record.
@@ -80,10 +79,10 @@ pub struct StoredRequest {
     /// not, `params` hashes to the entry's `request_hash`.
     pub redacted: bool,
     /// The copy, in canonical form.
-    pub params: Box<RawValue>,
+    pub params: JsonText,
     /// The labels and the lengths of lists that are traced, if the copy has lost any. In canonical form.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub outline: Option<Box<RawValue>>,
+    pub outline: Option<JsonText>,
 }
 
 /// A chain head as a client received it, kept to hold the Guardian's log against later.
@@ -109,8 +108,9 @@ impl Record {
     /// apart so that the request can be dropped while the record stays as it was.
     pub fn to_stored(&self) -> (String, Option<String>) {
         let request = self.request.as_ref().map(|StoredRequest { params, redacted, outline }| {
-            let outline =
-                outline.as_ref().map_or_else(String::new, |it| format!(r#""outline":{it},"#));
+            let outline = outline
+                .as_ref()
+                .map_or_else(String::new, |it| format!(r#""outline":{},"#, it.get()));
             let redacted = if *redacted { "true" } else { "false" };
             ["{", &outline, r#""params":"#, params.get(), r#","redacted":"#, redacted, "}"].concat()
         });

@@ -65,9 +65,13 @@ pub(crate) fn labels(payload: &Node<'_>, paths: &[&str]) -> Vec<Label> {
 
 /// The JSON text at `path` in the payload.
 pub(crate) fn content<'a>(request: &'a StoredRequest, path: &str) -> Option<&'a str> {
-    let member = |object: &'a RawValue, name: &str| {
-        serde_json::from_str::<BTreeMap<String, &RawValue>>(object.get()).ok()?.remove(name)
+    let member = |object: &'a str, name: &str| {
+        serde_json::from_str::<BTreeMap<String, &RawValue>>(object)
+            .ok()?
+            .remove(name)
+            .map(RawValue::get)
     };
-    let found = path.split_terminator('.').try_fold(member(&request.params, "payload")?, member)?;
-    Some(found.get()).filter(|text| *text != "null")
+    let found =
+        path.split_terminator('.').try_fold(member(request.params.get(), "payload")?, member)?;
+    Some(found).filter(|text| *text != "null")
 }

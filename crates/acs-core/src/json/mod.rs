@@ -8,6 +8,7 @@ mod canonical;
 mod members;
 mod parse;
 mod repair;
+mod text;
 mod tokens;
 
 pub use canonical::{canonical, canonical_text};
@@ -15,6 +16,7 @@ pub(crate) use canonical::{into_text, write_object, write_plain, write_value};
 pub(crate) use members::Members;
 pub use parse::{DEFAULT_MAX_DEPTH, ParseError, parse};
 pub use repair::{parse_repairing, quote_unsafe_integers, repair};
+pub use text::JsonText;
 pub use tokens::count_values;
 
 /// Above this magnitude a double no longer holds every integer.

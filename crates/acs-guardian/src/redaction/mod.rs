@@ -4,9 +4,7 @@ mod answers;
 mod excerpt;
 mod secret_files;
 
-use std::borrow::Cow;
-
-use acs_core::json::canonical;
+use acs_core::json::JsonText;
 use acs_core::record::StoredRequest;
 use acs_core::signing::Verified;
 use acs_core::wire::{Decision, Method, Modifications, Verdict};
@@ -14,7 +12,6 @@ use acs_facts::secrets::{self, Certainty, Removed};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 pub(crate) use self::secret_files::{
     embeds_secret_file, hides_part_of_command, touches_secret_file,
@@ -62,29 +59,23 @@ impl Redactor {
         // Secrets go first: a cut could leave the half of one that no pattern knows.
         let copy = copy.map(|copy| self.shorten(copy)).filter(|copy| copy != params);
         let outline = copy.as_ref().and_then(|copy| profiles::outline(method, params, copy));
-        let outline =
-            outline.map(|outline| serde_json::from_slice(&canonical(&as_labels(outline))));
-        let request = Self::request(copy, verified)?;
-        Ok((StoredRequest { outline: outline.transpose()?, ..request }, verdict))
+        let outline = outline.map(|outline| JsonText::of(&as_labels(outline)));
+        Ok((StoredRequest { outline, ..Self::request(copy, verified) }, verdict))
     }
 
     /// The request as it came, unless there is a `copy` that differs.
-    fn request(mut copy: Option<Value>, verified: &Verified) -> serde_json::Result<StoredRequest> {
-        let bytes = match &mut copy {
-            None => Cow::Borrowed(verified.body()),
+    fn request(mut copy: Option<Value>, verified: &Verified) -> StoredRequest {
+        let params = match &mut copy {
+            None => JsonText::of_body(verified),
             Some(copy) => {
                 // With these two, the request's hash could confirm a guess at what was taken out.
                 copy.as_object_mut()
                     .into_iter()
                     .for_each(|copy| copy.retain(|name, _| name != "signature" && name != "nonce"));
-                Cow::Owned(canonical(copy))
+                JsonText::of(copy)
             }
         };
-        Ok(StoredRequest {
-            redacted: copy.is_some(),
-            params: serde_json::from_slice::<Box<RawValue>>(&bytes)?,
-            outline: None,
-        })
+        StoredRequest { redacted: copy.is_some(), params, outline: None }
     }
 
     fn verdict<'a>(
