@@ -1,5 +1,9 @@
 //! The JSON-RPC envelopes around every message.
 
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
 use super::{
     Algorithm, Answer, Id, MethodName, Object, RpcError, ServerHello, Timestamp, Version, messages,
     vocabularies,
@@ -23,15 +27,6 @@ messages! {
         pub id: RpcId,
         /// Everything else.
         pub params: Params<P>,
-    }
-
-    /// A JSON-RPC id, echoed unchanged and independent of `request_id`.
-    #[serde(untagged)]
-    pub enum RpcId {
-        /// A string.
-        Text(String),
-        /// A number.
-        Number(serde_json::Number),
     }
 
     /// The members that every request carries.
@@ -157,6 +152,27 @@ messages! {
         Answer(Answer),
         /// A session was opened.
         Hello(ServerHello),
+    }
+}
+
+/// A JSON-RPC id, echoed unchanged and independent of `request_id`.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
+#[serde(untagged)]
+pub enum RpcId {
+    /// A string.
+    Text(String),
+    /// A number.
+    Number(serde_json::Number),
+}
+
+// Derived, this would word an error for each number before it tried it as one.
+impl<'de> Deserialize<'de> for RpcId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => Ok(Self::Text(text)),
+            Value::Number(number) => Ok(Self::Number(number)),
+            _ => Err(D::Error::custom("expected a string or a number")),
+        }
     }
 }
 
