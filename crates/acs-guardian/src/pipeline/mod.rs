@@ -178,7 +178,7 @@ async fn answer_request(
         Ok(Request::Ping(answer)) => return Answered::for_stranger(reply.send_pong(answer)),
         Err(error) => (Err(error), None),
         Ok(Request::Step(step)) if step.method == Method::Hello => {
-            (hello::greet(parts, &step, transports).await, step.terms.get().cloned())
+            (Box::pin(hello::greet(parts, &step, transports)).await, step.terms.get().cloned())
         }
         Ok(Request::Step(step)) if step.method == Method::Await => {
             let answer = Box::pin(wait::answer(parts, &step, longest_wait)).await;

@@ -1,5 +1,6 @@
 //! Deciding under a session's lock and committing, again if the store has moved on.
 
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -126,7 +127,7 @@ async fn attempt(
                 return Err(Unrecorded::Overload);
             }
             Committed::Conflict => {
-                within(deadlines.commit, parts.halts.refresh(parts.store.as_ref())).await?
+                within(deadlines.commit, pin!(parts.halts.refresh(parts.store.as_ref()))).await?
             }
         }
     }
@@ -139,7 +140,7 @@ async fn propose(
     slot: &mut Slot,
     deadlines: &mut Deadlines,
 ) -> Result<Proposal, Unrecorded> {
-    let session = within(deadlines.commit, slot.take(parts.store.as_ref())).await?;
+    let session = within(deadlines.commit, pin!(slot.take(parts.store.as_ref()))).await?;
     if let Some(session) = &session {
         let terms = step.terms.get_or_init(|| Arc::clone(&session.terms));
         if step.algorithm().is_weaker_than(terms.algorithm) {
@@ -160,12 +161,13 @@ async fn propose(
         *deadlines =
             Deadlines::after(step.received, session.terms.hello.timeout_config.of(&step.method));
     }
-    within(deadlines.commit, decider.propose(session, *deadlines)).await
+    within(deadlines.commit, pin!(decider.propose(session, *deadlines))).await
 }
 
+/// Taken by value, `work` would be held twice in this future, and copied between the two.
 async fn within<T>(
     deadline: Instant,
-    work: impl Future<Output = Result<T, StoreError>>,
+    work: Pin<&mut impl Future<Output = Result<T, StoreError>>>,
 ) -> Result<T, Unrecorded> {
     timeout_at(deadline.into(), work).await.map_err(|_| too_slow())?.map_err(Unrecorded::Store)
 }
