@@ -25,7 +25,9 @@ impl NewMarks {
     pub(super) fn catch_up(&mut self, db: &Connection) -> rusqlite::Result<()> {
         if self.request_ids.len() >= MAX_NEW {
             index(db)?;
-            *self = Self::default();
+            self.request_ids.clear();
+            self.nonces.clear();
+            self.last_row = 0;
         }
         let sql = "SELECT id, session, request_id, nonce FROM new_marks WHERE id > ? ORDER BY id";
         let mut statement = db.prepare_cached(sql)?;
@@ -42,17 +44,18 @@ impl NewMarks {
         session: i64,
         marks: &Marks,
     ) -> rusqlite::Result<Option<Replayed>> {
-        let seen = |new: &HashSet<_>, sql, mark: [u8; 16]| -> rusqlite::Result<bool> {
-            Ok(new.contains(&(session, mark))
-                || db.prepare_cached(sql)?.exists(params![session, mark])?)
-        };
-        let sql = "SELECT 1 FROM requests WHERE session = ? AND request_id = ?";
-        if seen(&self.request_ids, sql, marks.request_id.into_bytes())? {
+        let (request_id, nonce) = (marks.request_id.into_bytes(), marks.nonce);
+        let sql = "SELECT
+            EXISTS (SELECT 1 FROM requests WHERE session = ?1 AND request_id = ?2),
+            EXISTS (SELECT 1 FROM nonces WHERE session = ?1 AND nonce = ?3)";
+        let (has_id, has_nonce): (bool, bool) = db
+            .prepare_cached(sql)?
+            .query_row(params![session, request_id, nonce], |row| row.try_into())?;
+        if has_id || self.request_ids.contains(&(session, request_id)) {
             return Ok(Some(Replayed::RequestId));
         }
-        let Some(nonce) = marks.nonce else { return Ok(None) };
-        let sql = "SELECT 1 FROM nonces WHERE session = ? AND nonce = ?";
-        Ok(seen(&self.nonces, sql, nonce)?.then_some(Replayed::Nonce))
+        let is_recent = |nonce| self.nonces.contains(&(session, nonce));
+        Ok((has_nonce || nonce.is_some_and(is_recent)).then_some(Replayed::Nonce))
     }
 
     pub(super) fn add(
