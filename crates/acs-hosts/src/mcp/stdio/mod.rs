@@ -92,8 +92,10 @@ fn from_client(relay: &Relay, inlet: &Inlet, limit: usize) {
     for incoming in relay.attribute(Side::Client, lines::read(io::stdin().lock(), limit)) {
         let back = match relay.pass(Side::Client, Lane::Shared, incoming) {
             Outcome::Onward(message) => {
+                // Once the server has answered, this would wait until that has been judged.
+                let notice = relay.notice();
                 to_server(inlet, message);
-                relay.notice()
+                notice
             }
             Outcome::Back(message) => Some(message),
             Outcome::Dropped(_) => None,
