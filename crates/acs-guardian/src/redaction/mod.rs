@@ -172,14 +172,18 @@ fn as_labels(value: Value) -> Value {
 
 /// `value` as JSON text, without secrets.
 pub(crate) fn document(value: &impl Serialize) -> serde_json::Result<String> {
-    without_secrets(value).map(|value: Value| value.to_string())
+    serde_json::to_string(&redacted_value(value)?)
 }
 
 /// `value` as it would be read back from the store.
 pub(crate) fn without_secrets<T: DeserializeOwned>(
     value: &impl Serialize,
 ) -> serde_json::Result<T> {
+    serde_json::from_value(redacted_value(value)?)
+}
+
+fn redacted_value(value: &impl Serialize) -> serde_json::Result<Value> {
     let mut value = serde_json::to_value(value)?;
     secrets::redact(&mut value, Certainty::Possible);
-    serde_json::from_value(value)
+    Ok(value)
 }

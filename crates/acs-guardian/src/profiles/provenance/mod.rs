@@ -25,11 +25,10 @@ pub(crate) use self::ledgers::{Ledgers, untainted};
 use super::ProfileModule;
 use crate::guardian::Parts;
 use crate::pipeline::{Body, Step, background};
-use crate::rules::Examination;
+use crate::rules::{self, Examination};
 use crate::session::{MemoKey, Session};
 use crate::store::{Store, StoreError};
 use crate::validation::invalid;
-use crate::{redaction, rules};
 
 /// The member of `input.session` that needs no labels.
 const LINEAGE: &str = "lineage";
@@ -103,8 +102,7 @@ pub(crate) async fn follow(
         if let Some(mut lineage) = seen.lineage {
             // The record has too little of what the agent read to work this out again.
             if Box::pin(keep_real_hosts(&mut lineage, parts, session, step)).await.is_some() {
-                let kept: Value = redaction::without_secrets(&lineage)?;
-                let memo = lineage_of(session, step).set(&kept)?;
+                let memo = lineage_of(session, step).set(&lineage)?;
                 exam.if_stopped.memos.push(memo.clone());
                 exam.if_allowed.memos.push(memo);
             }
