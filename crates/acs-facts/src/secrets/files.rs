@@ -20,9 +20,9 @@ const PATHS: [&str; 43] = [
 const KEY_NAMES: [&str; 5] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"];
 /// Folders in which everything is secret but [`PUBLIC_NAMES`].
 #[rustfmt::skip]
-const FOLDERS: [&str; 8] = [
-    ".acs/keys", ".aws/sso/cache", ".gnupg", ".password-store", ".ssh", "Library/Keychains",
-    "run/secrets", "ssl/private",
+const FOLDERS: [&str; 9] = [
+    ".acs/keys", ".aws/cli/cache", ".aws/sso/cache", ".gnupg", ".password-store", ".ssh",
+    "Library/Keychains", "run/secrets", "ssl/private",
 ];
 const PUBLIC_NAMES: [&str; 4] = ["allowed_signers", "authorized_keys", "config", "known_hosts"];
 const KEY_STORES: [&str; 7] = ["jks", "kdbx", "keystore", "p12", "p8", "pfx", "ppk"];
@@ -193,14 +193,15 @@ impl<'a> File<'a> {
     }
 }
 
-/// Whether a path leads through one of the folders, each of one component or two.
+/// Whether a path leads through one of the folders.
 fn is_below(path: &str, folders: &[&str]) -> bool {
-    let mut names = path.rsplit(SEPARATORS).skip(1).peekable();
+    let mut names = path.rsplit(SEPARATORS).skip(1);
     while let Some(name) = names.next() {
-        let is_above = |start: &str| {
-            start.is_empty() || names.peek().is_some_and(|it| start.strip_suffix('/') == Some(*it))
+        let ends_here = |folder: &&str| {
+            let mut upwards = [name].into_iter().chain(names.clone());
+            folder.ends_with(name) && folder.rsplit('/').all(|part| upwards.next() == Some(part))
         };
-        if folders.iter().filter_map(|folder| folder.strip_suffix(name)).any(is_above) {
+        if folders.iter().any(ends_here) {
             return true;
         }
     }

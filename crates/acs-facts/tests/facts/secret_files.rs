@@ -112,3 +112,11 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_folder_of_secrets_is_known_by_all_its_names() {
+    let is_secret = |path: &str| touches_secret_file([("file_path", &json!(path))]);
+    assert!(is_secret("/home/dev/.aws/sso/cache/0a1b.json"));
+    assert!(is_secret("/home/dev/.aws/cli/cache/0a1b.json"));
+    assert!(!is_secret("/home/dev/shop/sso/cache/0a1b.json"));
+}
