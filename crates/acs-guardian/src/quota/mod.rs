@@ -72,6 +72,7 @@ pub(crate) struct WaitTicket<'a>(&'a Share);
 struct Usage {
     /// When the requests so far would all have been let through at an even pace.
     paid_until: Instant,
+    last_paid_at: Instant,
     steps: HashSet<RequestKey>,
     waits: usize,
     /// The latest, and those before them.
@@ -99,7 +100,13 @@ impl Share {
         Self {
             price: Duration::from_nanos(1_000_000_000_u64.div_ceil(rate)),
             most_in_flight: limits.principal_open_steps as usize,
-            usage: Mutex::new(Usage { paid_until: now, steps, waits: 0, past_waits }),
+            usage: Mutex::new(Usage {
+                paid_until: now,
+                last_paid_at: now,
+                steps,
+                waits: 0,
+                past_waits,
+            }),
             sessions: OpenSessions::new(limits.principal_open_sessions, now),
             threads: Arc::new(Semaphore::new(THREADS)),
         }
@@ -138,7 +145,8 @@ impl Share {
     }
 
     fn check(&self, usage: &Usage, in_flight: usize, now: Instant) -> Result<(), Exceeded> {
-        if usage.paid_until >= now + BURST {
+        // Others may have been paid for since a large request arrived.
+        if usage.paid_until >= now.max(usage.last_paid_at) + BURST {
             return Err(Exceeded::Rate);
         }
         if in_flight >= self.most_in_flight { Err(Exceeded::OpenSteps) } else { Ok(()) }
@@ -182,6 +190,7 @@ impl Drop for WaitTicket<'_> {
 impl Usage {
     fn pay(&mut self, price: Duration, now: Instant) {
         self.paid_until = self.paid_until.max(now) + price;
+        self.last_paid_at = self.last_paid_at.max(now);
     }
 }
 
@@ -204,6 +213,14 @@ mod tests {
             (0..100).filter(|_| step().is_ok()).count()
         };
         assert_eq!([0, 300, 400, 500, 60_000].map(passed), [3, 1, 1, 0, 3]);
+    }
+
+    #[test]
+    fn a_step_that_was_slow_to_read_is_not_past_the_rate_for_that() {
+        let received = Instant::now();
+        let (share, later) = (Share::new(&Limits::default(), received), received + BURST * 2);
+        share.admit_step(new_request(), later).unwrap().committed(later);
+        assert_eq!(share.admit_step(new_request(), received).err(), None);
     }
 
     #[test]
