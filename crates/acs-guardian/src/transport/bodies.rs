@@ -9,6 +9,7 @@ use http_body_util::BodyExt as _;
 use tokio::time::timeout;
 
 use super::budget::Room;
+use super::connection::Stranger;
 use crate::Guardian;
 use crate::metrics::CutOff;
 
@@ -94,7 +95,11 @@ pub(super) async fn small(
 ) -> Response {
     let (head, body) = request.into_parts();
     match read(&guardian, body, SMALL_BYTES).await {
-        Ok((body, _)) => next.run(Request::from_parts(head, body.into())).await,
+        Ok((body, _)) => {
+            let stranger = head.extensions.get::<Stranger>().cloned();
+            let _busy = stranger.as_ref().map(|Stranger(seat)| seat.busy());
+            next.run(Request::from_parts(head, body.into())).await
+        }
         Err(unread) => unread.into_response(),
     }
 }

@@ -131,9 +131,11 @@ impl Site {
             biased;
             // A peer that hangs up or idles has broken nothing.
             _ = &mut connection => {}
-            _ = revoked => {
-                connection.as_mut().graceful_shutdown();
-                timeout(GRACE, connection).await.ok();
+            displaced = revoked => {
+                if displaced.is_err() || seat.is_worth_waiting_for() {
+                    connection.as_mut().graceful_shutdown();
+                    timeout(GRACE, connection).await.ok();
+                }
             }
             () = silence => metrics.cut_off(CutOff::TooSlow, &format_args!("{peer}: no request")),
         }

@@ -89,8 +89,9 @@ async fn message(State(guardian): State<Guardian>, request: Request) -> Response
         Err(Unread::TooLarge) => return as_json(pipeline::too_large(&guardian.0).into()),
         Err(unread) => return unread.into_response(),
     };
+    let _busy = stranger.as_ref().map(|Stranger(seat)| seat.busy());
     let Answered { bytes, was_authentic } = guardian.answer(message, transports).await;
-    if was_authentic && let Some(Stranger(seat)) = stranger {
+    if was_authentic && let Some(Stranger(seat)) = &stranger {
         seat.make_known(&guardian.0.metrics);
     }
     match room.filter(|_| bytes.len() > SMALL_BYTES) {

@@ -16,7 +16,7 @@ use crate::metrics::{CutOff, Metrics};
 /// One seat in so many is kept for strangers.
 const STRANGERS_PART: usize = 8;
 
-/// Resolves when the connection is to leave.
+/// Resolves when the connection is to leave, and to `Ok` if a newcomer is waiting for its seat.
 pub(super) type Revoked = oneshot::Receiver<()>;
 /// By the order of arrival. Dropping one asks its connection to leave.
 type Leases = BTreeMap<u64, oneshot::Sender<()>>;
@@ -28,7 +28,11 @@ pub(super) struct Seat {
     taken: Arc<Mutex<Taken>>,
     number: u64,
     is_known: AtomicBool,
+    is_busy: AtomicBool,
 }
+
+/// While it lasts, a whole request of a stranger's is being answered.
+pub(super) struct Busy<'a>(&'a AtomicBool);
 
 #[derive(Default)]
 struct Taken {
@@ -49,12 +53,15 @@ impl Seats {
         taken.arrivals += 1;
         let number = taken.arrivals;
         taken.strangers.insert(number, lease);
-        (Seat { taken: Arc::clone(&self.0), number, is_known: AtomicBool::new(false) }, revoked)
+        let (is_known, is_busy) = Default::default();
+        (Seat { taken: Arc::clone(&self.0), number, is_known, is_busy }, revoked)
     }
 
     /// Asks the oldest stranger to leave, and says whether there was one.
     pub(super) fn dismiss_a_stranger(&self) -> bool {
-        self.0.lock().strangers.pop_first().is_some()
+        let Some((_, lease)) = self.0.lock().strangers.pop_first() else { return false };
+        lease.send(()).ok();
+        true
     }
 
     pub(super) fn dismiss_all(&self) {
@@ -69,6 +76,16 @@ impl Seat {
         self.is_known.load(Ordering::Relaxed)
     }
 
+    pub(super) fn busy(&self) -> Busy<'_> {
+        self.is_busy.store(true, Ordering::Relaxed);
+        Busy(&self.is_busy)
+    }
+
+    /// A stranger that is sending or reading could keep a newcomer waiting just by being slow.
+    pub(super) fn is_worth_waiting_for(&self) -> bool {
+        self.is_known() || self.is_busy.load(Ordering::Relaxed)
+    }
+
     pub(super) fn make_known(&self, metrics: &Metrics) {
         self.is_known.store(true, Ordering::Relaxed);
         let mut taken = self.taken.lock();
@@ -79,6 +96,12 @@ impl Seat {
             drop(taken);
             metrics.cut_off(CutOff::Crowded, &"too many clients are connected");
         }
+    }
+}
+
+impl Drop for Busy<'_> {
+    fn drop(&mut self) {
+        self.0.store(false, Ordering::Relaxed);
     }
 }
 

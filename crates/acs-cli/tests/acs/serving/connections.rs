@@ -45,6 +45,20 @@ fn leaked_connections_make_way_for_an_agent() {
 }
 
 #[test]
+fn stalled_requests_make_way_for_an_agent() {
+    let (home, server) =
+        with_settings("[guardian.limits]\nconnections = 4\nread_timeout_ms = 100000");
+    let _stalled = [(); 4].map(|()| {
+        let mut stream = server.connect();
+        let head = b"POST /acs HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 9\r\n\r\n";
+        stream.write_all(head).unwrap();
+        assert_eq!(status_of(stream.try_clone().unwrap()), "100");
+        stream
+    });
+    assert!(agent(&home, &server).guard(shell("ls")).is_ok());
+}
+
+#[test]
 fn strangers_displace_each_other_and_no_agent() {
     let (home, server) =
         with_settings("[guardian.limits]\nconnections = 4\nread_timeout_ms = 100000");
