@@ -13,7 +13,7 @@ pub(super) fn lines(keys: &str) -> String {
 
 /// Whether a shell would get just these lines: none is edited, recalled, or left for the next call
 /// to finish.
-pub(super) fn are_literal(lines: &str) -> bool {
+pub(super) fn are_literal(lines: &str, is_powershell: bool) -> bool {
     let unmoved = MOVES.iter().fold(lines.to_owned(), |text, key| text.replace(key, ""));
     if unmoved.chars().all(|key| key.is_whitespace() || INTERRUPTS.contains(&key)) {
         return true;
@@ -24,6 +24,10 @@ pub(super) fn are_literal(lines: &str) -> bool {
         || lines.split('!').skip(1).any(is_event)
         || lines.contains("!!")
         || lines.lines().any(|line| line.starts_with('^'));
-    let is_finished = lines.ends_with('\n') && !lines.ends_with("\\\n");
+    let goes_on = match is_powershell {
+        true => lines.trim_end().ends_with(['`', ',']),
+        false => lines.ends_with("\\\n"),
+    };
+    let is_finished = lines.ends_with('\n') && !goes_on;
     is_finished && !is_edited && !is_recalled
 }

@@ -113,11 +113,15 @@ impl Request<'_> {
             }
             Self::Typed { text, is_powershell } => {
                 let lines = keys::lines(text);
-                if !keys::are_literal(&lines) {
+                if !keys::are_literal(&lines, is_powershell) {
                     walker.findings.note(Unreadable::Keys);
                 }
                 let script = if is_powershell { Request::Powershell } else { Request::Script };
                 script(&lines).follow(walker, actor)?;
+                // Earlier input may have taken the shell anywhere.
+                let mut elsewhere = actor.world.clone();
+                elsewhere.move_to(&UNKNOWN.to_string());
+                script(&lines).follow(walker, Actor { world: &elsewhere, ..actor })?;
             }
             Self::Argv(ref argv) => {
                 let argv: Vec<_> =

@@ -143,6 +143,11 @@ fn what_is_typed_into_a_running_program_is_read_as_commands() {
     ] {
         assert_eq!(places(&analyse(tool, name, keys)), [Place::Home], "{keys}");
     }
+    let relative = analyse("write_bash", "input", "rm -r Documents{enter}");
+    assert_eq!(places(&relative), [Place::Project, Place::Unresolved]);
+    for keys in ["Remove-Item -Recurse `{enter}", "Remove-Item -Recurse a, {enter}"] {
+        assert!(!analyse("write_powershell", "input", keys).unparsed.is_empty(), "{keys}");
+    }
     let plain = ["", "y{enter}", "{down}{down} {enter}", "\u{3}", "cargo test\n", "Done!\n"];
     let unclear = [
         "rm -r ",
