@@ -11,6 +11,7 @@ mod injections;
 mod interop;
 mod places;
 mod postgres;
+mod programs;
 mod schemas;
 mod server;
 

@@ -7,15 +7,15 @@ use std::os::unix::process::CommandExt as _;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
+use crate::programs;
 use crate::server::{Server, eventually};
 
 pub const PASSWORD: &str = "only-for-this-trial";
-const INSTALLED: &str = "/usr/lib/postgresql";
 /// PostgreSQL does not run as root.
 const NOBODY: u32 = 65_534;
 
@@ -31,7 +31,7 @@ impl Postgres {
         // `/tmp` may be memory, where fsync costs nothing, and nobody may not get into `target/`.
         let folder = tempfile::tempdir_in("/var/tmp")?;
         let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-        let mut postgres = Self { server: None, address, programs: programs()?, folder };
+        let mut postgres = Self { server: None, address, programs: programs::postgres()?, folder };
         hand_over(postgres.folder.path(), 0o700)?;
 
         let (authority, key) = (authority()?, KeyPair::generate()?);
@@ -108,23 +108,6 @@ impl Postgres {
         }
         command
     }
-}
-
-/// The folder of the newest version's programs, installed first if there is none.
-fn programs() -> Result<PathBuf> {
-    let newest = || {
-        let versions = fs::read_dir(INSTALLED).ok()?.flatten().map(|it| it.path().join("bin"));
-        versions.filter(|programs| programs.join("initdb").exists()).max()
-    };
-    if newest().is_none() {
-        for arguments in [&["update"][..], &["install", "--yes", "postgresql"]] {
-            succeed(
-                Command::new("apt-get").args(arguments).env("DEBIAN_FRONTEND", "noninteractive"),
-            )
-            .context("install Debian's package `postgresql`")?;
-        }
-    }
-    newest().with_context(|| format!("{INSTALLED} holds no PostgreSQL"))
 }
 
 fn authority() -> Result<CertifiedIssuer<'static, KeyPair>> {

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::Bench;
 use super::load::median;
-use crate::places;
+use crate::programs;
 
 const PEER: &str = "cc-safety-net@2.4.5";
 const ROUNDS: usize = 200;
@@ -24,8 +24,8 @@ impl Bench {
         let home = tempfile::tempdir()?;
         let project = home.path().join("project");
         fs::create_dir_all(project.join(".git"))?;
-        let mut peer = Command::new(places::node()?);
-        peer.arg(places::npm(PEER)?.join(".bin/cc-safety-net"))
+        let mut peer = Command::new(programs::node()?);
+        peer.arg(programs::npm(PEER)?.join(".bin/cc-safety-net"))
             .args(["hook", "--claude-code"])
             .env_clear();
         let installed = ["hook", "claude-code", "--pinned", "--scope", "user"];

@@ -22,8 +22,8 @@ use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use self::load::{Timing, median};
 use self::traffic::{Session, Traffic};
-use crate::places;
 use crate::server::{Acs, Server};
+use crate::{places, programs};
 
 const ROUNDS: usize = 5;
 /// The least throughput at 32 connections, as a multiple of OPA's.
@@ -104,7 +104,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
 
 impl Bench {
     fn against_opa(&self) -> Result<()> {
-        let opa = places::opa()?;
+        let opa = programs::opa()?;
         let opa = self.on_server_core(|| Server::opa(&opa, &self.policy))?;
         let (same_policy, pack) = (self.guardian(Some(&self.policy))?, self.guardian(None)?);
         let mut least = f64::MAX;

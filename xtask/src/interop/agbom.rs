@@ -10,7 +10,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
 use super::official::{Official, validate};
-use crate::places;
+use crate::{places, programs};
 
 const PACKAGES: &[&str] = &[
     "check-jsonschema==0.40.0",
@@ -40,7 +40,7 @@ pub fn check() -> Result<String> {
         swid.extend(export.swid()?.into_iter().map(|tag| tag.xml));
     }
 
-    let python = places::python("agbom-validators", PACKAGES)?;
+    let python = programs::python("agbom-validators", PACKAGES)?;
     let schemas = places::shared("format-schemas")?;
     cyclonedx_strict(&python)?.check(&cyclonedx, [r#""bom-ref""#, r#""bomRef""#])?;
     spdx_schema(&python, &schemas).check(&spdx, [r#""spdxId":"urn:uuid:"#, r#""spdxId":""#])?;
@@ -142,7 +142,7 @@ fn spdx_shacl(python: &Path, schemas: &Path) -> Validator {
 }
 
 fn swid_schema(schemas: &Path) -> Result<Validator> {
-    let (program, folder) = (places::xmllint()?, schemas.join("swid"));
+    let (program, folder) = (programs::xmllint()?, schemas.join("swid"));
     let command = move || {
         let mut command = Command::new(&program);
         command.env("XML_CATALOG_FILES", folder.join("catalog.xml"));

@@ -13,13 +13,13 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use p256::ecdsa::Signature as EcdsaSignature;
 use tempfile::TempDir;
 
-use crate::places;
+use crate::{places, programs};
 
 const MESSAGE: &[u8] = br#"{"id":1,"jsonrpc":"2.0","result":{"decision":"deny"}}"#;
 const PSS_KEY: &str = "genpkey -algorithm RSA-PSS -pkeyopt rsa_keygen_bits:2048";
 
 pub fn check() -> Result<String> {
-    let openssl = OpenSsl { program: places::openssl()?, folder: tempfile::tempdir()? };
+    let openssl = OpenSsl { program: programs::openssl()?, folder: tempfile::tempdir()? };
     for &algorithm in ALGORITHMS {
         ours_in_openssl(&openssl, algorithm).with_context(|| format!("our {algorithm}"))?;
         let keys = halves(algorithm).into_iter().map(|half| openssl.generate(half));

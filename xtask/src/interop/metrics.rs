@@ -12,8 +12,8 @@ use acs_client::wire::{SessionStart, ToolCallRequest};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::places;
 use crate::server::{Acs, Server};
+use crate::{places, programs};
 
 /// A rule's id has every character that a label must escape.
 const RULES: &str = r#"package acs
@@ -69,7 +69,7 @@ fn scraping(guardian: &Acs, folder: &std::path::Path) -> Result<Server> {
         "scrape_configs": [{"job_name": "acs", "static_configs": [{"targets": [guardian.server.address]}]}],
     });
     fs::write(folder.join("prometheus.yml"), settings.to_string())?;
-    let mut command = Command::new(std::path::absolute(places::prometheus()?)?);
+    let mut command = Command::new(std::path::absolute(programs::prometheus()?)?);
     command.current_dir(folder).env_clear();
     Server::start(command, "--web.listen-address")
 }

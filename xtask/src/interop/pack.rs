@@ -9,7 +9,7 @@ use acs_policy::{Effect, Engine as _, Finding, Input, Policy, Rego, testing};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::places;
+use crate::{places, programs};
 
 /// For each input, the members of the verdict sets, in the form that [`summary`] gives.
 const PROBE: &str = r#"package probe
@@ -35,7 +35,7 @@ pub fn check() -> Result<String> {
     let inputs: Value = cases.iter().map(|case| case.with_input(&policy, document)).collect();
     fs::write(folder.path().join("inputs.json"), inputs.to_string())?;
     fs::write(folder.path().join("probe.rego"), PROBE)?;
-    let output = Command::new(places::opa()?)
+    let output = Command::new(programs::opa()?)
         .current_dir(folder.path())
         .args(["eval", "--strict-builtin-errors", "--format=raw", "data.probe.all"])
         .args(["--input=inputs.json", "--data=probe.rego"])

@@ -9,7 +9,7 @@ use acs_policy::{Engine as _, Input, Rego};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::places;
+use crate::{places, programs};
 
 /// Reports `data.trap.decision` through a verdict, which is all that an engine gives out.
 const PROBE: &str = r#"package acs
@@ -19,7 +19,7 @@ deny contains {"rule": "probe", "policy_data": {"value": data.trap.decision}}"#;
 const OWN_CASES: &str = include_str!("rego_cases.txt");
 
 pub fn check() -> Result<String> {
-    let (opa, folder) = (places::opa()?, tempfile::tempdir()?);
+    let (opa, folder) = (programs::opa()?, tempfile::tempdir()?);
     let traps = places::files(&places::shared("bench/rego-traps")?, ".rego")?;
     let mut refused = Vec::new();
     for trap in &traps {

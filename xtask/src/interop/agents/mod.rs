@@ -14,7 +14,7 @@ use std::process::Command;
 use anyhow::{Context as _, Result, ensure};
 
 pub use self::trial::run as trial;
-use crate::places;
+use crate::{places, programs};
 
 /// A coding agent, and how to point it at a model on loopback.
 struct Agent {
@@ -85,9 +85,9 @@ static AGENTS: [Agent; 4] = [
 pub fn check(host: &str) -> Result<String> {
     let agent = named(host)?;
     let acs = places::acs(false)?.canonicalize()?;
-    let tools = [places::node()?, places::ripgrep()?].map(|program| program.with_file_name(""));
+    let tools = [programs::node()?, programs::ripgrep()?].map(|program| program.with_file_name(""));
     let arch = if env::consts::ARCH == "aarch64" { "arm64" } else { "x64" };
-    let program = places::npm(agent.package)?.join(agent.program.replace("ARCH", arch));
+    let program = programs::npm(agent.package)?.join(agent.program.replace("ARCH", arch));
     let folders = [program.with_file_name("")].into_iter().chain(tools.clone());
     let folders = folders.map(|folder| folder.canonicalize()).collect::<Result<Vec<_>, _>>()?;
     let system = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"].map(Path::new);

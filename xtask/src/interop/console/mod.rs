@@ -15,8 +15,8 @@ use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::places;
 use crate::server::Acs;
+use crate::{places, programs};
 
 const PACKAGES: [&str; 3] = ["playwright-core@1.66.1", "@types/node@26.6.13", "typescript@7.1.2"];
 const SOURCES: [(&str, &str); 2] =
@@ -40,8 +40,8 @@ enum Order {
 }
 
 pub fn check() -> Result<String> {
-    let (node, chromium) = (std::path::absolute(places::node()?)?, places::chromium()?);
-    let folder = places::typescript(&PACKAGES, &SOURCES, "esnext,dom")?;
+    let (node, chromium) = (std::path::absolute(programs::node()?)?, programs::chromium()?);
+    let folder = programs::typescript(&PACKAGES, &SOURCES, "esnext,dom")?;
     let binary = std::path::absolute(places::acs(false)?)?;
     let acs = Acs::start_with_rules(&binary, &[("rules.rego", RULES), ("tools.toml", TOOLS)])?;
     let viewer = acs.run(&["keys", "approver", "vic", "--role", "viewer"], b"")?;

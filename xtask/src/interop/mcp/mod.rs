@@ -10,8 +10,8 @@ use anyhow::{Context as _, Result, ensure};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::places;
 use crate::server::{Acs, Server};
+use crate::{places, programs};
 
 const PACKAGES: [&str; 7] = [
     "@modelcontextprotocol/client@2.6.0",
@@ -80,8 +80,8 @@ pub fn check() -> Result<String> {
 
 impl Peers {
     fn install() -> Result<Self> {
-        let node = std::path::absolute(places::node()?)?;
-        let folder = places::typescript(&PACKAGES, &SOURCES, "esnext")?;
+        let node = std::path::absolute(programs::node()?)?;
+        let folder = programs::typescript(&PACKAGES, &SOURCES, "esnext")?;
         let binary = std::path::absolute(places::acs(false)?)?;
         let acs = Acs::start_with_rules(&binary, &[("tools.toml", OWN_TOOLS)])?;
         let text = |path: &Path| path.display().to_string();

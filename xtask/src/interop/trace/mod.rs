@@ -15,7 +15,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
 use self::cases::Cases;
-use crate::places;
+use crate::{places, programs};
 
 /// Sends every case to `sink`, content included.
 fn emit(cases: &Cases, sink: impl Sink + 'static) -> Result<()> {
@@ -34,7 +34,8 @@ fn emit(cases: &Cases, sink: impl Sink + 'static) -> Result<()> {
 fn python(script: &str) -> Result<Command> {
     let xtask = places::root().join("xtask");
     let requirements = format!("--requirement={}", xtask.join("requirements.txt").display());
-    let mut command = Command::new(places::python("python", &[&requirements])?.join("bin/python"));
+    let mut command =
+        Command::new(programs::python("python", &[&requirements])?.join("bin/python"));
     command.arg(xtask.join("src/interop/trace").join(script));
     Ok(command)
 }

@@ -10,8 +10,8 @@ use base64::prelude::BASE64_STANDARD;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::places;
 use crate::server::Server;
+use crate::{places, programs};
 
 /// The Collector's receiver, as `otel-tui` embeds it. It wants `token` as a bearer token.
 pub fn collector(protocol: &str, token: &str) -> Result<Server> {
@@ -27,7 +27,7 @@ pub fn collector(protocol: &str, token: &str) -> Result<Server> {
     // `script` gives it a terminal, and passes a SIGTERM on to it.
     let mut command = Command::new("script");
     command.args(["-qec", &line, "/dev/null"]).stdin(Stdio::piped()).stdout(Stdio::null());
-    command.env("PROGRAM", places::otel_tui()?).env("AUTH_TOKEN", token);
+    command.env("PROGRAM", programs::otel_tui()?).env("AUTH_TOKEN", token);
     command.env("SHELL", "/bin/sh").env("TERM", "xterm");
     Server::at(command, address, Signal::TERM)
         .context("cannot run otel-tui under util-linux's `script`")
@@ -36,7 +36,7 @@ pub fn collector(protocol: &str, token: &str) -> Result<Server> {
 /// A receiver behind TLS. In `folder` it puts what it decodes, and its `certificate.pem` and
 /// `key.pem`, which it wants of clients too.
 pub fn decoder(protocol: &str, folder: &Path) -> Result<Server> {
-    let made = Command::new(places::openssl()?)
+    let made = Command::new(programs::openssl()?)
         .args(["req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj", "/CN=decoder"])
         .args(["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"])
         .arg("-keyout")
