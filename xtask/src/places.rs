@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
+use tempfile::TempDir;
 
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -13,6 +14,11 @@ pub fn root() -> PathBuf {
 
 pub fn target() -> PathBuf {
     env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), PathBuf::from)
+}
+
+/// A temporary folder on disk. The system's may be memory, where fsync costs nothing.
+pub fn scratch() -> Result<TempDir> {
+    Ok(tempfile::tempdir_in(target().canonicalize()?)?)
 }
 
 /// A file or folder of the outside material, which is kept beside the repository.

@@ -1,7 +1,7 @@
 //! A PostgreSQL of Debian's, in a temporary folder and on loopback, with a password and TLS.
 
 use std::fs::{self, Permissions};
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::os::unix::fs::{PermissionsExt as _, chown};
 use std::os::unix::process::CommandExt as _;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
 use crate::programs;
-use crate::server::{Server, eventually};
+use crate::server::{Server, eventually, free_address};
 
 pub const PASSWORD: &str = "only-for-this-trial";
 /// PostgreSQL does not run as root.
@@ -30,7 +30,7 @@ impl Postgres {
     pub fn start() -> Result<Self> {
         // `/tmp` may be memory, where fsync costs nothing, and nobody may not get into `target/`.
         let folder = tempfile::tempdir_in("/var/tmp")?;
-        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let address = free_address()?;
         let mut postgres = Self { server: None, address, programs: programs::postgres()?, folder };
         hand_over(postgres.folder.path(), 0o700)?;
 

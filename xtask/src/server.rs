@@ -40,7 +40,7 @@ impl Server {
     }
 
     pub fn start(mut command: Command, address_flag: &str) -> Result<Self> {
-        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let address = free_address()?;
         command.arg(address_flag).arg(address.to_string());
         Self::at(command, address, Signal::KILL)
     }
@@ -96,8 +96,7 @@ impl Acs {
         settings: &str,
         variables: &[(&str, &str)],
     ) -> Result<Self> {
-        // Not in the system's temporary folder, which may be memory, where fsync costs nothing.
-        let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
+        let home = places::scratch()?;
         let mut serve = command(binary, home.path());
         serve.arg("serve").envs(variables.iter().copied());
         fs::write(home.path().join("acs.toml"), settings)?;
@@ -112,7 +111,7 @@ impl Acs {
 
     /// Another Guardian with the same keys and policy, in a home of its own, on the store at `url`.
     pub fn replica(&self, url: &str) -> Result<Self> {
-        let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
+        let home = places::scratch()?;
         for folder in ["keys", "policy"] {
             fs::create_dir(home.path().join(folder))?;
             for entry in fs::read_dir(self.home().join(folder))? {
@@ -121,7 +120,7 @@ impl Acs {
             }
         }
         fs::write(home.path().join("acs.toml"), format!("[serve]\nstore = '{url}'"))?;
-        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let address = free_address()?;
         let serve = logged_serve(&self.binary, home.path(), address)?;
         let server = Server::spawn(serve, address, Signal::KILL)?;
         Ok(Self { server, binary: self.binary.clone(), home })
@@ -148,10 +147,10 @@ impl Acs {
 
     /// With these files in the policy folder, beside the built-in pack.
     pub fn start_with_rules(binary: &Path, files: &[(&str, &str)]) -> Result<Self> {
-        let home = tempfile::tempdir_in(places::target().canonicalize()?)?;
+        let home = places::scratch()?;
         let folder = home.path().join("policy");
-        std::fs::create_dir(&folder)?;
-        files.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))?;
+        fs::create_dir(&folder)?;
+        files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
         let mut serve = command(binary, home.path());
         serve.arg("serve");
         Ok(Self { server: Server::start(serve, "--listen")?, binary: binary.to_owned(), home })
@@ -185,6 +184,11 @@ impl Acs {
         ensure!(status.success(), "acs {arguments:?} failed: {}", String::from_utf8_lossy(&stderr));
         Ok(stdout)
     }
+}
+
+/// An address on loopback that nothing listens on.
+pub fn free_address() -> Result<SocketAddr> {
+    Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?)
 }
 
 /// Waits for something that another process will get round to.

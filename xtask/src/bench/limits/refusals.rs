@@ -31,7 +31,7 @@ struct Trial {
 }
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let folder = tempfile::tempdir_in(places::target().canonicalize()?)?;
+    let folder = places::scratch()?;
     let capped = folder.path().join("capped");
     symlink(bench.acs.canonicalize()?, folder.path().join("acs"))?;
     fs::write(&capped, CAPPED)?;

@@ -2,7 +2,6 @@
 //! the official conformance suite.
 
 use std::collections::BTreeMap;
-use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -10,7 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 use rustix::process::Signal;
 use serde_json::Value;
 
-use crate::server::{Acs, Server};
+use crate::server::{Acs, Server, free_address};
 use crate::{places, programs};
 
 const PACKAGES: [&str; 7] = [
@@ -100,7 +99,7 @@ impl Peers {
     }
 
     fn serve(&self, arguments: &[&str]) -> Result<Server> {
-        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        let address = free_address()?;
         let mut node = self.node();
         node.args(arguments).env("PORT", address.port().to_string()).stdout(Stdio::null());
         Server::at(node, address, Signal::KILL)
