@@ -16,6 +16,10 @@ use zeroize::Zeroizing;
 
 use crate::home::Home;
 
+/// The help of every `--store` that [`Config::store`] resolves.
+pub(crate) const STORE_HELP: &str = "The store: a file's path, or postgres://USER@HOST/DATABASE \
+    [default: the one that this home's Guardian uses]";
+
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {

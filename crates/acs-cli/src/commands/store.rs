@@ -11,15 +11,14 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, global = true, value_name = "URL")]
+    #[arg(long, global = true, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
     /// Print JSON
     #[arg(long, global = true)]

@@ -15,13 +15,12 @@ use acs_guardian::store::Reader;
 use anyhow::{Context as _, Result};
 
 use super::log::find_session;
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, global = true, value_name = "URL")]
+    #[arg(long, global = true, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
     #[command(subcommand)]
     command: Command,

@@ -22,7 +22,7 @@ use self::progress::Progress;
 pub(crate) use self::verify::summary;
 pub(crate) use self::witnesses::add_witnesses;
 use crate::commands::log::find_session;
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 use crate::keys::{self, Overrides};
 
@@ -30,8 +30,7 @@ use crate::keys::{self, Overrides};
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, global = true, value_name = "URL")]
+    #[arg(long, global = true, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
     /// Print JSON. Exports and checkpoints always are
     #[arg(long, global = true)]

@@ -17,7 +17,7 @@ use uuid::Uuid;
 
 use crate::commands::log::line;
 use crate::commands::policy::{Choice, Source, report, request};
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
 #[derive(clap::Args)]
@@ -34,8 +34,7 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
 }
 

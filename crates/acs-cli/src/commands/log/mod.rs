@@ -12,7 +12,7 @@ use acs_guardian::store::{Query, Reader};
 use anyhow::{Context as _, Result, bail, ensure};
 use uuid::Uuid;
 
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
 const DEFAULT_LAST: u32 = 200;
@@ -37,8 +37,7 @@ pub(crate) struct Args {
     /// Show the hooks' own record instead: steps that got no decision, or one the host could not apply
     #[arg(long, conflicts_with_all = ["session", "decision", "last", "store"])]
     incidents: bool,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
 }
 

@@ -16,7 +16,7 @@ use super::desk::{self, Needs};
 use super::local::{self, Local};
 use super::remote;
 use crate::commands::serve;
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::{self, Home};
 use crate::keys::Overrides;
 
@@ -25,8 +25,7 @@ pub(crate) struct Args {
     /// The Guardian's URL [default: $ACS_GUARDIAN_URL, the settings, or else this home's Guardian]
     #[arg(long, conflicts_with_all = ["store", "port"])]
     url: Option<String>,
-    /// The store: a file's path, or a database's URL [default: the one that this home's Guardian uses]
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
     /// The port on 127.0.0.1 to serve this home's console on [default: any that is free]
     #[arg(long)]

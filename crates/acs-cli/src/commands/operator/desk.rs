@@ -13,7 +13,7 @@ use anyhow::{Context as _, Result};
 
 use super::local::{self, Local};
 use super::remote::Remote;
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 use crate::keys::approvers;
 use crate::last_good;
@@ -26,8 +26,7 @@ pub(super) struct Access {
     /// The Guardian's URL, or several with commas [default: $ACS_GUARDIAN_URL, the settings, or else this home's Guardian]
     #[arg(long, global = true, conflicts_with = "store")]
     url: Option<String>,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, global = true, value_name = "URL")]
+    #[arg(long, global = true, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
     /// Act as this approver, by passphrase [default: the one whose token is in $ACS_APPROVER_TOKEN]
     #[arg(long = "as", global = true, value_name = "NAME")]

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use super::{Choice, Source};
 use crate::commands::log::{self, line};
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
 #[derive(clap::Args)]
@@ -43,8 +43,7 @@ pub(crate) struct Args {
     /// Print JSON Lines: each step that is listed, and then the counts
     #[arg(long)]
     json: bool,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
 }
 

@@ -12,7 +12,7 @@ use anyhow::{Context as _, Result};
 
 use super::sinks;
 use crate::commands::log::find_session;
-use crate::config::Config;
+use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
 #[derive(clap::Args)]
@@ -35,8 +35,7 @@ pub(super) struct Args {
     /// Include prompts, arguments and results [default: `trace.content`]
     #[arg(long)]
     content: bool,
-    /// The store: a file's path, or postgres://USER@HOST/DATABASE [default: the one that this home's Guardian uses]
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", help = STORE_HELP)]
     store: Option<String>,
 }
 
