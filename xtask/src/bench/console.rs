@@ -34,7 +34,7 @@ impl Bench {
         // The oldest record is the only one of its kind, and its session has 200 steps.
         let (first, call) = (
             Session::open_many(&guardian, 1)?,
-            json!({"tool": {"name": "needle"}, "arguments": {}}),
+            json!({"tool": {"name": "Bash"}, "arguments": {"command": {"value": "echo needle"}}}),
         );
         first[0].repeat("steps/toolCallRequest", &call, 1)?;
         self.traffic.to_acs(&first, 199, true)?;
