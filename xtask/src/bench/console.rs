@@ -48,7 +48,8 @@ impl Bench {
                 get(path)?["records"][0]["session_id"].as_str().unwrap_or_default().to_owned(),
             )
         };
-        let (short, long) = (id("records?before=2")?, id("records")?);
+        // A page of a session goes on from one of that session's records.
+        let (short, long) = (id("records?before=2")?, id("records?before=500001")?);
 
         let (full, empty): (Check, Check) =
             (|it| it["records"][99].is_object(), |it| it["records"] == json!([]));
