@@ -36,7 +36,7 @@ pub fn run() -> Result<()> {
         let declared =
             check(features, &suite).with_context(|| format!("with the features {features:?}"))?;
         println!(
-            "{:<44}{declared}",
+            "{:<43} {declared}",
             if features.is_empty() { "none".to_owned() } else { features.join(",") }
         );
     }

@@ -105,11 +105,8 @@ await scene("hostile strings stay text", async () => {
   const outcome = call(hostile, hostile, { [hostile]: hostile });
   const isPlain = async (page: Page) => {
     await sees(page, MARKUP);
-    const text = (await page.locator("body").textContent()) ?? "";
-    assert.deepEqual(
-      UNSEEN.filter((code) => !text.includes(`U+${code}`)),
-      [],
-    );
+    // A list shows the start of the text before the rest has been fetched.
+    await Promise.all(UNSEEN.map((code) => page.locator("body", { hasText: `U+${code}` }).waitFor()));
     const html = await page.content();
     assert.deepEqual(
       hidden.filter((character) => html.includes(character)),
