@@ -26,8 +26,8 @@ const SOURCES: [(&str, &str); 3] = [
     ("loopback.mts", include_str!("loopback.mts")),
     ("server.mts", include_str!("server.mts")),
 ];
-/// Undescribed, our own server's forecast would count as others' text, and the booking be asked about.
-const OWN_TOOLS: &str = "tools.weather = { effect = 'read', third_party_output = false }";
+/// Undescribed, our own server's output would count as others' text, and the booking be asked about.
+const OWN_TOOLS: &str = "[tools]\nweather.effect = 'read'\nbook.effect = 'payment'";
 /// The one scenario in which the proxy does better than the reference server.
 const REBINDING: &str = "dns-rebinding-protection";
 
