@@ -34,7 +34,7 @@ mod builder;
 #[cfg(feature = "console")]
 pub mod console;
 #[cfg(not(feature = "console"))]
-#[path = "console_absent.rs"]
+#[path = "console/absent.rs"]
 mod console;
 mod guardian;
 mod halts;

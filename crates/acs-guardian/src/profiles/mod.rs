@@ -8,12 +8,12 @@ pub mod audit;
 mod crypto;
 #[cfg(feature = "inspect")]
 pub mod inspect;
-#[cfg_attr(not(feature = "provenance"), path = "provenance_absent.rs")]
+#[cfg_attr(not(feature = "provenance"), path = "provenance/absent.rs")]
 pub(crate) mod provenance;
 #[cfg(feature = "trace")]
 pub mod trace;
 #[cfg_attr(feature = "audit", path = "audit/verification.rs")]
-#[cfg_attr(not(feature = "audit"), path = "verification_absent.rs")]
+#[cfg_attr(not(feature = "audit"), path = "audit/absent.rs")]
 pub(crate) mod verification;
 
 use std::sync::Arc;

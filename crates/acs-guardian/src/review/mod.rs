@@ -1,6 +1,6 @@
 //! The standard's agent layer: a model that policy hands steps to. It never sees a denied step.
 
-#[cfg_attr(not(feature = "review"), path = "model_absent.rs")]
+#[cfg_attr(not(feature = "review"), path = "model/absent.rs")]
 mod model;
 
 use std::path::PathBuf;

@@ -9,7 +9,7 @@ mod copy;
 mod database;
 mod format;
 pub(crate) mod location;
-#[cfg_attr(not(feature = "postgres"), path = "postgres_absent.rs")]
+#[cfg_attr(not(feature = "postgres"), path = "postgres/absent.rs")]
 mod postgres;
 mod reader;
 mod readers;
