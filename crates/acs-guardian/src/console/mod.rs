@@ -19,7 +19,7 @@ use axum::{Extension, Router};
 use tokio::net::TcpListener;
 
 use crate::approvers::Credential;
-use crate::operator::http::OwnersKey;
+use crate::operator::http::credentials::OwnersKey;
 use crate::transport::{Shutdown, http};
 use crate::{Guardian, operator};
 

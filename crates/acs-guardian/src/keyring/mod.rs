@@ -16,7 +16,7 @@ pub(crate) use self::answering::Wish;
 /// Keys by their ids. A principal may hold several, so that rotating one drops no session.
 #[derive(Clone, Default)]
 pub struct Keyring {
-    peers: HashMap<String, Arc<Credential>>,
+    pub(crate) peers: HashMap<String, Arc<Credential>>,
     /// The keys that sign answers, the newest last, each with the time that it came into use.
     pub(crate) own: Vec<(Arc<dyn OwnKey>, Timestamp)>,
     /// Its own keys that sign no more, each with the time that it was revoked.
@@ -124,13 +124,6 @@ impl Keyring {
 
     pub(crate) fn get(&self, key_id: &str) -> Option<&Arc<Credential>> {
         self.peers.get(key_id)
-    }
-
-    /// The same shared secret each time, if there is any.
-    #[cfg(feature = "provenance")]
-    pub(crate) fn any_shared(&self) -> Option<&HmacKey> {
-        let shared = self.peers.iter().filter_map(|(id, it)| Some((id, it.shared.as_deref()?)));
-        shared.min_by_key(|(id, _)| *id).map(|(_, key)| key)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

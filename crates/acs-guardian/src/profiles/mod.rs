@@ -177,7 +177,7 @@ pub(crate) fn standalone() -> Vec<Box<dyn ProfileModule>> {
         #[cfg(feature = "inspect")]
         Box::new(inspect::Inspect),
         #[cfg(feature = "inspect-dynamic")]
-        Box::new(inspect::Dynamic),
+        Box::new(inspect::dynamic::Dynamic),
         #[cfg(feature = "provenance")]
         Box::new(provenance::Provenance),
     ]

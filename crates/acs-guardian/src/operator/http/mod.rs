@@ -1,6 +1,6 @@
 //! The operator API. Every route takes an approver's or a viewer's credential, and none takes an agent's key.
 
-mod credentials;
+pub(crate) mod credentials;
 mod errors;
 
 use axum::Router;
@@ -16,8 +16,6 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use uuid::Uuid;
 
-#[cfg(feature = "console")]
-pub(crate) use self::credentials::OwnersKey;
 use super::{
     Activity, Clearance, Halt, Lines, Me, Operator, OperatorError, Page, Particulars, Search,
     SessionSummary, Sessions, Span, Ticket, Verification, openapi,

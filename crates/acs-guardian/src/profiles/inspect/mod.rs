@@ -1,5 +1,7 @@
 //! The inspect profiles. A session's inventory is their document.
 
+#[cfg_attr(not(feature = "inspect-dynamic"), path = "dynamic/absent.rs")]
+pub(super) mod dynamic;
 mod kept;
 mod secrets;
 
@@ -69,7 +71,7 @@ impl ProfileModule for Inspect {
             Some(document) if *revision.method == Method::AgbomSnapshot => {
                 whole(&Inventory::from_json(document).map_err(invalid)?, revision, &mut sieve)?
             }
-            _ => after_change(revision, &mut sieve)?,
+            _ => dynamic::after_change(revision, &mut sieve)?,
         };
         let new = revision.first.map(|first| new_since(first, &inventory, &sieve.digests));
         let new = new.transpose().map_err(invalid)?.unwrap_or_default();
@@ -86,26 +88,6 @@ impl ProfileModule for Inspect {
         let is_exempt =
             matches!(method, Method::Hook(HookKind::SessionStart | HookKind::SessionEnd));
         (!is_exempt).then(no_snapshot)
-    }
-}
-
-/// It only lets `agbom/changed` through, to [`Inspect`].
-#[cfg(feature = "inspect-dynamic")]
-pub(super) struct Dynamic;
-
-#[cfg(feature = "inspect-dynamic")]
-impl ProfileModule for Dynamic {
-    fn profile(&self) -> Profile {
-        Profile::InspectDynamic
-    }
-
-    fn greet(&self, _: &ClientHello, terms: &mut ServerHello) -> Result<(), RpcError> {
-        // Alone, it would have no inventory to change.
-        if !terms.profiles_accepted.contains(&Profile::Inspect) {
-            terms.profiles_accepted.retain(|profile| *profile != Profile::InspectDynamic);
-            terms.methods_evaluated.retain(|name| name != Method::AgbomChanged.as_str());
-        }
-        Ok(())
     }
 }
 
@@ -134,24 +116,6 @@ fn whole(
         return Err(Finding::deny("agbom_agent_mismatch", reason).into());
     }
     sieve.inventory(received).map_err(invalid)
-}
-
-#[cfg(feature = "inspect-dynamic")]
-fn after_change(revision: &Revision<'_>, sieve: &mut Sieve<'_>) -> Result<Inventory, Box<Finding>> {
-    use acs_inspect::Change;
-
-    match Change::from_json(revision.payload).map_err(invalid)? {
-        Change::Whole(received) => whole(&received, revision, sieve),
-        Change::Diff(diff) => {
-            let current = Inventory::from_json(revision.current.ok_or_else(no_snapshot)?);
-            current.and_then(|current| current.apply(&sieve.diff(&diff)?)).map_err(invalid)
-        }
-    }
-}
-
-#[cfg(not(feature = "inspect-dynamic"))]
-fn after_change(_: &Revision<'_>, _: &mut Sieve<'_>) -> Result<Inventory, Box<Finding>> {
-    Err(Finding::deny("agbom_invalid", "This Guardian takes only snapshots.").into())
 }
 
 fn no_snapshot() -> Finding {

@@ -40,28 +40,7 @@ impl Sieve<'_> {
         Inventory::new(self.without(received.agent())?, components)
     }
 
-    /// What the diff quotes must lose its secrets as the inventory did, to be recognised.
-    #[cfg(feature = "inspect-dynamic")]
-    pub(super) fn diff(
-        &mut self,
-        received: &acs_core::wire::AgbomDiff,
-    ) -> Result<acs_core::wire::AgbomDiff, Error> {
-        let mut diff = received.clone();
-        for removed in &mut diff.removed {
-            removed.id = self.identity(&removed.id);
-            self.digests.remove(&removed.id);
-        }
-        for change in &mut diff.changed {
-            (change.id, change.before) = (self.identity(&change.id), self.without(&change.before)?);
-            change.after = self.component(&change.after)?;
-        }
-        for added in &mut diff.added {
-            *added = self.component(added)?;
-        }
-        Ok(diff)
-    }
-
-    fn component(&mut self, received: &Component) -> serde_json::Result<Component> {
+    pub(super) fn component(&mut self, received: &Component) -> serde_json::Result<Component> {
         let kept = self.without(received)?;
         match kept == *received {
             true => self.digests.remove(&kept.id),
@@ -70,7 +49,7 @@ impl Sieve<'_> {
         Ok(kept)
     }
 
-    fn without<T: Serialize + DeserializeOwned + Clone>(
+    pub(super) fn without<T: Serialize + DeserializeOwned + Clone>(
         &self,
         received: &T,
     ) -> serde_json::Result<T> {
@@ -104,7 +83,7 @@ impl Sieve<'_> {
     }
 
     /// Two that differ only within a secret must not become one.
-    fn identity(&self, received: &str) -> String {
+    pub(super) fn identity(&self, received: &str) -> String {
         match secrets::redact_text(received, Certainty::Sure) {
             Cow::Borrowed(text) => text.to_owned(),
             Cow::Owned(text) => format!("{text}#{:.12}", self.digest(&received)),

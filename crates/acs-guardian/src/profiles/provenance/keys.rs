@@ -46,7 +46,13 @@ fn secret<'a>(
 ) -> Result<&'a HmacKey, StoreError> {
     let own = step.params.signature.as_ref().map(|signature| signature.key_id.as_str());
     let named = earlier.into_iter().chain(own).find_map(|id| keyring.get(id)?.shared.as_deref());
-    named.or_else(|| keyring.any_shared()).or(OF_PROCESS.as_ref()).ok_or_else(no_key)
+    named.or_else(|| any_shared(keyring)).or(OF_PROCESS.as_ref()).ok_or_else(no_key)
+}
+
+/// The same shared secret each time, if there is any.
+fn any_shared(keyring: &Keyring) -> Option<&HmacKey> {
+    let shared = keyring.peers.iter().filter_map(|(id, it)| Some((id, it.shared.as_deref()?)));
+    shared.min_by_key(|(id, _)| *id).map(|(_, key)| key)
 }
 
 fn no_key() -> StoreError {
