@@ -7,7 +7,7 @@ use acs_core::record::{Record, RecordKind};
 use acs_core::replay::Marks;
 use acs_core::wire::{ApprovalStatus, Decision, ExtensionScope, Id, Verdict};
 
-use super::{Approval, Held, extension};
+use super::{Approval, Held, codes, extension};
 use crate::approvers::Account;
 use crate::guardian::Parts;
 use crate::operator::{self, OperatorError};
@@ -72,7 +72,7 @@ async fn apply(
         Closing::Expire => ("operator/expire", expire(&mut held.approval, now)?),
         Closing::Refuse { by, comment } => {
             answer(parts, session, &mut held.approval, by, comment, ApprovalStatus::Refused)?;
-            ("operator/deny", Verdict::deny("approval_refused", summary(&held.approval)))
+            ("operator/deny", Verdict::deny(codes::REFUSED, summary(&held.approval)))
         }
         Closing::Approve { by, comment, scope } => {
             answer(parts, session, &mut held.approval, by, comment, ApprovalStatus::Approved)?;
@@ -104,10 +104,7 @@ fn expire(approval: &mut Approval, now: jiff::Timestamp) -> Result<Verdict, Oper
     }
     approval.state.status = ApprovalStatus::Expired;
     let what = if approval.answered_by.is_some() { "was not used" } else { "was not answered" };
-    Ok(Verdict::deny(
-        "approval_expired",
-        format!("Approval {:.8} {what} in time.", approval.state.id),
-    ))
+    Ok(Verdict::deny(codes::EXPIRED, format!("Approval {:.8} {what} in time.", approval.state.id)))
 }
 
 fn answer(

@@ -12,9 +12,10 @@
 pub(crate) mod action;
 pub(crate) mod announce;
 pub(crate) mod closing;
-pub(crate) mod extension;
+pub(crate) mod codes;
+mod extension;
+mod held;
 pub(crate) mod hold;
-mod opening;
 pub(crate) mod upkeep;
 pub(crate) mod waiting;
 
@@ -23,14 +24,14 @@ use std::time::Duration;
 
 use acs_core::intent::Intent;
 use acs_core::wire::{
-    ApprovalState, ApprovalStatus, Approver, Decision, Disposition, Hash, Id, IntentExtension,
+    ApprovalState, ApprovalStatus, Approver, Decision, Disposition, Id, IntentExtension,
     Resolution, Timestamp, Verdict,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::action::Action;
-use crate::store::{ApprovalQuery, Store, StoreError, StoredApproval};
+pub(crate) use self::held::Held;
 use crate::story::Scene;
 
 /// A rule may name any timeout, and nothing waits longer than this.
@@ -112,77 +113,6 @@ pub struct Dossier {
     pub intent: Option<Intent>,
     /// The session so far.
     pub story: Vec<Scene>,
-}
-
-/// An approval as it is stored.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Held {
-    pub(crate) approval: Approval,
-    /// The [`action::fingerprint`] of what it covers.
-    fingerprint: Hash,
-    /// The hash of the request that was held.
-    request_hash: Hash,
-    /// The findings that the approver is shown. A grant lifts no others.
-    concerns: Vec<Hash>,
-    /// What earlier approvals of the same action have lifted. It lapses with this one.
-    carried: Vec<Grant>,
-    /// The approvers of the findings that propose its extension of intent.
-    extension_is_for: Vec<String>,
-    /// The agent can do nothing but send the action again.
-    awaits_person: bool,
-    timeout: Timeout,
-}
-
-/// One finding's approval.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Grant {
-    concern: Hash,
-    by: String,
-}
-
-/// What silence leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Timeout {
-    Deny,
-    /// The deferral becomes an ask.
-    Ask,
-    /// This is that ask, and silence now denies.
-    Escalated,
-    /// The client has had its deny, so the same action asks anew.
-    Told,
-}
-
-impl Held {
-    pub(crate) async fn find(
-        store: &dyn Store,
-        query: ApprovalQuery,
-    ) -> Result<Vec<Self>, StoreError> {
-        let found = store.approvals(query).await?;
-        found.iter().map(|found| Ok(serde_json::from_str(&found.document)?)).collect()
-    }
-
-    pub(crate) async fn by_id(store: &dyn Store, id: &Id) -> Result<Option<Self>, StoreError> {
-        Ok(Self::find(store, ApprovalQuery::IdStarting(id.uuid().to_string())).await?.pop())
-    }
-
-    /// `action` replaces what was stored of it.
-    pub(crate) fn to_stored(&self, action: Option<String>) -> Result<StoredApproval, StoreError> {
-        let ApprovalState { id, status, expires_at, .. } = &self.approval.state;
-        let mut kept = self.clone();
-        // It quotes the request, which an operator must be able to prune.
-        if !status.is_open() {
-            kept.approval.subject.clear();
-        }
-        Ok(StoredApproval {
-            id: id.uuid(),
-            fingerprint: self.fingerprint,
-            is_pending: *status == ApprovalStatus::Pending,
-            due: status.is_open().then(|| expires_at.instant()),
-            document: serde_json::to_string(&kept)?,
-            action,
-        })
-    }
 }
 
 impl Approval {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use acs_core::record::Record;
 use acs_core::wire::{Disposition, Verdict};
 
-use crate::approvals::hold;
+use crate::approvals::codes;
 
 pub(super) struct Settled {
     verdict: Verdict,
@@ -15,7 +15,7 @@ pub(super) struct Settled {
 impl Settled {
     pub(super) fn of(record: &Record) -> Option<Self> {
         let was_reviewed = record.evaluation.is_some();
-        let had_a_say = was_reviewed || hold::CODES.iter().any(|code| record.verdict.cites(code));
+        let had_a_say = was_reviewed || codes::ALL.iter().any(|code| record.verdict.cites(code));
         had_a_say.then(|| Self { verdict: record.verdict.clone(), was_reviewed })
     }
 

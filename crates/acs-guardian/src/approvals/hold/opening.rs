@@ -8,8 +8,10 @@ use acs_core::wire::{
 use acs_policy::{Effect, Finding};
 use uuid::Uuid;
 
-use super::hold::{Hold, asked_of};
-use super::{Action, Approval, Grant, Held, Timeout, after};
+use super::Hold;
+use super::grants::asked_of;
+use crate::approvals::held::{Grant, Timeout};
+use crate::approvals::{Action, Approval, Held, after};
 use crate::{redaction, story};
 
 impl Hold<'_> {

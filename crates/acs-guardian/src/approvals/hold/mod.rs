@@ -1,57 +1,35 @@
 //! What becomes of a step that policy holds, given the approval that its action already has.
 
+mod changes;
+mod grants;
+mod opening;
+
 use acs_core::wire::{
-    ApprovalState, ApprovalStatus, Approver, DeferDetails, DeferReason, DeferTimeout, Disposition,
-    Hash, Resolution, Verdict,
+    ApprovalStatus, Approver, DeferDetails, DeferReason, DeferTimeout, Disposition, Hash,
+    Resolution, Verdict,
 };
 use acs_policy::{Effect, Finding};
-use serde_json::{Value, json};
 
-use super::{Approval, Grant, Held, Timeout};
+pub(crate) use self::changes::Changes;
+use super::codes::{
+    APPROVED, EXPIRED, REFUSED, SUBSTITUTED, TIMED_OUT, TOO_MANY, UNAVAILABLE, UNSHOWABLE,
+};
+use super::held::Timeout;
+use super::{Approval, Held};
 use crate::guardian::Parts;
 use crate::pipeline::{Signed, judgement};
 use crate::redaction;
 use crate::session::Session;
 use crate::store::{ApprovalQuery, StoreError};
 
-const APPROVED: &str = "approved";
-const REFUSED: &str = "approval_refused";
-const EXPIRED: &str = "approval_expired";
-const TIMED_OUT: &str = "deferral_timed_out";
-const SUBSTITUTED: &str = "ask_substituted";
-const UNAVAILABLE: &str = "approver_unavailable";
-const UNSHOWABLE: &str = "command_not_showable";
-const TOO_MANY: &str = "approval_bound_exceeded";
-
-/// A verdict that cites one of these is not the rules' alone.
-pub(crate) const CODES: [&str; 8] =
-    [APPROVED, REFUSED, EXPIRED, TIMED_OUT, SUBSTITUTED, UNAVAILABLE, UNSHOWABLE, TOO_MANY];
-
 /// A step, and the approval that still bears on its action.
 pub(crate) struct Hold<'a> {
-    pub(super) parts: &'a Parts,
-    pub(super) step: &'a Signed,
-    pub(super) session: &'a Session,
-    pub(super) now: jiff::Timestamp,
-    pub(super) fingerprint: Hash,
+    parts: &'a Parts,
+    step: &'a Signed,
+    session: &'a Session,
+    now: jiff::Timestamp,
+    fingerprint: Hash,
     earlier: Option<Box<Held>>,
-}
-
-/// What a step's commit does to approvals.
-#[derive(Default)]
-pub(crate) struct Changes {
-    /// The approval that the step waits for, or that settled it.
-    pub(crate) state: Option<ApprovalState>,
-    /// Who answered the approval that settled it.
-    pub(crate) approver: Option<Approver>,
-    /// The earlier approval, if the step closes it or is told of its expiry.
-    pub(crate) closed: Option<Box<Held>>,
-    /// That one was open until now.
-    pub(crate) closes_open_one: bool,
-    /// A new one. Its texts are filled in once the step has been redacted.
-    pub(crate) opened: Option<Box<Held>>,
-    /// The verdict that a grant would lead to, if the step is held.
-    pub(crate) if_granted: Option<Box<Verdict>>,
 }
 
 impl<'a> Hold<'a> {
@@ -151,24 +129,6 @@ impl<'a> Hold<'a> {
         }
     }
 
-    /// What an approver consents to: this rule's objection to this thing, put to them, when
-    /// policy makes these `edits` in it.
-    pub(super) fn concern(&self, finding: &Finding, edits: Hash) -> Hash {
-        let policy = finding.reference.as_ref().map(|cited| &cited.policy_id);
-        let (rule, asked) = (finding.codes.first(), asked_of(finding));
-        let concern = json!(["concern", policy, rule, finding.action, asked, edits]);
-        self.parts.keys.get().keyed_hash(&concern)
-    }
-
-    /// Stands for all that policy would change in the action.
-    pub(super) fn edits(&self, findings: &[Finding]) -> Hash {
-        let edits = findings.iter().filter_map(|finding| match &finding.effect {
-            Effect::Modify(edits) => Some(json!(edits)),
-            _ => None,
-        });
-        self.parts.keys.get().keyed_hash(&json!(["edits", Value::from_iter(edits)]))
-    }
-
     fn times_out_into_ask(&self) -> bool {
         self.status() == Some(ApprovalStatus::Expired)
             && self.earlier.as_ref().is_some_and(|earlier| {
@@ -185,42 +145,6 @@ impl<'a> Hold<'a> {
         as_asks(findings);
         findings.push(Finding::note(TIMED_OUT, "The deferral ran out, and became an ask."));
         true
-    }
-
-    /// Lifts each finding that was granted by somebody who may still answer for it, and gives those
-    /// grants.
-    fn lift(&self, findings: &mut Vec<Finding>) -> Vec<Grant> {
-        let is_open = self.status().is_some_and(ApprovalStatus::is_open);
-        let Some(earlier) = self.earlier.as_ref().filter(|_| is_open) else { return Vec::new() };
-        let answered_by = earlier.approval.answered_by.as_ref();
-        let own = answered_by.into_iter().flat_map(|by| {
-            earlier.concerns.iter().map(|&concern| Grant { concern, by: by.id.clone() })
-        });
-        let grants: Vec<_> = earlier.carried.iter().cloned().chain(own).collect();
-        if grants.is_empty() {
-            return grants;
-        }
-        let (accounts, mut used) = (Vec::from_iter(self.parts.approvers.accounts()), Vec::new());
-        let edits = self.edits(findings);
-        for finding in findings.iter_mut().filter(|finding| finding.holds()) {
-            let concern = self.concern(finding, edits);
-            let is_valid = |grant: &&Grant| {
-                grant.concern == concern
-                    && accounts
-                        .iter()
-                        .any(|it| it.name == grant.by && it.may_answer(asked_of(finding)))
-            };
-            if let Some(grant) = grants.iter().find(is_valid) {
-                finding.lift(APPROVED, "Approved");
-                used.push(grant.clone());
-            }
-        }
-        let thanks =
-            |by: &Approver| Finding::note(APPROVED, format!("`{}` approved this action.", by.id));
-        findings.extend(
-            answered_by.filter(|by| accounts.iter().any(|it| it.name == by.id)).map(thanks),
-        );
-        used
     }
 
     fn refused(self, mut findings: Vec<Finding>) -> (Verdict, Changes) {
@@ -269,59 +193,11 @@ impl<'a> Hold<'a> {
         }
         findings
     }
-
-    /// The same question is put only once.
-    fn merge_or_open(self, held: Held) -> Changes {
-        let is_the_same = |earlier: &&Held| {
-            self.status() == Some(ApprovalStatus::Pending)
-                && earlier.approval.approver == held.approval.approver
-                && held.concerns.iter().all(|concern| earlier.concerns.contains(concern))
-        };
-        match self.earlier.as_deref().filter(is_the_same) {
-            Some(earlier) => {
-                Changes { state: Some(earlier.approval.state.clone()), ..Changes::default() }
-            }
-            None => Changes {
-                state: Some(held.approval.state.clone()),
-                opened: Some(Box::new(held)),
-                ..self.close()
-            },
-        }
-    }
-
-    /// Has the earlier approval bear on no later step.
-    fn close(self) -> Changes {
-        let Some(mut earlier) = self.earlier else { return Changes::default() };
-        let closes_open_one = earlier.approval.state.status.is_open();
-        earlier.approval.state.status = match earlier.approval.status_at(self.now) {
-            ApprovalStatus::Approved => ApprovalStatus::Spent,
-            ApprovalStatus::Pending => ApprovalStatus::Withdrawn,
-            ApprovalStatus::Expired => ApprovalStatus::Expired,
-            // A refusal stands, in case the rule fires again.
-            _ => return Changes::default(),
-        };
-        earlier.timeout = Timeout::Told;
-        Changes {
-            state: Some(earlier.approval.state.clone()),
-            approver: earlier.approval.answered_by.clone(),
-            closed: Some(earlier),
-            closes_open_one,
-            ..Changes::default()
-        }
-    }
 }
 
 /// Makes each deferral a question for the user.
 fn as_asks(findings: &mut [Finding]) {
     for finding in findings.iter_mut().filter(|it| matches!(it.effect, Effect::Defer(_))) {
         finding.effect = Finding::ask(TIMED_OUT, &finding.reason).effect;
-    }
-}
-
-/// Who may answer for a finding.
-pub(super) fn asked_of(finding: &Finding) -> &str {
-    match &finding.effect {
-        Effect::Ask(details) => &details.approver.id,
-        _ => Approver::USER,
     }
 }
