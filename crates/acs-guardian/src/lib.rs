@@ -23,10 +23,9 @@
 //! ```
 //!
 //! The features `crypto`, `audit`, `inspect`, `inspect-dynamic`, `provenance` and `trace` compile
-//! in those
-//! [`profiles`], and the handshake declares them. The feature `review` lets policy hand steps to
-//! a model, `postgres` lets the [`store`] be a database that many Guardians share, and `console`
-//! serves the web console.
+//! in those [`profiles`], and the handshake declares them. The feature `review` lets policy hand
+//! steps to a model, `postgres` lets the [`store`] be a database that many Guardians share, and
+//! `console` serves the web console.
 
 pub mod approvals;
 pub mod approvers;
@@ -56,7 +55,6 @@ mod session;
 mod settings;
 pub mod store;
 pub mod story;
-mod throttle;
 pub mod transport;
 mod validation;
 

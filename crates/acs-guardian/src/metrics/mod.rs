@@ -4,6 +4,7 @@
 //! policy spells out, and never something that a peer chose.
 
 mod exposition;
+mod throttle;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -17,10 +18,10 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 
 pub(crate) use self::exposition::CONTENT_TYPE;
+use self::throttle::Throttle;
 use crate::pipeline::UNRECORDED_CAUSES;
 use crate::pipeline::evaluation::{POLICY_ERROR, POLICY_TIMEOUT};
 use crate::policy::CurrentPolicy;
-use crate::throttle::Throttle;
 
 /// Stands for a rule whose id the policy computes, and might take from the request.
 const COMPUTED_RULE: &str = "(computed)";

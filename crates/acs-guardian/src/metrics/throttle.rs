@@ -8,7 +8,7 @@ const QUIET: Duration = Duration::from_secs(1);
 
 /// Lets one kind of event be logged once a second.
 #[derive(Default)]
-pub(crate) struct Throttle(Mutex<State>);
+pub(super) struct Throttle(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -18,7 +18,7 @@ struct State {
 
 impl Throttle {
     /// If this event is to be logged, how many were not since the last that was.
-    pub(crate) fn pass(&self) -> Option<u64> {
+    pub(super) fn pass(&self) -> Option<u64> {
         let mut state = self.0.lock();
         if state.logged_at.is_some_and(|at| at.elapsed() < QUIET) {
             state.unlogged += 1;
