@@ -1,7 +1,7 @@
 //! The Guardian's public face.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, Weak};
 
 use acs_core::negotiation::Capabilities;
 use acs_core::wire::{Profile, Transport};
@@ -60,6 +60,13 @@ pub(crate) struct Parts {
     pub(crate) metrics: Metrics,
     pub(crate) probe: Probe,
     pub(crate) clock: Box<dyn Fn() -> jiff::Timestamp + Send + Sync>,
+}
+
+impl Parts {
+    /// For a task in the background, which ends once its Guardian is closed or dropped.
+    pub(crate) fn in_service(parts: &Weak<Self>) -> Option<Arc<Self>> {
+        parts.upgrade().filter(|parts| !parts.open_steps.is_closed())
+    }
 }
 
 /// How a Guardian is doing.

@@ -18,7 +18,7 @@ use uuid::Uuid;
 
 use crate::guardian::Parts;
 use crate::session::{MemoKey, Memos};
-use crate::store::{Commit, Location, Memo, StoreError};
+use crate::store::{Commit, Location, StoreError};
 
 const COMPARE_EVERY: Duration = Duration::from_secs(3);
 /// A replica that has not been heard of for so long has stopped.
@@ -36,14 +36,13 @@ type Differences = BTreeMap<String, Vec<String>>;
 
 /// Runs until the Guardian is closed or dropped.
 pub(crate) async fn compare(parts: Weak<Parts>) {
-    let in_service = || parts.upgrade().filter(|parts| !parts.open_steps.is_closed());
     let is_shared = |it: &Parts| matches!(it.store.location(), Some(Location::Postgres(_)));
-    if !in_service().is_some_and(|parts| is_shared(&parts)) {
+    if !Parts::in_service(&parts).is_some_and(|parts| is_shared(&parts)) {
         return;
     }
     let (name, mut reported) = (format!("{:.8}", Uuid::new_v4().to_string()), Differences::new());
     tracing::info!("this is replica {name}");
-    while let Some(parts) = in_service() {
+    while let Some(parts) = Parts::in_service(&parts) {
         // A store that fails is reported by the steps that need it.
         if let Ok(found) = exchange(&parts, &name).await {
             report(&found, &reported);
@@ -64,9 +63,7 @@ async fn exchange(parts: &Parts, name: &str) -> Result<Differences, StoreError> 
     let differences = all.iter().map(|(other, it)| (other.clone(), own.differences(it)));
     let found = differences.filter(|(_, parts)| !parts.is_empty()).collect();
     all.insert(name.to_owned(), own);
-    // Not through redaction, which could take the hash of the keys for a key.
-    let value = Some(serde_json::to_string(&all)?);
-    let memos_written = vec![Memo { key: MemoKey::Replicas.hash(), value }];
+    let memos_written = vec![MemoKey::Replicas.set_as_it_is(&all)?];
     // After a conflict, the next round is soon enough.
     store.commit(Commit { memos_read: memos.read, memos_written, ..Commit::default() }).await?;
     Ok(found)

@@ -182,6 +182,14 @@ impl Decision {
 }
 
 impl Verdict {
+    /// An allow that rests on no policy rule.
+    pub fn allow(reason_code: &str, reasoning: impl Into<String>) -> Self {
+        Self {
+            reason_codes: vec![reason_code.to_owned()],
+            ..Decision::Allow { reasoning: Some(reasoning.into()) }.into()
+        }
+    }
+
     /// A denial that rests on no policy rule.
     pub fn deny(reason_code: &str, reasoning: impl Into<String>) -> Self {
         Self {

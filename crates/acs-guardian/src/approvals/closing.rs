@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use acs_core::record::{Record, RecordKind};
 use acs_core::replay::Marks;
-use acs_core::wire::{ApprovalStatus, Decision, ExtensionScope, Id, Verdict};
+use acs_core::wire::{ApprovalStatus, ExtensionScope, Id, Verdict};
 
 use super::{Approval, Held, codes, extension};
 use crate::approvers::Account;
@@ -77,11 +77,7 @@ async fn apply(
         Closing::Approve { by, comment, scope } => {
             answer(parts, session, &mut held.approval, by, comment, ApprovalStatus::Approved)?;
             entry = extension::grant(parts, session, held, by, scope, &id).await?;
-            let allow = Decision::Allow { reasoning: Some(summary(&held.approval)) };
-            (
-                "operator/approve",
-                Verdict { reason_codes: vec!["approval_granted".to_owned()], ..allow.into() },
-            )
+            ("operator/approve", Verdict::allow("approval_granted", summary(&held.approval)))
         }
     };
     let approval = &held.approval;

@@ -15,13 +15,12 @@ const BATCH: u32 = 256;
 
 /// Runs until the Guardian is closed or dropped.
 pub(crate) async fn run(parts: Weak<Parts>) {
-    let in_service = || parts.upgrade().filter(|parts| !parts.open_steps.is_closed());
-    if let Some(parts) = in_service() {
+    if let Some(parts) = Parts::in_service(&parts) {
         report(call_services_again(&parts).await.map_err(Into::into));
     }
     loop {
         tokio::time::sleep(SWEEP_EVERY).await;
-        let Some(parts) = in_service() else { return };
+        let Some(parts) = Parts::in_service(&parts) else { return };
         report(expire(&parts).await);
     }
 }

@@ -77,6 +77,12 @@ impl Operator {
         self.account.as_ref().ok_or(OperatorError::Unauthenticated)
     }
 
+    /// Their account, for a `deed` that no program may do.
+    pub(super) fn person(&self, deed: &str) -> Result<&Account, OperatorError> {
+        let forbidden = || OperatorError::Forbidden(format!("only a person may {deed}"));
+        Some(self.approver()?).filter(|it| it.kind == ApproverType::Human).ok_or_else(forbidden)
+    }
+
     pub(super) fn may_read(&self) -> Result<(), OperatorError> {
         self.approving_program().map_or(Ok(()), |Account { name, .. }| {
             Err(OperatorError::Forbidden(format!("`{name}` sees only the approvals that name it")))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use acs_core::record::{Record, RecordKind};
 use acs_core::text::printable;
-use acs_core::wire::{ApproverType, Decision, Verdict};
+use acs_core::wire::Verdict;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -48,14 +48,10 @@ impl Operator {
 
     /// Lifts the halt of exactly this target, which takes a person. Gives the halts that remain.
     pub async fn resume(&self, order: &Order) -> Result<Vec<Halt>, OperatorError> {
-        if self.approver()?.kind != ApproverType::Human {
-            return Err(OperatorError::Forbidden("only a person may resume".to_owned()));
-        }
+        self.person("resume")?;
         let Order { target, reason } = order.redacted();
-        let allow = Decision::Allow {
-            reasoning: Some(self.summary("resumed", &target, reason.as_deref())),
-        };
-        let verdict = Verdict { reason_codes: vec!["resumed".to_owned()], ..allow.into() };
+        let verdict =
+            Verdict::allow("resumed", self.summary("resumed", &target, reason.as_deref()));
         self.change("operator/resume", &target, verdict, |halts| {
             let position = halts.iter().position(|halt| halt.target == target);
             position

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use acs_core::record::{Record, RecordKind};
-use acs_core::wire::{ApproverType, Decision, Id, Verdict};
+use acs_core::wire::{Id, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -28,10 +28,7 @@ impl Operator {
     /// Has a conversation count as untainted until it next reads what others wrote. This takes a
     /// person. Gives the clearance as it is recorded.
     pub async fn untaint(&self, clearance: &Clearance) -> Result<Clearance, OperatorError> {
-        let account = self.approver()?;
-        if account.kind != ApproverType::Human {
-            return Err(OperatorError::Forbidden("only a person may clear taint".to_owned()));
-        }
+        let account = self.person("clear taint")?;
         let (store, id) = (self.parts.store.as_ref(), &clearance.session);
         let session = self.stored_session(id.uuid()).await?;
         let reason = clearance.reason.as_deref().map(redaction::label);
@@ -40,8 +37,7 @@ impl Operator {
             account.name,
             reason.as_deref().unwrap_or_default()
         );
-        let allow = Decision::Allow { reasoning: Some(said.trim_end().to_owned()) };
-        let verdict = Verdict { reason_codes: vec!["taint_cleared".to_owned()], ..allow.into() };
+        let verdict = Verdict::allow("taint_cleared", said.trim_end());
         let record = super::record(
             &self.parts,
             RecordKind::Clearance,

@@ -91,7 +91,7 @@ pub(crate) async fn keep_counting(parts: Weak<Parts>) {
     let mut counted = 0;
     loop {
         tokio::time::sleep(COUNT_EVERY).await;
-        let Some(parts) = parts.upgrade().filter(|it| !it.open_steps.is_closed()) else { return };
+        let Some(parts) = Parts::in_service(&parts) else { return };
         // It loses nothing, and whoever looks is told how much is uncounted.
         if let Err(cause) = catch_up(&parts, &mut counted).await {
             tracing::debug!("cannot count the records: {cause}");
