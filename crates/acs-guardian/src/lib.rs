@@ -41,6 +41,7 @@ mod keyring;
 mod metrics;
 pub mod operator;
 pub mod outbound;
+mod pem;
 mod pipeline;
 mod policy;
 pub mod profiles;

@@ -1,20 +1,17 @@
 //! A Guardian's certificate, and the authorities of its clients' certificates.
 
-use std::fmt::Display;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use acs_core::text::without_byte_order_marks;
 use parking_lot::RwLock;
+use rustls::ServerConfig;
 use rustls::crypto::aws_lc_rs;
-use rustls::pki_types::pem::{self, PemObject as _};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::WebPkiClientVerifier;
-use rustls::{RootCertStore, ServerConfig};
 use serde::Deserialize;
 use tokio_rustls::TlsAcceptor;
-use zeroize::Zeroizing;
+
+pub use crate::pem::TlsError;
+use crate::pem::{authorities, certificates, fault, private_key};
 
 /// The PEM files that TLS is set up from.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -31,14 +28,6 @@ pub struct TlsFiles {
 /// What connections are secured with. Clones share it, so that it can be replaced while they serve.
 #[derive(Clone)]
 pub struct Tls(Arc<RwLock<Arc<ServerConfig>>>);
-
-/// Why TLS cannot be set up. It names the file, and quotes none of it.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {fault}", file.display())]
-pub struct TlsError {
-    file: PathBuf,
-    fault: String,
-}
 
 impl Tls {
     /// Reads the files, and checks that they fit together.
@@ -63,9 +52,7 @@ fn configure(files: &TlsFiles) -> Result<ServerConfig, TlsError> {
     let clients = match client_ca_file {
         None => WebPkiClientVerifier::no_client_auth(),
         Some(file) => {
-            let mut roots = RootCertStore::empty();
-            (certificates(file)?.into_iter().try_for_each(|authority| roots.add(authority)))
-                .map_err(|_| fault(file, "it holds a malformed certificate"))?;
+            let roots = authorities(file)?;
             WebPkiClientVerifier::builder_with_provider(roots.into(), Arc::clone(&provider))
                 .build()
                 .map_err(|cause| fault(file, cause))?
@@ -87,32 +74,4 @@ fn configure(files: &TlsFiles) -> Result<ServerConfig, TlsError> {
     })?;
     config.alpn_protocols = vec![b"http/1.1".to_vec()];
     Ok(config)
-}
-
-fn certificates(file: &Path) -> Result<Vec<CertificateDer<'static>>, TlsError> {
-    let found: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&read(file)?).collect();
-    let found = found.map_err(|_| fault(file, "it is not valid PEM"))?;
-    if found.is_empty() {
-        Err(fault(file, "it holds no certificate in PEM, as UTF-8 text"))
-    } else {
-        Ok(found)
-    }
-}
-
-fn private_key(file: &Path) -> Result<PrivateKeyDer<'static>, TlsError> {
-    PrivateKeyDer::from_pem_slice(&read(file)?).map_err(|cause| match cause {
-        pem::Error::NoItemsFound => {
-            fault(file, "it holds no unencrypted private key in PEM, as UTF-8 text")
-        }
-        _ => fault(file, "it is not valid PEM"),
-    })
-}
-
-fn read(file: &Path) -> Result<Zeroizing<Vec<u8>>, TlsError> {
-    let saved = fs::read(file).map(Zeroizing::new).map_err(|cause| fault(file, cause))?;
-    Ok(without_byte_order_marks(&saved).into())
-}
-
-fn fault(file: &Path, fault: impl Display) -> TlsError {
-    TlsError { file: file.to_owned(), fault: fault.to_string() }
 }

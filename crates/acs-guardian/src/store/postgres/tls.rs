@@ -3,16 +3,15 @@
 //! The names are libpq's, and `docs/replicas.md` says where the meanings differ. Above all, a server
 //! on another machine must by default prove its name.
 
+use std::env;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fs};
 
-use acs_core::text::without_byte_order_marks;
+use acs_core::uri::is_loopback;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{self, WebPkiSupportedAlgorithms, aws_lc_rs};
-use rustls::pki_types::pem::PemObject as _;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
@@ -20,6 +19,7 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use crate::pem;
 use crate::store::StoreError;
 
 /// As `sslrootcert`, stands for the authorities that the operating system trusts.
@@ -74,9 +74,7 @@ pub(super) fn configure(
 
 pub(super) fn default_mode(config: &Config, roots: Option<&str>) -> &'static str {
     let is_here = |host: &Host| match host {
-        Host::Tcp(name) => {
-            name == "localhost" || name.parse().as_ref().is_ok_and(IpAddr::is_loopback)
-        }
+        Host::Tcp(name) => is_loopback(name),
         #[cfg(unix)]
         Host::Unix(_) => true,
     };
@@ -92,15 +90,8 @@ fn system_roots() -> RootCertStore {
 }
 
 fn read_roots(file: &Path) -> Result<RootCertStore, StoreError> {
-    let unusable = |cause: &dyn std::fmt::Display| {
-        StoreError(format!("cannot use the root certificates in {}: {cause}", file.display()))
-    };
-    let mut roots = RootCertStore::empty();
-    let pem = without_byte_order_marks(&fs::read(file).map_err(|it| unusable(&it))?);
-    for certificate in CertificateDer::pem_slice_iter(&pem) {
-        roots.add(certificate.map_err(|it| unusable(&it))?).map_err(|it| unusable(&it))?;
-    }
-    if roots.is_empty() { Err(unusable(&"there are none")) } else { Ok(roots) }
+    pem::authorities(file)
+        .map_err(|cause| StoreError(format!("cannot use the root certificates in {cause}")))
 }
 
 impl ServerCertVerifier for Verifier {
