@@ -94,6 +94,9 @@ impl Limits {
     /// A limit that is 0, which might be meant as no limit and would stop every request.
     pub(crate) fn zero(&self) -> Option<&'static str> {
         let limits = [
+            ("message_bytes", self.message_bytes == 0),
+            ("depth", self.depth == 0),
+            ("open_steps", self.open_steps == 0),
             ("principal_steps_per_second", self.principal_steps_per_second == 0),
             ("principal_open_steps", self.principal_open_steps == 0),
             ("principal_open_sessions", self.principal_open_sessions == 0),

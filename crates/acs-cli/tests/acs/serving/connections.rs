@@ -100,7 +100,10 @@ fn status_of(mut stream: TcpStream) -> String {
 
 #[test]
 fn a_limit_of_zero_is_not_taken_for_no_limit() {
-    let home = Home::with(&[("acs.toml", "[guardian.limits]\nconnections = 0")]);
-    let complaint = crate::office::outcome(home.run(&["serve", "--stdio"], "")).unwrap_err();
-    assert!(complaint.contains("`limits.connections` must be at least 1"), "{complaint}");
+    for limit in ["connections", "message_bytes", "depth", "open_steps"] {
+        let settings = format!("[guardian.limits]\n{limit} = 0");
+        let home = Home::with(&[("acs.toml", settings.as_str())]);
+        let complaint = crate::office::outcome(home.run(&["serve", "--stdio"], "")).unwrap_err();
+        assert!(complaint.contains(&format!("`limits.{limit}` must be at least 1")), "{complaint}");
+    }
 }
