@@ -15,7 +15,7 @@ use crate::{
     Checkpoint, Error, FORMAT_VERSION, Filter, Keys, Log, PROGRESS_INTERVAL, Progress, PublishedKey,
 };
 
-impl<S: Storage + ?Sized> Log<S> {
+impl<S: Storage> Log<S> {
     /// Streams the records that `filter` selects to `out`, as JSON Lines that end in a new
     /// checkpoint and a manifest, and gives their number.
     ///

@@ -21,10 +21,10 @@ const BATCH: u32 = 2048;
 const STORED_LEVEL: u32 = 6;
 
 /// One append-only log over all of a storage's records.
-pub struct Log<S: ?Sized> {
+pub struct Log<S> {
     /// The last that this process saw, which the stored state must never fall behind.
     seen: Option<TreeHead>,
-    pub(crate) storage: Box<S>,
+    pub(crate) storage: S,
 }
 
 /// What a log is signed with.
@@ -62,13 +62,6 @@ impl Keys {
 impl<S: Storage> Log<S> {
     /// The log that `storage` holds, or a new one.
     pub fn new(storage: S) -> Self {
-        Self::boxed(Box::new(storage))
-    }
-}
-
-impl<S: Storage + ?Sized> Log<S> {
-    /// The same, for a storage of any type.
-    pub fn boxed(storage: Box<S>) -> Self {
         Self { seen: None, storage }
     }
 

@@ -88,12 +88,15 @@ pub fn verify_export(
 
 fn read_header(lines: &mut Lines<impl BufRead>) -> Result<Header, Error> {
     let first = lines.next()?.and_then(|text| json::parse(text, json::DEFAULT_MAX_DEPTH).ok());
-    match first.as_ref().and_then(|first| first.get("acs_audit_export")?.as_u64()) {
-        Some(newer) if newer > FORMAT_VERSION.into() => {
-            Err(Error::Uncheckable(format!("the export's format is version {newer}, and this verifier reads up to {FORMAT_VERSION}")))
-        }
-        _ => first.and_then(|first| serde_json::from_value(first).ok()).ok_or_else(|| Error::broken("this does not begin as an export does: its first line is not a header in UTF-8 JSON")),
+    let version = first.as_ref().and_then(|first| first.get("acs_audit_export")?.as_u64());
+    if let Some(newer) = version.filter(|version| *version > u64::from(FORMAT_VERSION)) {
+        return Err(Error::Uncheckable(format!(
+            "the export's format is version {newer}, and this verifier reads up to {FORMAT_VERSION}"
+        )));
     }
+    let fault =
+        "this does not begin as an export does: its first line is not a header in UTF-8 JSON";
+    first.and_then(|first| serde_json::from_value(first).ok()).ok_or_else(|| Error::broken(fault))
 }
 
 fn own_key(header: &Header, read: super::KeyReader) -> Result<Vec<Arc<dyn Verifier>>, Error> {

@@ -46,7 +46,7 @@ impl Expectations {
     }
 }
 
-impl<S: Storage + ?Sized> Log<S> {
+impl<S: Storage> Log<S> {
     /// Verifies the stored log up to its stored checkpoint, and changes nothing.
     pub fn verify(&self, expected: &Expectations, progress: Progress<'_>) -> Result<Report, Error> {
         // Clients have been given heads that the sequencer has yet to reach. These are read first,

@@ -9,7 +9,7 @@ use crate::merkle::cover;
 use crate::storage::Storage;
 use crate::{Error, Filter, Keys, Log};
 
-impl<S: Storage + ?Sized> Log<S> {
+impl<S: Storage> Log<S> {
     /// Recomputes a session's hashes and its chain, and holds them against the stored checkpoint,
     /// for which the hashes of other records are taken as stored. It changes nothing.
     ///
