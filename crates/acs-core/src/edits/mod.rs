@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::wire::{HookKind, Method, Modifications};
 
 /// What a redaction leaves when it names no replacement.
-pub const DEFAULT_REPLACEMENT: &str = "[REDACTED]";
+const DEFAULT_REPLACEMENT: &str = "[REDACTED]";
 
 /// Why edits cannot be made. The action must then not go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
