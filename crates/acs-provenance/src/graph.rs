@@ -55,7 +55,7 @@ impl Examiner<'_> {
         let Provenance { provenance_id: id, origin, source_id, .. } = label;
         let source = Source::new(id, *origin, source_id.as_deref(), self.step.id);
         let parents = self.parents(label);
-        let facts = [summary::name(*origin), source_id.clone().unwrap_or_default()];
+        let facts = [origin.to_string(), source_id.clone().unwrap_or_default()];
         let facts = [self.key.print(Of::Facts, &facts.each_ref().map(String::as_str))];
         let facts = self.key.join(Of::Facts, &[&facts[..], &parents].concat());
         let private = known.is_private.then(|| source.clone());

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use acs_core::wire::{Origin, ProvenanceSummary};
-use serde_json::json;
 
 /// Adds a step's summary to its session's. Nothing in the session's ever falls or goes.
 pub fn accumulate(session: &mut ProvenanceSummary, step: &ProvenanceSummary) {
@@ -36,14 +35,10 @@ pub(crate) fn count(summary: &mut ProvenanceSummary, step: &str, origin: Origin,
     }
     tally(summary.entry_count_by_origin.get_or_insert_default(), origin);
     let earliest = summary.earliest_step_id_by_origin.get_or_insert_default();
-    earliest.entry(name(origin)).or_insert_with(|| step.to_owned());
+    earliest.entry(origin.to_string()).or_insert_with(|| step.to_owned());
     summary.max_lineage_depth = summary.max_lineage_depth.max(Some(depth));
 }
 
 pub(crate) fn tally(counts: &mut BTreeMap<String, u64>, origin: Origin) {
-    *counts.entry(name(origin)).or_default() += 1;
-}
-
-pub(crate) fn name(origin: Origin) -> String {
-    json!(origin).as_str().unwrap_or_default().to_owned()
+    *counts.entry(origin.to_string()).or_default() += 1;
 }

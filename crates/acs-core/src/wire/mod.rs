@@ -79,6 +79,7 @@ display_as_on_the_wire!(
     Evaluator,
     ExtensionScope,
     FailureClass,
+    Origin,
     Profile,
     Transport
 );
