@@ -134,6 +134,8 @@ fn every_route_of_the_operator_api_takes_an_approver_and_none_takes_an_agents_ke
     );
     assert_eq!(send("post", "/approvals/{id}/deny", &bearer, Vec::new()).0, 409);
     assert_eq!(send("get", "/approvals/ffffffffffff", &bearer, Vec::new()).0, 404);
+    let (status, body) = send("get", "/approvals/%ff", &bearer, Vec::new());
+    assert_eq!((status, body["error"].is_string()), (400, true));
     assert_eq!(send("post", "/halt", &bearer, all()).1[0]["by"], "ann");
     assert_eq!(send("get", "/halts", &bearer, Vec::new()).1[0]["target"], "all");
     assert_eq!(send("post", "/resume", &bearer, all()).1, json!([]));

@@ -125,16 +125,16 @@ async fn pending(operator: Operator, paging: InQuery<After>) -> Outcome<Page> {
     operator.pending(paging?.after).await.map(Json)
 }
 
-async fn show(operator: Operator, Path(id): Path<String>) -> Outcome<Dossier> {
-    operator.show(&id).await.map(Json)
+async fn show(operator: Operator, id: InPath<String>) -> Outcome<Dossier> {
+    operator.show(&id?.0).await.map(Json)
 }
 
-async fn approve(operator: Operator, Path(id): Path<String>, body: Bytes) -> Outcome<Approval> {
-    operator.approve(&id, &read(&body)?).await.map(Json)
+async fn approve(operator: Operator, id: InPath<String>, body: Bytes) -> Outcome<Approval> {
+    operator.approve(&id?.0, &read(&body)?).await.map(Json)
 }
 
-async fn deny(operator: Operator, Path(id): Path<String>, body: Bytes) -> Outcome<Approval> {
-    operator.deny(&id, &read(&body)?).await.map(Json)
+async fn deny(operator: Operator, id: InPath<String>, body: Bytes) -> Outcome<Approval> {
+    operator.deny(&id?.0, &read(&body)?).await.map(Json)
 }
 
 async fn halts(operator: Operator) -> Outcome<Vec<Halt>> {
