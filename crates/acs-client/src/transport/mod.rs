@@ -132,6 +132,13 @@ impl From<Vec<u8>> for Reply {
 
 /// Lets several sessions share one transport.
 impl<T: Transport> Transport for Arc<T> {
+    fn sign(
+        &self,
+        request: Outgoing,
+    ) -> impl Future<Output = Result<Vec<u8>, TransportError>> + Send {
+        T::sign(self, request)
+    }
+
     fn pause(&self, time: Duration) -> impl Future<Output = ()> + Send {
         T::pause(self, time)
     }

@@ -3,6 +3,7 @@ use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::thread;
+use std::time::Duration;
 
 use acs_client::transport::{BlockingHttp, Http, InProcess, Stream};
 use acs_client::wire::{Posture, SessionStart, UserMessage};
@@ -139,4 +140,31 @@ async fn https_needs_a_certificate_that_is_trusted() {
 fn an_address_without_a_scheme_is_explained() {
     assert!(BlockingHttp::new("127.0.0.1:8787").unwrap_err().to_string().contains("http://"));
     assert!(Http::new("localhost:8787").unwrap_err().to_string().contains("http://"));
+}
+
+#[tokio::test]
+async fn a_shared_transport_still_signs_in_its_own_way() {
+    use acs_client::session::Outgoing;
+    use acs_client::transport::{Reply, Transport, TransportError};
+
+    struct WithoutSigner;
+
+    impl Transport for WithoutSigner {
+        async fn sign(&self, _: Outgoing) -> Result<Vec<u8>, TransportError> {
+            Err(TransportError::Unsendable("the signer is away".to_owned()))
+        }
+
+        fn kind(&self) -> acs_client::wire::Transport {
+            acs_client::wire::Transport::Stdio
+        }
+
+        async fn exchange(&self, _: Vec<u8>, _: Duration) -> Result<Reply, TransportError> {
+            Err(TransportError::Timeout)
+        }
+    }
+
+    let (config, _) = config(Posture::Deny);
+    let started = Client::start(config, Arc::new(WithoutSigner), SessionStart::default()).await;
+    let refusal = started.err().unwrap().to_string();
+    assert!(refusal.contains("the signer is away"), "{refusal}");
 }
