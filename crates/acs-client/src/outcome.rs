@@ -87,6 +87,14 @@ impl<P> Permit<P> {
     pub fn basis(&self) -> &Basis {
         &self.basis
     }
+
+    /// The Guardian's answer, if it decided on the action.
+    pub fn answer(&self) -> Option<&Answer> {
+        match &self.basis {
+            Basis::Allowed(answer) | Basis::Modified(answer) => Some(answer),
+            Basis::NotEvaluated | Basis::Unguarded => None,
+        }
+    }
 }
 
 impl Permit<ToolCallRequest> {

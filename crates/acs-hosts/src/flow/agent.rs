@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use acs_client::{Basis, Permit, Refusal};
+use acs_client::{Permit, Refusal};
 use acs_core::wire::{EndReason, Hash, Id, Object, Payload, SessionStart, TurnOutcome};
 use serde_json::json;
 
@@ -102,12 +102,7 @@ impl Agent<'_> {
     /// Guards a step, and notes what the answer says of the session and of the Guardian.
     pub(super) fn guard<P: Payload>(&mut self, step: P) -> Result<Permit<P>, Refusal> {
         let outcome = self.client.guard(step);
-        let answer = match outcome.as_ref().map(Permit::basis) {
-            Ok(Basis::Allowed(answer) | Basis::Modified(answer)) => Some(&**answer),
-            Ok(_) => None,
-            Err(refusal) => refusal.answer(),
-        };
-        if let Some(answer) = answer {
+        if let Some(answer) = outcome.as_ref().map_or_else(Refusal::answer, Permit::answer) {
             self.conversation.is_policy_stale =
                 answer.metadata.as_ref().and_then(|it| it.x_policy_stale) == Some(true);
             if let Some(head) = answer.chain_hash {

@@ -1,10 +1,9 @@
 //! Tool calls and their results.
 
-use acs_client::{Basis, Permit, Refusal};
+use acs_client::{Permit, Refusal};
 use acs_core::edits;
 use acs_core::wire::{
-    Answer, Decision, ExitStatus, Id, Payload as _, SubagentOutcome, Tool, ToolCallRequest,
-    ToolCallResult,
+    Decision, ExitStatus, Id, Payload as _, SubagentOutcome, Tool, ToolCallRequest, ToolCallResult,
 };
 use serde_json::Value;
 
@@ -22,11 +21,7 @@ impl Agent<'_> {
             Ok(permit) => permit.request_id().clone(),
             Err(refusal) => refusal.answer().ok_or_else(|| refusal.clone())?.request_id.clone(),
         };
-        let answer = match outcome.as_ref().map(Permit::basis) {
-            Ok(Basis::Allowed(answer) | Basis::Modified(answer)) => Some(Answer::clone(answer)),
-            Ok(_) => None,
-            Err(refusal) => refusal.answer().cloned(),
-        };
+        let answer = outcome.as_ref().map_or_else(Refusal::answer, Permit::answer).cloned();
         let reply = self
             .enforce(&request.method(), outcome, |edited| edited.into_arguments().into())
             .or_else(|refusal| self.ask_user(&refusal, &request).ok_or(refusal));

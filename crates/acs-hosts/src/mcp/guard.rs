@@ -178,17 +178,13 @@ impl Leave {
     }
 
     fn permitted(message: &WrappedMcp, permit: &Permit<WrappedMcp>) -> Self {
-        let (answer, is_edited) = match permit.basis() {
-            Basis::Allowed(answer) => (Some(answer), false),
-            Basis::Modified(answer) => (Some(answer), true),
-            _ => (None, false),
-        };
+        let (answer, is_edited) = (permit.answer(), matches!(permit.basis(), Basis::Modified(_)));
         let approval = answer.filter(|answer| answer.verdict.cites("approved"));
         Self {
             edit: is_edited
                 .then(|| Edit { sent: message.to_json(), edited: permit.action().to_json() }),
             is_decided: answer.is_some(),
-            approved: approval.map(|answer| rules_of(answer)).unwrap_or_default(),
+            approved: approval.map(rules_of).unwrap_or_default(),
         }
     }
 }

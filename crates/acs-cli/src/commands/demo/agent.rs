@@ -4,7 +4,7 @@ use std::fmt;
 
 use acs_client::blocking::Client;
 use acs_client::transport::BlockingHttp;
-use acs_client::{Basis, Config, Permit, Refusal};
+use acs_client::{Config, Permit, Refusal};
 use acs_core::facts::Workspace;
 use acs_core::wire::{
     AgbomChanged, Disposition, EndReason, ExitStatus, ExtensionScope, Hash, Id, Payload, Profile,
@@ -158,9 +158,8 @@ impl Agent<'_> {
     fn step<P: Payload>(&mut self, step: &str, action: P) -> Result<Option<Permit<P>>> {
         let outcome = self.client.guard(action);
         self.awaited = outcome.as_ref().err().and_then(Refusal::approval).map(|it| it.id.clone());
-        let answer = match outcome.as_ref().map(Permit::basis) {
-            Ok(Basis::Allowed(answer) | Basis::Modified(answer)) => answer,
-            Ok(other) => anyhow::bail!("the Guardian did not decide on {step}: {other:?}"),
+        let answer = match &outcome {
+            Ok(permit) => permit.answer().with_context(|| format!("nobody decided on {step}"))?,
             Err(refusal) => refusal.answer().with_context(|| refusal.to_string())?,
         };
         let (decision, reasoning) =
