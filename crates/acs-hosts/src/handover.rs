@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::{Call, files};
 
 /// Enough for a person at the host's prompt.
-const LIFE: Duration = Duration::from_secs(600);
+pub(crate) const LIFE: Duration = Duration::from_secs(600);
 /// Claude Code's name for the tool that reads a resource.
 const CLAUDE_CODES_READER: &str = "ReadMcpResourceTool";
 
@@ -23,14 +23,14 @@ const CLAUDE_CODES_READER: &str = "ReadMcpResourceTool";
 pub(crate) struct Handover(PathBuf);
 
 #[derive(Serialize, Deserialize)]
-struct Note {
+pub(crate) struct Note {
     /// The host's name for the server.
-    server: String,
+    pub(crate) server: String,
     /// The host's id for the call.
-    id: Option<String>,
+    pub(crate) id: Option<String>,
     /// If not, the host's user may yet say no.
-    is_approved: bool,
-    rules: Vec<String>,
+    pub(crate) is_approved: bool,
+    pub(crate) rules: Vec<String>,
 }
 
 impl Handover {
@@ -58,28 +58,7 @@ impl Handover {
         fs::write(self.path(tool, Some(&arguments)), json!(note).to_string()).ok()
     }
 
-    /// The rules of the call's note, which this uses up. `server` and `id` are the host's.
-    #[cfg(feature = "mcp")]
-    pub(crate) fn take(
-        &self,
-        server: Option<&str>,
-        tool: &str,
-        arguments: Option<&Object>,
-        id: Option<&str>,
-    ) -> Option<Vec<String>> {
-        let path = self.path(tool, arguments);
-        let note = (files::age(&path)? < LIFE).then(|| fs::read(&path))?.ok()?;
-        let note: Note = serde_json::from_slice(&note).ok()?;
-        // A call goes to one server, so its id can stand in for that one's name.
-        let fits = match (server, id) {
-            (_, Some(_)) => note.id.as_deref() == id && server.is_none_or(|it| it == note.server),
-            (Some(server), None) => note.is_approved && server == note.server,
-            (None, None) => false,
-        };
-        fits.then(|| fs::remove_file(path))?.ok().map(|()| note.rules)
-    }
-
-    fn path(&self, tool: &str, arguments: Option<&Object>) -> PathBuf {
+    pub(crate) fn path(&self, tool: &str, arguments: Option<&Object>) -> PathBuf {
         let call = json!([tool, arguments.filter(|arguments| !arguments.is_empty())]);
         self.0.join(format!("{:.32}", Hash::of(canonical(&call).as_ref())))
     }

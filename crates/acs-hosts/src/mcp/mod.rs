@@ -7,6 +7,7 @@
 #[doc(hidden)]
 pub mod fuzzing;
 mod guard;
+mod handover;
 mod http;
 mod message;
 mod recent;
