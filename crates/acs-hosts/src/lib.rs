@@ -34,14 +34,13 @@ mod places;
 mod refusal;
 mod settings;
 mod skills;
-mod state;
 mod warning;
 pub mod workspace;
 
+pub use conversation::Conversations;
 pub use event::{Call, Event, Model, Occurrence, Powers, Reply, Response, Setting, Subagent};
 pub use hook::Hook;
 pub use hosts::{
     CLAUDE_CODE, CODEX, COPILOT, CURSOR, GEMINI_CLI, HOSTS, Host, OPENCODE, Unreadable,
 };
 pub use places::Places;
-pub use state::Conversations;

@@ -1,5 +1,7 @@
 //! What one event's process leaves for the next.
 
+mod folder;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Duration, SystemTime};
 
@@ -9,6 +11,7 @@ use acs_core::wire::{Hash, Id};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use self::folder::Conversations;
 use crate::parts::{Part, Parts};
 use crate::{Call, Event, Host, Occurrence};
 

@@ -11,13 +11,13 @@ use std::time::Duration;
 use acs_core::wire::Hash;
 use serde_json::json;
 
-use crate::conversation::Conversation;
+use super::Conversation;
 use crate::{Event, Host, Occurrence, files};
 
 /// A file that has not been written for this long is deleted.
 const KEPT_FOR: Duration = files::DAY.saturating_mul(30);
 
-/// What one event's process leaves for the next.
+/// Where conversations are kept, so that one event's process can go on from the last.
 pub struct Conversations {
     /// An existing, private folder.
     pub folder: PathBuf,
