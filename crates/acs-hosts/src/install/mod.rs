@@ -5,63 +5,26 @@
 mod json;
 mod launch;
 mod obstacles;
+mod scope;
 mod toml_block;
+mod wiring;
 
+use std::io;
 use std::path::PathBuf;
-use std::{fmt, io};
 
 use serde_json::Value;
 
 pub use self::launch::Launch;
-use crate::places::Place;
+pub use self::scope::Scope;
+pub(crate) use self::wiring::{Layout, Switch, Wiring};
 use crate::settings::{self, BYTE_ORDER_MARK};
-use crate::{Host, Places, Powers};
+use crate::{Host, Places};
 
 /// How long a host is told to wait for the hook, which must give up sooner.
 pub const TIMEOUT_SECONDS: u64 = 30;
 
 /// The line of a plugin that says how to run the hook, up to the words and after them.
 const PLUGIN_COMMAND: (&str, &str) = ("const COMMAND = ", ";");
-
-/// Whose sessions a hook applies to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// This user's.
-    User,
-    /// Those in one project.
-    Project,
-    /// Everybody's on this machine, whatever their own settings say.
-    Managed,
-}
-
-/// How a host is told of its hooks.
-pub(crate) struct Wiring {
-    pub(crate) user: Place,
-    pub(crate) project: Place,
-    pub(crate) managed: Option<Place>,
-    pub(crate) layout: Layout,
-    /// Files besides those three that can switch hooks off.
-    pub(crate) other_settings: &'static [Place],
-    pub(crate) off_switches: &'static [Switch],
-    /// The event by which a conversation in a folder would ask to run a command.
-    pub(crate) probe: fn(&str, &str, &str) -> Value,
-}
-
-pub(crate) enum Layout {
-    /// A list for each event under `hooks`, whose entry is made from the event and the command.
-    Hooks { entry: fn(&str, Powers, &str) -> Value, versioned: bool },
-    /// A file of ours, with this text.
-    Plugin(&'static str),
-}
-
-/// A setting that switches hooks off.
-pub(crate) struct Switch {
-    pub(crate) pointer: &'static str,
-    /// The value that does.
-    pub(crate) off: bool,
-    /// Whether managed hooks run even so, wherever it is set.
-    pub(crate) spares_managed: bool,
-}
 
 /// The file that holds one host's hooks for one scope.
 pub struct Site {
@@ -79,33 +42,6 @@ pub struct Site {
 pub struct Error {
     path: PathBuf,
     cause: String,
-}
-
-impl Scope {
-    /// Every scope.
-    pub const ALL: [Self; 3] = [Self::User, Self::Project, Self::Managed];
-
-    /// Its name in commands.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::User => "user",
-            Self::Project => "project",
-            Self::Managed => "managed",
-        }
-    }
-}
-
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl Host {
-    /// The event by which this host would ask to run `command`.
-    pub fn probe(&self, conversation: &str, cwd: &str, command: &str) -> Value {
-        (self.wiring.probe)(conversation, cwd, command)
-    }
 }
 
 impl Site {
