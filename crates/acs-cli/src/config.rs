@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use acs_client::environment::Encoding;
 use acs_client::transport::{BlockingHttp, Tls};
+use acs_core::text::line_at;
 use acs_core::wire::Posture;
 use acs_guardian::store::Location;
 use acs_guardian::transport::tls::TlsFiles;
@@ -199,8 +200,8 @@ fn parse_policy(text: &str) -> Result<acs_policy::Settings, String> {
 /// The error gives the line's number and not the line, where someone may have put a secret.
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     toml::from_str(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!("{}: {}", before.matches('\n').count() + 1, with_nearest_name(error.message()))
+        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        format!("{line}: {}", with_nearest_name(error.message()))
     })
 }
 

@@ -19,6 +19,11 @@ pub fn shortened(text: &str, chars: usize) -> String {
     format!("{text:.chars$}{more}")
 }
 
+/// The line of `text` that holds the byte at `offset`, counting from 1.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
 /// A file of keys or certificates without the byte-order marks that an editor puts first, and that
 /// joining files leaves within. A PEM reader would skip the block behind one.
 pub fn without_byte_order_marks(file: &[u8]) -> Vec<u8> {

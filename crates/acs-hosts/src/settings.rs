@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
+use acs_core::text::line_at;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstNode, CstObjectProp, CstRootNode};
 use serde_json::Value;
@@ -53,8 +54,8 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Value, String> {
         return Ok(json_tree(text)?.to_serde_value().unwrap_or_default());
     }
     toml::from_str(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!("line {} is not valid TOML", before.matches('\n').count() + 1)
+        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        format!("line {line} is not valid TOML")
     })
 }
 

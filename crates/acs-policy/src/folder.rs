@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use acs_core::text::line_at;
 use acs_core::wire::Object;
 use walkdir::WalkDir;
 
@@ -92,7 +93,7 @@ pub(crate) fn borrowed(files: &[(String, String)]) -> impl Iterator<Item = (&str
 
 /// `file:line` for a byte of the file's text.
 pub(crate) fn location(file: &str, text: &str, offset: usize) -> String {
-    format!("{file}:{}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
+    format!("{file}:{}", line_at(text, offset))
 }
 
 /// A file of rules that happens to be named like a test would be left out in silence.

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use acs_core::facts::{ToolFacts, ToolTraits, Workspace};
+use acs_core::text::line_at;
 use serde::Deserialize;
 
 use self::tool::Tool;
@@ -124,7 +125,7 @@ pub struct CatalogueError {
 
 impl CatalogueError {
     fn at(text: &str, offset: usize, message: String) -> Self {
-        Self { line: 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count(), message }
+        Self { line: line_at(text, offset), message }
     }
 }
 

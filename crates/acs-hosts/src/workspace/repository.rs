@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use acs_core::facts::Tightenings;
+use acs_core::text::line_at;
 use serde::Deserialize;
 
 use crate::files;
@@ -45,9 +46,9 @@ pub(super) fn tightenings(root: &Path) -> Result<Option<Tightenings>, SettingsEr
         }
     };
     toml::from_str(&text).map(|file: File| file.policy).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        let line = line_at(&text, error.span().map_or(0, |span| span.start));
         // The message would quote the file, whose author must not get to speak as the guard.
-        let place = format!("{}:{}", path.display(), before.matches('\n').count() + 1);
+        let place = format!("{}:{line}", path.display());
         let cause = error.message().split(['`', '"']).next().unwrap_or_default().trim().to_owned();
         SettingsError { place, cause }
     })
