@@ -30,7 +30,7 @@
 //! ```
 
 mod as_hook;
-#[cfg(feature = "cedar")]
+#[cfg_attr(not(feature = "cedar"), path = "cedar_absent.rs")]
 mod cedar;
 mod components;
 mod conclusion;
@@ -44,7 +44,9 @@ mod host_pattern;
 mod input;
 mod member;
 mod outline;
+mod pack;
 mod policy;
+mod reads;
 mod rego;
 mod settings;
 pub mod testing;
@@ -57,8 +59,9 @@ pub use engine::{Engine, EvaluationError, LoadError};
 pub use exception::Exception;
 pub use facts::call_in;
 pub use finding::{Effect, Finding};
-pub use input::{Input, Reads};
+pub use input::Input;
 pub use outline::Warning;
 pub use policy::Policy;
+pub use reads::Reads;
 pub use rego::Rego;
 pub use settings::Settings;

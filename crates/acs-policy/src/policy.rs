@@ -10,58 +10,11 @@ use serde_json::Value;
 
 use crate::enforcement::Enforcement;
 use crate::folder::{self, Folder};
+use crate::input::KNOWN_MEMBERS;
 use crate::{
     Engine, EvaluationError, Finding, Input, LoadError, Reads, Rego, Settings, Warning, as_hook,
-    facts,
+    cedar, facts, pack,
 };
-
-const PACK: &[(&str, &str)] = &[
-    ("components.rego", include_str!("../pack/components.rego")),
-    ("conduct.rego", include_str!("../pack/conduct.rego")),
-    ("deletes.rego", include_str!("../pack/deletes.rego")),
-    ("git.rego", include_str!("../pack/git.rego")),
-    ("guard.rego", include_str!("../pack/guard.rego")),
-    #[cfg(feature = "provenance")]
-    ("injection.rego", include_str!("../pack/injection.rego")),
-    ("intent.rego", include_str!("../pack/intent.rego")),
-    ("network.rego", include_str!("../pack/network.rego")),
-    #[cfg(feature = "provenance")]
-    ("paradigms.rego", include_str!("../pack/paradigms.rego")),
-    ("secrets.rego", include_str!("../pack/secrets.rego")),
-    ("services.rego", include_str!("../pack/services.rego")),
-    ("system.rego", include_str!("../pack/system.rego")),
-];
-
-/// The parts of `input` whose members are the same for every step.
-const KNOWN_MEMBERS: [(&[&str], &[&str]); 4] = [
-    (&[], &["method", "params", "facts", "session", "id", "jsonrpc"]),
-    (
-        &["params"],
-        &[
-            "payload",
-            "metadata",
-            "request_id",
-            "timestamp",
-            "acs_version",
-            "tenant_id",
-            "nonce",
-            "signature",
-        ],
-    ),
-    (&["facts"], facts::MEMBERS),
-    (
-        &["facts", "tool"],
-        &[
-            "name",
-            "described",
-            "effect",
-            "third_party_output",
-            "private_output",
-            "destinations",
-            "targets",
-        ],
-    ),
-];
 
 /// A Guardian's whole policy. Engines only add to each other: none can lift another's finding.
 pub struct Policy {
@@ -86,7 +39,7 @@ impl Policy {
     pub fn with_pack() -> Result<Self, LoadError> {
         Self { has_pack: true, ..Self::without_pack() }.with_engine(Rego::compile(
             Self::PACK_ID,
-            PACK.iter().copied(),
+            pack::FILES.iter().copied(),
             &Object::new(),
         )?)
     }
@@ -112,23 +65,12 @@ impl Policy {
             self = self.with_tools(&tools)?;
         }
         if !cedar.is_empty() {
-            self = self.with_cedar(&cedar)?;
+            self = cedar::add(self, &cedar)?;
         }
         if rego.is_empty() {
             return Ok(self);
         }
         self.with_engine(Rego::compile("acs", folder::borrowed(&rego), &data)?)
-    }
-
-    #[cfg(feature = "cedar")]
-    fn with_cedar(self, files: &[(String, String)]) -> Result<Self, LoadError> {
-        self.with_engine(crate::Cedar::compile("acs.cedar", folder::borrowed(files))?)
-    }
-
-    #[cfg(not(feature = "cedar"))]
-    fn with_cedar(self, files: &[(String, String)]) -> Result<Self, LoadError> {
-        let names: Vec<_> = folder::borrowed(files).map(|(name, _)| name).collect();
-        Err(LoadError::Invalid(format!("{}: this build cannot evaluate Cedar", names.join(", "))))
     }
 
     /// Adds one Rego file, whose `name` appears in errors.

@@ -26,7 +26,9 @@ use self::rule::Rule;
 use self::schema::SCHEMA;
 use crate::as_hook::{NO_METHOD, with};
 use crate::engine::cite;
-use crate::{Engine, EvaluationError, Finding, Input, LoadError, Reads, Warning, call_in};
+use crate::{
+    Engine, EvaluationError, Finding, Input, LoadError, Policy, Reads, Warning, call_in, folder,
+};
 
 /// A set of Cedar files, validated against [our schema](Self::schema).
 pub struct Cedar {
@@ -182,6 +184,11 @@ impl Engine for Cedar {
         let ours = self.rules.iter().flat_map(|rule| rule.outline().warnings());
         ours.chain(self.validator_warnings.iter().cloned()).collect()
     }
+}
+
+/// Adds a policy folder's files, each a name and a text.
+pub(crate) fn add(policy: Policy, files: &[(String, String)]) -> Result<Policy, LoadError> {
+    policy.with_engine(Cedar::compile("acs.cedar", folder::borrowed(files))?)
 }
 
 fn name_of(request: &Value) -> &str {
