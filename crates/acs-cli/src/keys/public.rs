@@ -40,7 +40,7 @@ pub(crate) fn public_keys(text: &str, id: Option<&str>) -> Result<Vec<Arc<dyn Ve
     Ok(keys.filter(|key| id.is_none_or(|id| key.id() == id)).collect())
 }
 
-#[cfg_attr(not(feature = "audit"), expect(dead_code, reason = "only an export names its key so"))]
+#[allow(dead_code, reason = "only the audit profile reads such keys")]
 pub(crate) fn from_bytes(
     id: &str,
     algorithm: Algorithm,

@@ -29,7 +29,7 @@ pub(crate) fn public_keys(_: &str, _: Option<&str>) -> Result<Vec<Arc<dyn Verifi
     absent()
 }
 
-#[cfg(feature = "audit")]
+#[allow(dead_code, reason = "only the audit profile reads such keys")]
 pub(crate) fn from_bytes(_: &str, _: Algorithm, _: &[u8]) -> Result<Arc<dyn Verifier>> {
     absent()
 }

@@ -15,6 +15,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::inventory;
+
 /// What the agent is made of, and what its task needs.
 const TOOLS: [&str; 6] = ["Bash", "WebFetch", "deploy", "query", "refund", "send_mail"];
 
@@ -47,7 +49,7 @@ pub(super) fn act(
     config: Config,
     approve: Approve<'_>,
 ) -> Result<(Vec<Scene>, ServerHello)> {
-    let mut config = with_inventory(config)?;
+    let mut config = inventory::declare(config, &TOOLS)?;
     let project = Some("/home/ann/shop".to_owned());
     config.workspace = Some(Workspace {
         home: Some("/home/ann".to_owned()),
@@ -99,24 +101,6 @@ pub(super) fn act(
     }
     agent.step("the session ends", agent.client.session().ending(EndReason::Completed))?;
     Ok((agent.scenes, terms))
-}
-
-#[cfg(feature = "inspect")]
-fn with_inventory(config: Config) -> Result<Config> {
-    use acs_core::wire::ToolFields;
-    use acs_inspect::{Inventory, Part};
-
-    let tool = |name: &str| {
-        let fields = ToolFields { capability: "process.execute".to_owned() };
-        Part::new(name, fields).name(name).version("1").provider("Shop").into()
-    };
-    let inventory = Inventory::new(config.agent_id.as_str().into(), TOOLS.map(tool))?;
-    Ok(config.with_inventory(inventory))
-}
-
-#[cfg(not(feature = "inspect"))]
-fn with_inventory(config: Config) -> Result<Config> {
-    Ok(config)
 }
 
 impl Agent<'_> {

@@ -1,6 +1,8 @@
 //! `acs demo`. Its agent only asks: no tool is ever run.
 
 mod agent;
+#[cfg_attr(not(feature = "inspect"), path = "inventory_absent.rs")]
+mod inventory;
 mod profiles;
 
 use std::io::{self, Write as _};

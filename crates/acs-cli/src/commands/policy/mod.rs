@@ -6,6 +6,7 @@ mod lineage;
 mod replay;
 pub(crate) mod report;
 pub(crate) mod request;
+#[cfg_attr(not(feature = "cedar"), path = "schema_absent.rs")]
 mod schema;
 mod source;
 mod test;

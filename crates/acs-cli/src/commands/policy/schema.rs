@@ -1,18 +1,12 @@
 //! `acs policy schema`.
 
+use std::io::{self, Write as _};
 use std::process::ExitCode;
 
+use acs_policy::Cedar;
 use anyhow::Result;
 
-#[cfg(feature = "cedar")]
 pub(super) fn run() -> Result<ExitCode> {
-    use std::io::Write as _;
-
-    write!(std::io::stdout(), "{}", acs_policy::Cedar::schema())?;
+    write!(io::stdout(), "{}", Cedar::schema())?;
     Ok(ExitCode::SUCCESS)
-}
-
-#[cfg(not(feature = "cedar"))]
-pub(super) fn run() -> Result<ExitCode> {
-    anyhow::bail!("this build has no Cedar: build with the feature `cedar`")
 }
