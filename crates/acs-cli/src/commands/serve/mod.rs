@@ -1,6 +1,7 @@
 //! `acs serve`.
 
 mod disk;
+mod faults;
 pub(crate) mod keys;
 mod listen;
 mod logs;
@@ -25,9 +26,10 @@ use acs_guardian::transport::stream;
 use anyhow::{Context as _, Result};
 use tokio::runtime;
 
+use self::faults::Faults;
 use self::listen::{Socket, listen};
 use self::network::Network;
-use self::policy::{Faults, Watch};
+use self::policy::Watch;
 use self::private::Private;
 use self::spare::Spare;
 use crate::commands::policy::{Choice, Source};

@@ -1,13 +1,13 @@
 //! Putting changes to the policy in force, once they are whole.
 
-use std::path::PathBuf;
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use acs_guardian::Guardian;
 use acs_policy::Policy;
 use anyhow::{Error, Result, bail, ensure};
 
+use super::faults::Faults;
 use super::spare::Spare;
 use super::stamp::Stamp;
 use crate::commands::policy::Source;
@@ -28,52 +28,6 @@ pub(super) fn follow(mut watch: Watch, guardian: &Guardian, mut faults: Faults) 
             None => {}
             Some(Ok(())) => faults.clear(guardian),
             Some(Err(cause)) => faults.report(guardian, &cause),
-        }
-    }
-}
-
-/// What keeps the latest change from being in force.
-///
-/// A fault may quote the policy, which is not every client's to read. So answers only say that there
-/// is one, and a file tells this home's hooks what it is.
-pub(super) struct Faults {
-    file: PathBuf,
-    reported: Option<String>,
-    /// Why the Guardian started on earlier settings, which no change of policy mends.
-    of_settings: Option<String>,
-}
-
-impl Faults {
-    pub(super) fn new(file: PathBuf, of_settings: Option<Error>, guardian: &Guardian) -> Self {
-        let mut faults = Self { file, reported: None, of_settings: None };
-        if let Some(cause) = of_settings {
-            faults.report(guardian, &cause);
-            faults.of_settings = faults.reported.clone();
-        }
-        faults
-    }
-
-    pub(super) fn report(&mut self, guardian: &Guardian, cause: &Error) {
-        let fault = format!("{cause:#}");
-        if self.reported.as_ref() != Some(&fault) {
-            // Without it a hook still warns, and only lacks the cause.
-            fs::write(&self.file, &fault).ok();
-            tracing::error!(
-                "the changed policy is NOT in force, and the last good one is: {fault}"
-            );
-        }
-        self.reported = Some(fault);
-        guardian.mark_policy_stale();
-    }
-
-    fn clear(&mut self, guardian: &Guardian) {
-        match (self.of_settings.clone(), self.reported.take()) {
-            (Some(fault), _) => self.report(guardian, &Error::msg(fault)),
-            (None, Some(_)) => {
-                fs::remove_file(&self.file).ok();
-                tracing::info!("the policy is mended, and in force");
-            }
-            (None, None) => tracing::info!("the changed policy is in force"),
         }
     }
 }
