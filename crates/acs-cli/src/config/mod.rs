@@ -1,20 +1,21 @@
 //! `acs.toml`.
 
+mod client;
+mod file;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use acs_client::environment::Encoding;
-use acs_client::transport::{BlockingHttp, Tls};
-use acs_core::text::line_at;
-use acs_core::wire::Posture;
 use acs_guardian::store::Location;
 use acs_guardian::transport::tls::TlsFiles;
-use anyhow::{Context as _, Result, anyhow, bail};
-use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Deserializer};
-use zeroize::Zeroizing;
+use anyhow::Result;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
+use self::client::Client;
+use self::file::{parse, read};
 use crate::home::Home;
 
 /// The help of every `--store` that [`Config::store`] resolves.
@@ -75,21 +76,6 @@ pub(crate) struct Trace {
     pub(crate) ocsf_headers_file: Option<PathBuf>,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Client {
-    /// With commas between several.
-    #[serde(deserialize_with = "one_or_several")]
-    pub(crate) guardian_url: Option<String>,
-    pub(crate) ca_file: Option<PathBuf>,
-    pub(crate) cert_file: Option<PathBuf>,
-    pub(crate) key_file: Option<PathBuf>,
-    pub(crate) key_id: Option<String>,
-    pub(crate) agent_id: Option<String>,
-    pub(crate) on_decision_failure: Posture,
-    pub(crate) on_startup_failure: Posture,
-}
-
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Key {
@@ -97,44 +83,6 @@ pub(crate) struct Key {
     #[serde(default)]
     pub(crate) encoding: Encoding,
     pub(crate) principal: Option<String>,
-}
-
-impl Client {
-    /// The way to the Guardians at `urls`.
-    pub(crate) fn http(&self, home: &Home, urls: &str) -> Result<BlockingHttp> {
-        Ok(BlockingHttp::with_tls(urls, &self.tls(home)?)?.remembering_in(&home.join("data")))
-    }
-
-    fn tls(&self, home: &Home) -> Result<Tls> {
-        let read = |path: &PathBuf| {
-            let pem = fs::read(home.join(path)).map(Zeroizing::new);
-            pem.with_context(|| format!("cannot read {}", path.display()))
-        };
-        let mut tls = Tls::default();
-        if let Some(file) = &self.ca_file {
-            tls = tls.trusting(&read(file)?).context("`client.ca_file` cannot be used")?;
-        }
-        match (&self.cert_file, &self.key_file) {
-            (None, None) => Ok(tls),
-            (Some(chain), Some(key)) => (tls.presenting(&read(chain)?, &read(key)?))
-                .context("`client.cert_file` and `client.key_file` cannot be used"),
-            _ => bail!("`client.cert_file` and `client.key_file` must be set together"),
-        }
-    }
-}
-
-fn one_or_several<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "`guardian_url` must be a URL or a list of URLs")]
-    enum Urls {
-        One(String),
-        Several(Vec<String>),
-    }
-
-    Ok(Some(match Urls::deserialize(value)? {
-        Urls::One(url) => url,
-        Urls::Several(urls) => urls.join(","),
-    }))
 }
 
 impl Config {
@@ -179,12 +127,6 @@ pub(crate) fn policy_settings(path: &Path) -> Result<acs_policy::Settings> {
     read(path, parse_policy)
 }
 
-fn read<T>(path: &Path, parse: fn(&str) -> Result<T, String>) -> Result<T> {
-    let text =
-        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    parse(&text).map_err(|fault| anyhow!("{}:{fault}", path.display()))
-}
-
 fn parse_policy(text: &str) -> Result<acs_policy::Settings, String> {
     #[derive(Deserialize)]
     struct File {
@@ -197,33 +139,11 @@ fn parse_policy(text: &str) -> Result<acs_policy::Settings, String> {
     parse(text).map(|File { policy }| policy)
 }
 
-/// The error gives the line's number and not the line, where someone may have put a secret.
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    toml::from_str(text).map_err(|error| {
-        let line = line_at(text, error.span().map_or(0, |span| span.start));
-        format!("{line}: {}", with_nearest_name(error.message()))
-    })
-}
-
-/// Serde says "unknown field `x`, expected one of `a`, `b`".
-fn with_nearest_name(message: &str) -> String {
-    let mut names = message.split('`').skip(1).step_by(2);
-    let unknown = names.next().filter(|_| message.starts_with("unknown field"));
-    let nearest = unknown
-        .and_then(|unknown| names.min_by_key(|known| strsim::damerau_levenshtein(known, unknown)));
-    match unknown.zip(nearest) {
-        Some((unknown, nearest)) => {
-            format!("there is no setting `{unknown}` here; the nearest is `{nearest}`")
-        }
-        None => message.to_owned(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const TEMPLATE: &str = include_str!("acs.toml");
+    const TEMPLATE: &str = include_str!("../acs.toml");
 
     #[test]
     fn the_template_changes_nothing() {
