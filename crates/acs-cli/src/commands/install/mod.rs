@@ -1,21 +1,24 @@
 //! `acs install` and `acs uninstall`.
 
-use std::env;
-use std::fs::{self, Permissions};
+mod file;
+mod paths;
+
 use std::io::{self, Write as _};
-use std::os::unix::fs::{MetadataExt as _, PermissionsExt as _, fchown};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
+use std::{env, fs};
 
 use acs_client::environment;
 use acs_client::transport::BlockingHttp;
 use acs_core::text::printable;
 use acs_core::wire::Hash;
 use acs_hosts::install::{Launch, Scope, Site};
-use acs_hosts::{Host, Places, files, workspace};
-use anyhow::{Context as _, Result, anyhow, ensure};
-use serde::{Deserialize, Serialize};
+use acs_hosts::{Host, Places, workspace};
+use anyhow::{Context as _, Result, ensure};
 
+use self::file::{Receipt, restored, save};
+pub(super) use self::paths::{is_same, is_this_binary};
+use self::paths::{program, text};
 use super::hook::{host_parser, scope_parser};
 use crate::home::{self, Home};
 use crate::local::Lease;
@@ -49,14 +52,6 @@ pub(crate) struct Root {
     /// The folder that stands for / in the paths of managed settings
     #[arg(long, value_name = "DIR", default_value = "/")]
     root: PathBuf,
-}
-
-/// What a file was before it got the hook, so that it can be restored to the byte.
-#[derive(Serialize, Deserialize)]
-struct Receipt {
-    before: Option<String>,
-    after: Hash,
-    url: Option<String>,
 }
 
 pub(crate) fn install(home_flag: Option<PathBuf>, args: Install) -> Result<ExitCode> {
@@ -169,73 +164,9 @@ impl Target {
     }
 }
 
-impl Receipt {
-    fn read(home: &Home, site: &Site) -> Option<Self> {
-        serde_json::from_slice(&fs::read(home.receipt(&site.path)).ok()?).ok()
-    }
-}
-
 impl Root {
     pub(super) fn places(&self) -> Result<Places> {
         let project = workspace::project_around(&env::current_dir()?);
         Ok(Places { project, root: path::absolute(&self.root)?, ..Places::around(None) })
     }
-}
-
-/// The file without the hook: as it was, or if it has been edited since, with those edits.
-fn restored(home: &Home, site: &Site, present: Option<String>) -> Result<Option<String>> {
-    let Some(present) = present else { return Ok(None) };
-    match Receipt::read(home, site) {
-        Some(Receipt { before, after, .. }) if after == Hash::of(present.as_bytes()) => Ok(before),
-        _ => Ok(site.without_hook(&present)?),
-    }
-}
-
-/// This binary, by its name on the `PATH` if it has one: that link outlasts an upgrade.
-fn program() -> Result<String> {
-    let binary = env::current_exe()?.canonicalize()?;
-    let folders = env::var_os("PATH").unwrap_or_default();
-    let is_it =
-        |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == binary);
-    text(
-        &env::split_paths(&folders)
-            .map(|folder| folder.join("acs"))
-            .find(is_it)
-            .unwrap_or(binary.clone()),
-    )
-}
-
-pub(super) fn is_this_binary(program: &str) -> bool {
-    env::current_exe().is_ok_and(|binary| is_same(Path::new(program), &binary))
-}
-
-pub(super) fn is_same(one: &Path, other: &Path) -> bool {
-    fs::canonicalize(one).is_ok_and(|one| fs::canonicalize(other).is_ok_and(|other| one == other))
-}
-
-fn text(path: &Path) -> Result<String> {
-    let path = PathBuf::from_iter(path.components());
-    path.into_os_string().into_string().map_err(|path| anyhow!("{} is not UTF-8", path.display()))
-}
-
-/// Replaces the file in one step. A link to it stays a link, and it keeps its owner and mode.
-fn save(site: &Site, text: &str) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let path = match site.path.is_symlink() {
-            true => site.path.canonicalize().or_else(|_| {
-                fs::read_link(&site.path).map(|target| site.path.with_file_name(target))
-            })?,
-            false => site.path.clone(),
-        };
-        fs::create_dir_all(path.parent().unwrap_or(&path))?;
-        files::replace_with(&path, text.as_bytes(), |file| match path.metadata() {
-            Ok(old) => {
-                fchown(file, Some(old.uid()), Some(old.gid())).ok();
-                file.set_permissions(old.permissions())
-            }
-            Err(_) if site.scope == Scope::User => Ok(()),
-            Err(_) => file.set_permissions(Permissions::from_mode(0o644)),
-        })
-    };
-    write().with_context(|| format!("cannot write {}", site.path.display()))
 }
