@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt as _;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
@@ -46,7 +46,7 @@ impl Postgres {
             fs::write(postgres.file(name), text)?;
             hand_over(&postgres.file(name), 0o600)?;
         }
-        succeed(
+        programs::output_of(
             postgres.command("initdb").args(
                 "-D data -U acs --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync"
                     .split(' '),
@@ -97,7 +97,8 @@ impl Postgres {
     pub fn sql(&self, database: &str, sql: &str) -> Result<String> {
         let mut psql = self.command("psql");
         psql.arg(format!("postgres://acs@{}/{database}", self.address)).args(["-XAtc", sql]);
-        Ok(succeed(psql.env("PGPASSWORD", PASSWORD))?.trim().to_owned())
+        let rows = programs::output_of(psql.env("PGPASSWORD", PASSWORD))?;
+        Ok(str::from_utf8(&rows)?.trim().to_owned())
     }
 
     fn command(&self, program: &str) -> Command {
@@ -121,11 +122,4 @@ fn hand_over(path: &Path, mode: u32) -> Result<()> {
     let owner = geteuid().is_root().then_some(NOBODY);
     fs::set_permissions(path, Permissions::from_mode(mode))?;
     Ok(chown(path, owner, owner)?)
-}
-
-fn succeed(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    let (program, fault) = (command.get_program(), String::from_utf8_lossy(&output.stderr));
-    ensure!(output.status.success(), "{} failed: {fault}", program.display());
-    Ok(String::from_utf8(output.stdout)?)
 }

@@ -16,6 +16,17 @@ const LIBXML2_VERSION: &str = "2.15.4";
 const PROMETHEUS_VERSION: &str = "2.34.0";
 const RIPGREP_VERSION: &str = "15.2.0";
 
+/// What a command prints. It must succeed.
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot run {program}"))?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+    // A command's variables may hold a password, so only its arguments are shown.
+    let arguments = Vec::from_iter(command.get_args());
+    ensure!(output.status.success(), "{program} {arguments:?} failed:\n{stderr}{stdout:.2000}");
+    Ok(output.stdout)
+}
+
 /// `otel-tui` at the pinned version, under `target/`.
 pub fn otel_tui() -> Result<PathBuf> {
     installed("otel-tui", OTEL_TUI_VERSION, "otel-tui")

@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
-use std::thread::sleep;
-use std::time::Duration;
 
 use acs_client::blocking::Client;
 use acs_client::transport::BlockingHttp;
@@ -12,7 +10,7 @@ use acs_client::wire::{SessionStart, ToolCallRequest};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::server::{Acs, Server};
+use crate::server::{Acs, Server, eventually};
 use crate::{places, programs};
 
 /// A rule's id has every character that a label must escape.
@@ -27,7 +25,9 @@ pub fn check() -> Result<String> {
     fs::write(&rules, RULES)?;
     let guardian = Acs::start(&places::acs(false)?, Some(&rules))?;
     let prometheus = scraping(&guardian, folder.path())?;
-    eventually("a scrape", || Ok(query(&prometheus, "up == 1")?.len() == 1))?;
+    // Prometheus listens before it is ready.
+    let has_scraped = || Ok(query(&prometheus, "up == 1").is_ok_and(|found| found.len() == 1));
+    eventually("Prometheus has scraped", has_scraped)?;
 
     let config = acs_client::Config::new("scraped", guardian.key()?);
     let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
@@ -82,16 +82,4 @@ fn api(prometheus: &Server, route: &str, query: &str) -> Result<Value> {
     let request = ureq::get(format!("http://{}/api/v1/{route}", prometheus.address));
     let body = request.query("query", query).config().proxy(None).build().call()?.into_body();
     Ok(serde_json::from_reader::<_, Value>(body.into_reader())?["data"].take())
-}
-
-/// Prometheus listens before it is ready, so an error counts only at the end.
-fn eventually(what: &str, mut holds: impl FnMut() -> Result<bool>) -> Result<()> {
-    for _ in 0..240 {
-        if holds().unwrap_or(false) {
-            return Ok(());
-        }
-        sleep(Duration::from_millis(250));
-    }
-    ensure!(holds()?, "Prometheus never saw {what}");
-    Ok(())
 }

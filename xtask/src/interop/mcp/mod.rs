@@ -124,7 +124,7 @@ impl Peers {
                 .args([&self.path("client.mjs"), name, revision])
                 .args(target)
                 .current_dir(&files);
-            places::json_lines(output(&mut client)?.as_bytes())
+            places::json_lines(&programs::output_of(&mut client)?)
         };
         let proxy: Vec<_> = self.proxy.iter().map(String::as_str).collect();
         let command = [&[self.node.as_str()], script].concat();
@@ -172,11 +172,4 @@ impl Peers {
 
 fn url(server: &Server) -> String {
     format!("http://{}/mcp", server.address)
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    ensure!(output.status.success(), "{command:?} failed:\n{stderr}{stdout:.2000}");
-    Ok(stdout.into_owned())
 }

@@ -14,9 +14,9 @@ use serde_json::Value;
 
 use crate::agent::Agent;
 use crate::crowd::POLICY;
-use crate::places;
 use crate::postgres::{PASSWORD, Postgres};
 use crate::server::{Acs, eventually, http_get};
+use crate::{places, programs};
 
 /// A home on SQLite whose store has been moved to a database, and whose keys every replica has.
 struct Site {
@@ -81,10 +81,8 @@ impl Site {
 
     /// Runs a command as the approver, in a replica's home.
     fn as_approver(&self, at: &Acs, arguments: &[&str]) -> Result<()> {
-        let output =
-            at.command(arguments).env("ACS_APPROVER_TOKEN", &self.approver_token).output()?;
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        Ok(())
+        let mut command = at.command(arguments);
+        programs::output_of(command.env("ACS_APPROVER_TOKEN", &self.approver_token)).map(drop)
     }
 }
 

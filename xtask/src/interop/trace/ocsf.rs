@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::cases::{self, Cases, TEXT};
 use super::{emit, mapping, names, notices_loss, same};
 use crate::interop::official::{Official, validate};
-use crate::places;
+use crate::{places, programs};
 
 pub fn check() -> Result<String> {
     let (cases, folder) = (Cases::new(&Official::load()?)?, tempfile::tempdir()?);
@@ -44,11 +44,9 @@ pub fn check() -> Result<String> {
 
 /// For each class, the JSON Schema that `ocsf-json-schema` makes of OCSF's own definition.
 fn validators() -> Result<HashMap<String, Validator>> {
-    let output = super::python("ocsf_schemas.py")?
-        .arg(places::shared("format-schemas/ocsf/ocsf-1.9.0-dev-subset.json")?)
-        .output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let schemas: HashMap<String, Value> = serde_json::from_slice(&output.stdout)?;
+    let definition = places::shared("format-schemas/ocsf/ocsf-1.9.0-dev-subset.json")?;
+    let output = programs::output_of(super::python("ocsf_schemas.py")?.arg(definition))?;
+    let schemas: HashMap<String, Value> = serde_json::from_slice(&output)?;
     schemas
         .into_iter()
         .map(|(uid, schema)| Ok((uid, jsonschema::validator_for(&schema)?)))

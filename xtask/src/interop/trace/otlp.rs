@@ -4,12 +4,12 @@ use std::env;
 use std::process::Command;
 
 use acs_trace::otel::Otlp;
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 
 use super::cases::Cases;
 use super::{emit, mapping, notices_loss, receiver, same, spans};
 use crate::interop::official::Official;
-use crate::places;
+use crate::{places, programs};
 
 const HEADERS: &str = "OTEL_EXPORTER_OTLP_HEADERS";
 
@@ -70,16 +70,15 @@ pub fn emit_spans() -> Result<()> {
 
 /// Runs [`emit_spans`] in a process of its own, which has no other variables.
 fn send(url: &str, protocol: &str, settings: &[(&str, &str)]) -> Result<()> {
-    let output = Command::new(env::current_exe()?)
+    let mut emitter = Command::new(env::current_exe()?);
+    emitter
         .arg("emit-spans")
         .env_clear()
         .env("ACS_SHARED", places::shared("")?)
         .env("OTEL_EXPORTER_OTLP_ENDPOINT", url)
         .env("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
-        .envs(settings.iter().copied())
-        .output()?;
-    ensure!(output.status.success(), "{protocol}: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
+        .envs(settings.iter().copied());
+    programs::output_of(&mut emitter).map(drop).map_err(|fault| anyhow!("{protocol}: {fault}"))
 }
 
 fn fails(outcome: Result<()>, complaint: &str) -> Result<()> {

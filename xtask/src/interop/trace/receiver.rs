@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use rustix::process::Signal;
@@ -36,15 +36,15 @@ pub fn collector(protocol: &str, token: &str) -> Result<Server> {
 /// A receiver behind TLS. In `folder` it puts what it decodes, and its `certificate.pem` and
 /// `key.pem`, which it wants of clients too.
 pub fn decoder(protocol: &str, folder: &Path) -> Result<Server> {
-    let made = Command::new(programs::openssl()?)
+    let mut certify = Command::new(programs::openssl()?);
+    certify
         .args(["req", "-x509", "-newkey", "rsa:2048", "-noenc", "-subj", "/CN=decoder"])
         .args(["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"])
         .arg("-keyout")
         .arg(folder.join("key.pem"))
         .arg("-out")
-        .arg(folder.join("certificate.pem"))
-        .output()?;
-    ensure!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        .arg(folder.join("certificate.pem"));
+    programs::output_of(&mut certify)?;
     let mut command = super::python("otlp_decoder.py")?;
     command.arg(protocol).arg(folder);
     Server::start(command, "--listen")
