@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use acs_client::transport::{BlockingTransport, Stream};
 use acs_conformance::{Suite, Target};
 use anyhow::{Context as _, Result};
 
+use crate::commands::findings;
 use crate::config::Config;
 use crate::home::Home;
 use crate::keys;
@@ -67,9 +68,6 @@ pub(crate) fn run(home: Option<PathBuf>, args: Args) -> Result<ExitCode> {
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let text = if args.json { serde_json::to_string(&report)? + "\n" } else { report.to_string() };
-    match io::stdout().write_all(text.as_bytes()) {
-        // A reader that stops early must not turn a failure into a success.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if report.conforms() { ExitCode::SUCCESS } else { ExitCode::FAILURE }),
-    }
+    findings::output().write_all(text.as_bytes())?;
+    Ok(if report.conforms() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

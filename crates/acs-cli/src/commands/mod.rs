@@ -9,6 +9,7 @@ pub(crate) mod conformance;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod explain;
+mod findings;
 pub(crate) mod hook;
 pub(crate) mod init;
 pub(crate) mod install;

@@ -100,3 +100,19 @@ fn the_log_filters_and_keeps_an_agents_text_from_the_terminal() {
     );
     assert_eq!(home.run(&["log", "--session", "zz"], "").status.code(), Some(2));
 }
+
+#[test]
+fn a_reader_that_stops_early_does_not_turn_a_finding_into_a_success() {
+    let home = Home::with(&[("policy/bad.rego", "not Rego\n")]);
+    for arguments in [
+        &["policy", "check"][..],
+        &["policy", "test", "--pack", "keys"],
+        #[cfg(feature = "audit")]
+        &["audit", "verify", "policy/bad.rego"],
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let status = home.command(arguments).current_dir(home.path("")).stdout(writer).status();
+        assert_eq!(status.unwrap().code(), Some(1), "{arguments:?}");
+    }
+}

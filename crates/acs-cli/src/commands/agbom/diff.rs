@@ -1,7 +1,7 @@
 //! `acs agbom diff`.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::process::ExitCode;
 
 use acs_core::text::printable;
@@ -11,6 +11,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Which, describe, inventory, write_json};
+use crate::commands::findings;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -28,7 +29,7 @@ pub(super) fn run(store: &Reader, args: &Args) -> Result<ExitCode> {
     let old = inventory(store, &args.session, from)?.inventory;
     let new = inventory(store, args.other.as_ref().unwrap_or(&args.session), Which::Latest)?;
     let diff = old.diff(&new.inventory);
-    let mut out = io::stdout().lock();
+    let mut out = findings::output();
     if args.json {
         write_json(&mut out, &json!(diff).to_string())?;
     } else {

@@ -42,7 +42,8 @@ pub(super) fn read_kept<T: DeserializeOwned>(path: &Path, member: &str) -> Resul
             io::stderr(),
             "{torn} lines of {} are not JSON, and were left out.",
             path.display()
-        )?;
+        )
+        .ok();
     }
     kept.into_iter()
         .map(|value| {

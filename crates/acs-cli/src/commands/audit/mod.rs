@@ -146,7 +146,8 @@ pub(crate) fn run(home: Option<PathBuf>, Args { action, store, json }: Args) -> 
             writeln!(
                 io::stderr(),
                 "acs: the stored log does not verify, so nothing is signed on top of it: {error}"
-            )?;
+            )
+            .ok();
             Ok(ExitCode::FAILURE)
         }
         done => done.map(|()| ExitCode::SUCCESS),

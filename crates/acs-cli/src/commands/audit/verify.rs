@@ -15,6 +15,7 @@ use serde_json::json;
 
 use super::kept::{read_checkpoints, read_kept};
 use super::progress::Progress;
+use crate::commands::findings;
 use crate::config::Config;
 use crate::home::Home;
 use crate::keys::{KeyStore, Role, public};
@@ -43,7 +44,7 @@ pub(super) fn run(
     args: &Args,
     as_json: bool,
 ) -> Result<ExitCode> {
-    let mut out = io::stdout();
+    let mut out = findings::output();
     match verify(home, store, args)? {
         Ok(report) if as_json => {
             writeln!(
@@ -146,7 +147,8 @@ fn keys(home: &Home, args: &Args) -> Result<Vec<Arc<dyn Verifier>>> {
             io::stderr(),
             "This home has revoked the key `{}`, so others may hold it.",
             entry.id
-        )?;
+        )
+        .ok();
     }
     if !keys.is_empty() || !(home.secret().exists() || args.shared_secret) {
         return Ok(keys);

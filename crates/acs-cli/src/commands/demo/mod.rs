@@ -5,7 +5,7 @@ mod agent;
 mod inventory;
 mod profiles;
 
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::process::ExitCode;
 
 use acs_core::chain;
@@ -21,6 +21,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use self::agent::Scene;
+use crate::commands::findings;
 use crate::config::Config;
 use crate::home::Home;
 use crate::keys::{self, KeyStore, Overrides};
@@ -46,7 +47,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         .and_then(|head| Ok((head, profiles::at_work(&home, &terms, &records)?)))
         .map_err(|fault| fault.to_string());
 
-    let mut out = io::stdout();
+    let mut out = findings::output();
     if args.json {
         let shown = verified.iter().flat_map(|(_, profiles)| profiles);
         let profiles =

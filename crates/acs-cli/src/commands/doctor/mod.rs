@@ -4,7 +4,7 @@ mod guardian;
 mod hooks;
 
 use std::collections::BTreeSet;
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -16,6 +16,7 @@ use serde_json::json;
 
 use super::hook::host_parser;
 use super::install::Root;
+use crate::commands::findings;
 use crate::config::Config;
 use crate::home::Home;
 use crate::reach::Address;
@@ -87,7 +88,7 @@ fn report(checks: &[Check], as_json: bool) -> Result<ExitCode> {
             Ok(_) => format!("ok    {name}: {}", printable(&detail)),
             Err(_) => format!("FAIL  {name}: {}", printable(&detail)),
         };
-        writeln!(io::stdout(), "{line}")?;
+        writeln!(findings::output(), "{line}")?;
     }
     Ok(ExitCode::from(u8::from(checks.iter().any(|(_, outcome)| outcome.is_err()))))
 }

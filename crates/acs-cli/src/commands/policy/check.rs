@@ -1,7 +1,7 @@
 //! `acs policy check`.
 
 use std::env;
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::process::ExitCode;
 
 use acs_core::facts::Level;
@@ -12,6 +12,7 @@ use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::Subject;
+use crate::commands::findings;
 use crate::home::Home;
 
 #[derive(clap::Args)]
@@ -37,7 +38,7 @@ pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
         Err(error) => return Err(error),
     };
     let is_sound = errors.is_empty() && warnings.is_empty();
-    let mut out = io::stdout().lock();
+    let mut out = findings::output();
     if args.json {
         writeln!(out, "{}", json!({"errors": errors, "warnings": warnings}))?;
     } else if is_sound {

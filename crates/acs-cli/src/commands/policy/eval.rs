@@ -10,6 +10,7 @@ use acs_guardian::rehearsal::Rehearsal;
 use anyhow::{Context as _, Result};
 
 use super::{Choice, Source, report, request};
+use crate::commands::findings;
 use crate::config::Config;
 use crate::home::Home;
 
@@ -48,7 +49,7 @@ pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     let case = case.context(name)?;
     let trial = Rehearsal::new(policy, config.guardian)?.judge(&case);
 
-    let mut out = io::stdout().lock();
+    let mut out = findings::output();
     if args.input {
         writeln!(out, "{}", report::input(&trial))?;
         return Ok(ExitCode::SUCCESS);

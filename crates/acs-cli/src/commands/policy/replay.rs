@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Choice, Source};
+use crate::commands::findings;
 use crate::commands::log::{self, line};
 use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
@@ -84,7 +85,7 @@ pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     let session = args.session.map(find).transpose()?;
     let query = Query { session, disposition: args.decision, last: args.last, request: None };
 
-    let (mut out, mut counts) = (BufWriter::new(io::stdout().lock()), Counts::default());
+    let (mut out, mut counts) = (BufWriter::new(findings::output()), Counts::default());
     counts.has_stale_lineage = current.as_ref().is_some_and(|it| !candidate.traces_like(it));
     rehearsal::history(&store, &query, |record, case| -> Result<()> {
         let Some(case) = case else {

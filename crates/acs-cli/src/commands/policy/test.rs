@@ -1,6 +1,6 @@
 //! `acs policy test`.
 
-use std::io::{self, Write as _};
+use std::io::Write as _;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,6 +11,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Subject;
+use crate::commands::findings;
 use crate::home::Home;
 
 #[derive(clap::Args)]
@@ -37,7 +38,7 @@ pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
     let outcomes = testing::run(&folder, &policy)?;
     let failed = outcomes.iter().filter(|outcome| outcome.failure.is_some()).count();
     let passed = outcomes.len() - failed;
-    let mut out = io::stdout().lock();
+    let mut out = findings::output();
     if args.json {
         writeln!(out, "{}", json!({"passed": passed, "failed": failed, "tests": outcomes}))?;
     } else if outcomes.is_empty() {
