@@ -19,6 +19,7 @@ pub(crate) mod mcp;
 pub(crate) mod operator;
 pub(crate) mod policy;
 pub(crate) mod serve;
+mod session;
 pub(crate) mod store;
 #[cfg_attr(not(feature = "trace"), path = "trace_absent.rs")]
 pub(crate) mod trace;

@@ -14,7 +14,7 @@ use acs_guardian::profiles::inspect::{Kept, inventories};
 use acs_guardian::store::Reader;
 use anyhow::{Context as _, Result};
 
-use super::log::find_session;
+use super::session::find_session;
 use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 

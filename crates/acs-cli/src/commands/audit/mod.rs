@@ -21,7 +21,7 @@ use self::kept::read_checkpoints;
 use self::progress::Progress;
 pub(crate) use self::verify::summary;
 pub(crate) use self::witnesses::add_witnesses;
-use crate::commands::log::find_session;
+use crate::commands::session::find_session;
 use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 use crate::keys::{self, Overrides};

@@ -9,9 +9,9 @@ use std::process::ExitCode;
 use acs_client::audit::Incident;
 use acs_core::wire::Disposition;
 use acs_guardian::store::{Query, Reader};
-use anyhow::{Context as _, Result, bail, ensure};
-use uuid::Uuid;
+use anyhow::{Context as _, Result, ensure};
 
+use super::session::find_session;
 use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
@@ -81,15 +81,6 @@ fn records(home: &Home, args: &Args, last: Option<u32>, out: &mut impl Write) ->
         )?)
     })?;
     Ok(shown)
-}
-
-/// The one session whose id begins with `start`.
-pub(crate) fn find_session(store: &Reader, start: &str) -> Result<Uuid> {
-    match store.sessions_starting(&start.replace('-', ""))?.as_slice() {
-        &[session] if !start.is_empty() => Ok(session),
-        several @ [_, _, ..] => bail!("the ids of {} sessions begin with `{start}`", several.len()),
-        _ => bail!("no session's id begins with `{start}`"),
-    }
 }
 
 fn incidents(home: &Home, args: &Args, out: &mut impl Write) -> Result<u32> {

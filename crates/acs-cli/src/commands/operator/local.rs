@@ -15,7 +15,8 @@ use anyhow::Result;
 use tokio::runtime::{self, Runtime};
 
 use super::desk::Needs;
-use crate::commands::{log, trace};
+use crate::commands::session::find_session;
+use crate::commands::trace;
 use crate::config::Config;
 use crate::home::Home;
 use crate::keys::{self, Overrides, approvers};
@@ -78,7 +79,7 @@ impl Local {
     }
 
     pub(super) fn session(&self, start: &str) -> Result<Id> {
-        Ok(log::find_session(&Reader::open(&self.store)?, start)?.into())
+        Ok(find_session(&Reader::open(&self.store)?, start)?.into())
     }
 }
 

@@ -15,6 +15,7 @@ use serde_json::json;
 use super::{Choice, Source};
 use crate::commands::findings;
 use crate::commands::log::{self, line};
+use crate::commands::session::find_session;
 use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
@@ -81,7 +82,7 @@ pub(super) fn run(home: &Home, args: Args) -> Result<ExitCode> {
 
     let store = config.store(home, args.store.as_deref())?;
     ensure!(store.exists()?, "there is no store at {store}, so nothing to replay");
-    let find = |start: String| log::find_session(&Reader::open(&store)?, &start);
+    let find = |start: String| find_session(&Reader::open(&store)?, &start);
     let session = args.session.map(find).transpose()?;
     let query = Query { session, disposition: args.decision, last: args.last, request: None };
 

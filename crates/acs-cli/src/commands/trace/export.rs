@@ -11,7 +11,7 @@ use acs_trace::{Batching, Error, Sink, ocsf};
 use anyhow::{Context as _, Result};
 
 use super::sinks;
-use crate::commands::log::find_session;
+use crate::commands::session::find_session;
 use crate::config::{Config, STORE_HELP};
 use crate::home::Home;
 
