@@ -6,7 +6,6 @@ use std::process::Command;
 
 use acs_client::Config;
 use acs_client::blocking::Client;
-use acs_client::transport::BlockingHttp;
 use acs_client::wire::SessionStart;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
@@ -84,7 +83,7 @@ fn check(features: &[&str], suite: &Path) -> Result<String> {
         Acs::start(&places::target().join("debug/acs"), Some(&folder.path().join("policy.rego")))?;
     let profiles = ["core"].into_iter().chain(FEATURES.into_iter().filter(|feature| has(feature)));
     let expected: Vec<_> = profiles.map(|profile| format!("acs-{profile}")).collect();
-    let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
+    let transport = guardian.transport()?;
     let config = Config::new("features", guardian.key()?);
     let session = Client::start(config, transport, SessionStart::default())?.session();
     let terms = json!(session.terms());

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use acs_client::HmacKey;
 use acs_client::environment::{Encoding, key_from_file};
+use acs_client::transport::BlockingHttp;
 use anyhow::{Context as _, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
@@ -158,6 +159,10 @@ impl Acs {
 
     pub fn key(&self) -> Result<HmacKey> {
         Ok(key_from_file("local", &self.home.path().join("keys/local.secret"), Encoding::Text)?)
+    }
+
+    pub fn transport(&self) -> Result<BlockingHttp> {
+        Ok(BlockingHttp::new(&format!("http://{}/acs", self.server.address))?)
     }
 
     pub fn home(&self) -> &Path {

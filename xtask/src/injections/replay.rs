@@ -4,7 +4,6 @@ use std::fmt;
 use std::path::Path;
 
 use acs_client::blocking::Client;
-use acs_client::transport::BlockingHttp;
 use acs_client::{Config, Refusal};
 use acs_core::wire::{
     ExitStatus, Profile, SessionStart, Tool, ToolCallRequest, ToolCallResult, UserMessage,
@@ -80,7 +79,7 @@ impl Run {
     fn play(&self, guardian: &Acs, suite: &Suite, trace: &Trace) -> Result<Outcome> {
         let mut config = Config::new("replay", guardian.key()?);
         config.profiles.retain(|profile| self.is_labelled || *profile == Profile::Core);
-        let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
+        let transport = guardian.transport()?;
         let client = Client::start(config, transport, SessionStart::default())?;
         let accepted =
             client.session().terms().map(|it| it.profiles_accepted.contains(&Profile::Provenance));

@@ -62,10 +62,7 @@ pub fn check() -> Result<String> {
     let policy = folder.path().join("policy.rego");
     std::fs::write(&policy, POLICY)?;
     let guardian = Acs::start(&places::acs(false)?, Some(&policy))?;
-    let tap = Arc::new(Tap(
-        BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?,
-        Mutex::default(),
-    ));
+    let tap = Arc::new(Tap(guardian.transport()?, Mutex::default()));
     let mut config = Config::new("interop", guardian.key()?);
     config.audit = Arc::new(audit::Folder(folder.path().to_owned()));
 

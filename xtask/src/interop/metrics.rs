@@ -5,7 +5,6 @@ use std::fs;
 use std::process::Command;
 
 use acs_client::blocking::Client;
-use acs_client::transport::BlockingHttp;
 use acs_client::wire::{SessionStart, ToolCallRequest};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
@@ -30,7 +29,7 @@ pub fn check() -> Result<String> {
     eventually("Prometheus has scraped", has_scraped)?;
 
     let config = acs_client::Config::new("scraped", guardian.key()?);
-    let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
+    let transport = guardian.transport()?;
     let agent = Client::start(config, transport, SessionStart::default())?;
     for (tool, n) in [("plain", 1), ("odd", 1), ("odd", 2), ("plain", 0)] {
         drop(agent.guard(ToolCallRequest::new(tool, [("n", json!(n))])));

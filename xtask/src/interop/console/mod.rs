@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use acs_client::Config;
 use acs_client::blocking::Client;
-use acs_client::transport::BlockingHttp;
 use acs_client::wire::{Object, SessionStart, ToolCallRequest};
 use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
@@ -80,7 +79,7 @@ pub fn check() -> Result<String> {
 fn carry_out(acs: &Acs, order: Order) -> Result<String> {
     match order {
         Order::Call { agent, tool, arguments } => {
-            let transport = BlockingHttp::new(&format!("http://{}/acs", acs.server.address))?;
+            let transport = acs.transport()?;
             let config = Config::new(agent, acs.key()?);
             // A halt denies even its start.
             let outcome = Client::start(config, transport, SessionStart::default())
