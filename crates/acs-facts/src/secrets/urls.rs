@@ -11,18 +11,44 @@ use super::{Certainty, Secret, contexts, from, head, labelled, mentions, run, ta
 
 /// A password with spaces is looked for no further, since prose has an `@` sooner or later.
 const MAX_PASSPHRASE_BYTES: usize = 64;
+/// Last labels that many machines have, and next to no surname is.
+const DOMAINS: [&str; 16] = [
+    "com",
+    "org",
+    "net",
+    "edu",
+    "gov",
+    "io",
+    "ai",
+    "app",
+    "dev",
+    "cloud",
+    "corp",
+    "internal",
+    "local",
+    "localhost",
+    "test",
+    "example",
+];
+/// What follows the `@` of a package, a repository or an image, besides a number.
+const RELEASES: [&str; 9] =
+    ["latest", "next", "beta", "canary", "stable", "main", "master", "head", "sha256"];
 
 /// The password in `scheme://user:password@host`, or the token in `https://token@host`.
 pub(super) fn credential(text: &[u8], start: usize, certainty: Certainty) -> Option<Secret> {
     let is_web = || mentions(tail(head(text, start), "https://".len()), "http");
     let user = run(from(text, start), |byte| is_authority(byte) && !b":?[".contains(&byte));
     let after_user = from(text, start + user.len());
-    let found = after_user.strip_prefix(b":").and_then(|rest| {
-        password(user, &Url { before: head(text, start), rest, is_web: is_web() }, certainty)
+    let url = after_user.strip_prefix(b":").map(|rest| Url {
+        before: head(text, start),
+        rest,
+        is_web: is_web(),
     });
+    let found = url.as_ref().and_then(|url| password(user, url, certainty));
     let Some(password) = found.filter(|it| !matches!(*it, b"" | b"x-oauth-basic")) else {
         let has_token = (found.is_some() || user.contains(&b'@')) && is_web();
-        return has_token.then(|| contexts::opaque(text, start, certainty))?;
+        let token = has_token.then(|| contexts::opaque(text, start, certainty)).flatten();
+        return token.or_else(|| after_port(user, url.as_ref()?, certainty));
     };
     // A stock account, such as `postgres:postgres`, has nothing to hide.
     let is_local = from(after_user, 1 + password.len()).starts_with(b"@localhost");
@@ -79,6 +105,31 @@ fn password<'a>(user: &[u8], url: &Url<'a>, certainty: Certainty) -> Option<&'a 
     up_to_host(without_query(word)).or_else(|| up_to_host(word)).or_else(passphrase)
 }
 
+/// The `ab` of `https://ann.lee:8443/ab@host`, which may be a path or the rest of a password. The
+/// number stays, or a URL that does lead to `ann.lee` would be shown as leading to `host`.
+fn after_port(user: &[u8], url: &Url<'_>, certainty: Certainty) -> Option<Secret> {
+    let port = run(url.rest, |byte| byte.is_ascii_digit());
+    let ends_port = url.rest.get(port.len()).is_some_and(u8::is_ascii_punctuation);
+    if port.is_empty() || !ends_port || is_likely_machine(user) || user.starts_with(b"git@") {
+        return None;
+    }
+    let word = url.extent(|byte| !byte.is_ascii_whitespace());
+    let password = up_to_host(without_query(word))?;
+    let (rest, after) = (from(password, port.len() + 1), from(word, password.len() + 1));
+    let host = run(after, is_in_host);
+    let is_scope = password.ends_with(b"/") || mentions(password, "/@");
+    let is_last = !matches!(from(after, host.len()), [b'/' | b':', ..]);
+    let is_mailbox = url.is_web && rest.contains(&b'/') && host.contains(&b'.') && is_last;
+    let is_host = after.starts_with(b"[") || !host.is_empty() && !is_release(host);
+    let is_enough = certainty == Certainty::Possible || values::looks_random(rest);
+    if rest.is_empty() || is_scope || is_mailbox || !is_host || !is_enough {
+        return None;
+    }
+    let kind = values::judge(rest, Name::Password, Setting::Configuration, certainty)?;
+    let end = url.before.len() + user.len() + 1 + password.len();
+    Some(Secret { range: end - rest.len()..end, kind })
+}
+
 impl<'a> Url<'a> {
     /// The wanted bytes after the colon, up to the next URL or the end of the string that it is in.
     fn extent(&self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
@@ -129,6 +180,20 @@ fn is_surely_machine(name: &[u8]) -> bool {
     name == b"localhost" || str::from_utf8(name).is_ok_and(|name| name.parse::<Ipv4Addr>().is_ok())
 }
 
+/// Whether a name is far more often a machine's than a user's. A mail address is a user's.
+fn is_likely_machine(name: &[u8]) -> bool {
+    let domain = name.rsplit(|byte| *byte == b'.').next().filter(|last| last.len() < name.len());
+    is_surely_machine(name)
+        || !name.contains(&b'@') && domain.is_some_and(|it| values::is_one_of(it, &DOMAINS))
+}
+
+/// `1.2.3`, `v2`, `2x.png`, `latest` or a commit's hash.
+fn is_release(name: &[u8]) -> bool {
+    let is_numbered = matches!(name, [b'0'..=b'9', ..] | [b'v', b'0'..=b'9', ..]);
+    let is_hash = name.len() >= 7 && name.iter().all(u8::is_ascii_hexdigit);
+    is_numbered && !is_likely_machine(name) || is_hash || values::is_one_of(name, &RELEASES)
+}
+
 /// `$PORT`, `{port}`, `%d` and their kin.
 fn stands_for_port(text: &[u8]) -> bool {
     let is_name = |name: &[u8]| name.iter().all(|it| it.is_ascii_alphabetic() || *it == b'_');
@@ -141,10 +206,7 @@ fn stands_for_port(text: &[u8]) -> bool {
 
 /// Whether a text starts with more than a bare name, which could as well be part of a password.
 fn is_surely_host(text: &[u8]) -> bool {
-    // Clients decode percent escapes, and take letters of any script.
-    let name = run(text, |byte| {
-        byte.is_ascii_alphanumeric() || !byte.is_ascii() || b".-_%".contains(&byte)
-    });
+    let name = run(text, is_in_host);
     match from(text, name.len()) {
         [b'@', ..] => false,
         [b':', b'0'..=b'9', ..] => true,
@@ -156,6 +218,11 @@ fn is_surely_host(text: &[u8]) -> bool {
             has_dot || name == b"localhost" || is_number || name.starts_with(b"0x")
         }
     }
+}
+
+/// Clients decode percent escapes, and take letters of any script.
+fn is_in_host(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || !byte.is_ascii() || b".-_%".contains(&byte)
 }
 
 fn is_authority(byte: u8) -> bool {

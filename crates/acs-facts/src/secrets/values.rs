@@ -142,7 +142,7 @@ fn is_placeholder(value: &[u8]) -> bool {
         || mentions(value, "example") && !looks_random(value)
 }
 
-fn is_one_of(value: &[u8], words: &[&str]) -> bool {
+pub(super) fn is_one_of(value: &[u8], words: &[&str]) -> bool {
     words.iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }
 

@@ -142,6 +142,26 @@ fn a_urls_password_goes_whole_though_it_breaks_the_url() {
 
 #[test]
 #[rustfmt::skip]
+fn a_password_that_starts_like_a_port_loses_all_but_that_number() {
+    let urls = [
+        "https://ann.lee:8443/§@host", "https://ann:443/§@git.example/a.git", "mysql://ann.lee:3306/§@db/shop",
+        "https://ann@mill.example:8443/§@10.0.0.7:9200", "curl 'http://ann.lee:80/§@[::1]/a' b@c",
+    ];
+    for rest in ["ab", "tu/lip42"] {
+        assert_redacts(Possible, rest, "password", &urls);
+    }
+    assert_redacts(Sure, &noise(12), "password", &["https://ann.lee:8443/§@host"]);
+    assert_keeps(Sure, &["https://ann.lee:8443/ab@host"]);
+    assert_keeps(Possible, &[
+        "http://localhost:4873/@scope/pkg", "https://registry.example.com:8443/pkg@1.2.3", "https://a.example:8443/pkg@canary2",
+        "http://npm:4873/@scope/pkg@rc", "http://npm:4873/pkg@latest", "http://npm:4873/pkg@^1.2", "https://mill.de:8443/logo@2x.png",
+        "https://forge:3000/a/b.git@v1.2", "https://forge:3000/a/b.git@f3a9c01", "https://images:5000/app@sha256:0a",
+        "git+ssh://git@forge:2222/a/b.git@topic", "http://web:3000/login?user=ann@a.example", "https://ann.lee:8443/[ACS-REDACTED:password]@host",
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn secrets_are_known_by_their_layout() {
     for certainty in [Sure, Possible] {
         assert_redacts(certainty, "tulip42", "password", &[
