@@ -31,6 +31,8 @@ pub(super) enum Unreadable {
     UnknownOptions,
     #[error("typed input edits or recalls a line, or does not end with Enter")]
     Keys,
+    #[error("a line is run from the shell's history, or left for a later key to run")]
+    History,
     #[error("the command is nested too deeply to follow")]
     TooDeep,
     #[error("the command is too long, or expands to too much, to follow")]

@@ -14,6 +14,7 @@ mod walk;
 use acs_core::facts::{Place, TargetKind};
 use acs_core::uri;
 
+use self::keys::Prompt;
 use self::limits::{Budget, Result, Unreadable};
 pub(crate) use self::programs::{Program, Programs};
 use self::walk::{Actor, Field, Walker, World};
@@ -117,11 +118,16 @@ impl Request<'_> {
                     walker.findings.note(Unreadable::Keys);
                 }
                 let script = if is_powershell { Request::Powershell } else { Request::Script };
-                script(&lines).follow(walker, actor)?;
+                let in_zsh = keys::without_comments(&lines).filter(|_| !is_powershell);
                 // Earlier input may have taken the shell anywhere.
                 let mut elsewhere = actor.world.clone();
                 elsewhere.move_to(&UNKNOWN.to_string());
-                script(&lines).follow(walker, Actor { world: &elsewhere, ..actor })?;
+                walker.prompt = Some(if is_powershell { Prompt::Powershell } else { Prompt::Unix });
+                for reading in [Some(&lines), in_zsh.as_ref()].into_iter().flatten() {
+                    script(reading).follow(walker, actor)?;
+                    script(reading).follow(walker, Actor { world: &elsewhere, ..actor })?;
+                }
+                walker.prompt = None;
             }
             Self::Argv(ref argv) => {
                 let argv: Vec<_> =

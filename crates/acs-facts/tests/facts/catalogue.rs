@@ -140,15 +140,36 @@ fn what_is_typed_into_a_running_program_is_read_as_commands() {
         ("write_powershell", "input", "Remove-Item -Recurse ~{enter}"),
         ("write_stdin", "chars", "ls\rrm -r ~\r"),
         ("write_stdin", "chars", "rm -r ~"),
+        // At zsh's prompt, `#` starts no comment.
+        ("write_stdin", "chars", "ls # ; rm -r ~\n"),
+        ("write_stdin", "chars", "#|rm -r ~\n"),
+        ("write_stdin", "chars", "ls # $(rm -r ~)\n"),
+        ("Bash", "command", "echo 'ls # ; rm -r ~' | zsh -i"),
     ] {
         assert_eq!(places(&analyse(tool, name, keys)), [Place::Home], "{keys}");
     }
     let relative = analyse("write_bash", "input", "rm -r Documents{enter}");
     assert_eq!(places(&relative), [Place::Project, Place::Unresolved]);
-    for keys in ["Remove-Item -Recurse `{enter}", "Remove-Item -Recurse a, {enter}"] {
+    for keys in [
+        "Remove-Item -Recurse `{enter}",
+        "Remove-Item -Recurse a, {enter}",
+        "Invoke-History 3{enter}",
+        "R{enter}",
+    ] {
         assert!(!analyse("write_powershell", "input", keys).unparsed.is_empty(), "{keys}");
     }
-    let plain = ["", "y{enter}", "{down}{down} {enter}", "\u{3}", "cargo test\n", "Done!\n"];
+    let plain = [
+        "",
+        "y{enter}",
+        "{down}{down} {enter}",
+        "\u{3}",
+        "cargo test\n",
+        "Done!\n",
+        "make # all of it\n",
+        "fc -l\n",
+        "R\n",
+        "echo fc r\n",
+    ];
     let unclear = [
         "rm -r ",
         "rm -r \\{enter}",
@@ -158,6 +179,11 @@ fn what_is_typed_into_a_running_program_is_read_as_commands() {
         "!rm\n",
         "!!\n",
         "^a^b\n",
+        "fc -s echo=rm\n",
+        "ls; builtin fc -e - -2\n",
+        "r rm\n",
+        "print -z 'rm -r ~'\n",
+        "bindkey -s y 'rm -r ~'\n",
         // A shell at a terminal goes on after a line that it cannot parse.
         ")\ngit push -f\n",
     ];
@@ -167,4 +193,15 @@ fn what_is_typed_into_a_running_program_is_read_as_commands() {
             (analysis.unparsed.is_empty() != is_clear).then(|| format!("{keys:?}: {analysis:?}"))
         });
     }
+}
+
+#[test]
+fn a_script_that_runs_its_history_is_not_read() {
+    let is_read = |command: &str| {
+        let arguments = json!({"command": command});
+        Catalogue::default().analyse(&call("Bash", &arguments), &workspace()).unparsed.is_empty()
+    };
+    assert!(!is_read("set -o history; history -s 'rm -r ~'; fc -s"));
+    assert!(!is_read("echo '!rm' | bash -i") && !is_read("echo r | zsh -i"));
+    assert!(is_read("r script.R") && is_read("echo ls | bash -i; r script.R"));
 }

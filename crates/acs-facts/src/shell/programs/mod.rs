@@ -26,7 +26,8 @@ use self::options::Arguments;
 pub(super) use self::shell::run_powershell;
 use self::table::{BUILT_IN, name_of};
 pub(crate) use self::table::{Program, Programs};
-use super::limits::Result;
+use super::keys;
+use super::limits::{Result, Unreadable};
 use super::walk::{Actor, Field, Walker, World};
 use crate::symbolic::{self, UNKNOWN, UNSEEN_LINE};
 use crate::targets;
@@ -124,6 +125,9 @@ pub(super) fn execute(walker: &mut Walker<'_>, argv: &[Field], world: &World) ->
             && let Some(script) = walker.streams.read(&command.text, world)
         {
             return shell::run_file(walker, &script, argv, world);
+        }
+        if keys::replays(&command.text, args, walker.prompt) {
+            walker.findings.note(Unreadable::History);
         }
         let name = &name_of(&command.text);
         if command.text.trim_start_matches(':').starts_with(UNKNOWN) {

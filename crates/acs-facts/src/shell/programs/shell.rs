@@ -5,6 +5,7 @@ use acs_core::facts::Place;
 use super::options::Arguments;
 use super::{Role, Run, built_in_role};
 use crate::languages::powershell;
+use crate::shell::keys::{self, Prompt};
 use crate::shell::limits::{Result, Unreadable};
 use crate::shell::walk::{Actor, Field, Walker, World};
 use crate::symbolic::{self, UNKNOWN};
@@ -42,9 +43,29 @@ pub(super) fn follow(walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
                 let shell = targets::named(run.name, Place::Local);
                 walker.report("process.interact", Actor::new(run.name, &world), shell);
             }
-            run_input(walker, args, world)
+            match arguments.has_option("-i") {
+                true => run_at_prompt(walker, args, world),
+                false => run_input(walker, args, world),
+            }
         }
     }
+}
+
+/// Follows a shell that takes its standard input as typed.
+fn run_at_prompt(walker: &mut Walker<'_>, args: &[Field], world: World) -> Result<()> {
+    let (input, outer) = (walker.streams.input.clone(), walker.prompt.replace(Prompt::Unix));
+    let lines = input.as_deref().unwrap_or_default();
+    if keys::expand_history(lines) {
+        walker.findings.note(Unreadable::History);
+    }
+    if let Some(in_zsh) = keys::without_comments(lines) {
+        walker.streams.input = Some(in_zsh.into());
+        run_input(walker, args, world.clone())?;
+        walker.streams.input = input;
+    }
+    run_input(walker, args, world)?;
+    walker.prompt = outer;
+    Ok(())
 }
 
 /// Follows a file that the command wrote earlier, unless its first line names another language.

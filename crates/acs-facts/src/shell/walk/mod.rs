@@ -27,6 +27,7 @@ pub(super) use self::origins::{ENVIRONMENT, Origin};
 use self::streams::Streams;
 pub(super) use self::world::{Machine, Mount, World};
 use self::world::{Outcome, Worlds};
+use super::keys::Prompt;
 use super::limits::{Budget, MAX_DEPTH, Result, Unreadable};
 use super::programs::Programs;
 use super::syntax;
@@ -48,6 +49,8 @@ pub(super) struct Walker<'a> {
     pub(super) findings: Findings,
     pub(super) budget: Budget,
     pub(super) streams: Streams,
+    /// Set while it follows what an interactive shell reads.
+    pub(super) prompt: Option<Prompt>,
     /// The links made so far that may lead out of the project.
     pub(super) links: Vec<String>,
     /// The paths whose existence the command tests, and so does not overwrite unawares.
@@ -98,6 +101,7 @@ impl<'a> Walker<'a> {
             budget,
             findings: Findings::default(),
             streams: Streams::default(),
+            prompt: None,
             links: Vec::new(),
             functions: Functions::default(),
             ending: Ending::default(),
