@@ -71,7 +71,7 @@ fn register_state(registry: &mut Registry, parts: &Parts, readiness: &Readiness)
     let gauges: [(_, _, i64); _] = [
         ("open_steps", "Steps being decided", open_steps.into()),
         ("ready", "Whether it should be sent steps", readiness.ready.into()),
-        ("store_up", "Whether the store takes writes", readiness.store_works.into()),
+        ("store_up", "Whether the store takes writes and steps", readiness.store_works.into()),
         (
             "policy_stale",
             "Whether a change to the policy could not be put in force",

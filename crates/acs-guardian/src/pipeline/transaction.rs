@@ -115,6 +115,7 @@ async fn attempt(
                         let took = ended - step.received;
                         parts.metrics.decided(&step.method, &record.verdict, &parts.policy, took);
                         parts.profiles.observe(record);
+                        parts.probe.store_recovered();
                     }
                     (None, Err(error)) => report(error),
                     (None, Ok(_)) => {}

@@ -47,6 +47,9 @@ impl Unrecorded {
     pub(super) fn count(&self, parts: &Parts, step: &Signed) {
         parts.unrecorded_denials.fetch_add(1, Ordering::Relaxed);
         let detail = if let Self::Store(cause) = self { Some(cause.0.as_str()) } else { None };
+        if detail.is_some() {
+            parts.probe.step_failed();
+        }
         parts.metrics.unrecorded(self.cause(), step.principal(), detail);
     }
 

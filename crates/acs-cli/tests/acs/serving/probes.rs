@@ -26,6 +26,21 @@ fn it_is_not_ready_while_the_store_takes_no_write_and_is_alive_throughout() {
 }
 
 #[test]
+fn it_is_not_ready_while_steps_fail_on_a_store_that_takes_other_writes() {
+    let (home, server) = with_settings("");
+    let agent = agent(&home, &server);
+    let store = rusqlite::Connection::open(home.path("data/acs.db")).unwrap();
+    let damage =
+        "CREATE TRIGGER damage BEFORE INSERT ON records BEGIN SELECT RAISE(ABORT, 'torn'); END";
+    store.execute_batch(damage).unwrap();
+    assert!(agent.guard(shell("ls")).is_err());
+    assert_eq!(server.get("/readyz").0, 503);
+    store.execute_batch("DROP TRIGGER damage").unwrap();
+    assert!(agent.guard(shell("ls")).is_ok());
+    assert_eq!(server.get("/readyz").0, 200);
+}
+
+#[test]
 fn a_stale_policy_fails_only_the_strict_probe() {
     let (home, server) = with_settings("");
     assert_eq!(server.get("/readyz?strict").0, 200);
