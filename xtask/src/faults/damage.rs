@@ -50,6 +50,7 @@ pub fn check(acs: &Path) -> Result<String> {
         ensure!(is_named || matches!(damage, Damage::Filled(..)), "{damage:?} goes unnoticed");
         let has_started =
             serve(&mut guardian, &forbidden).with_context(|| format!("{damage:?}"))?;
+        ensure!(!(has_started && matches!(damage, Damage::CutTo(0))), "it takes an empty store");
         named += usize::from(is_named);
         refused += usize::from(!has_started);
     }

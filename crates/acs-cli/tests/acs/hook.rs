@@ -242,7 +242,7 @@ fn parallel_hooks_share_one_session_and_recover_from_lost_state() {
     fs::remove_dir_all(home.path("data/conversations")).unwrap();
     assert_eq!(hook(&home, &bash("ls")), Value::Null);
     drop(server);
-    ["data/acs.db", "data/acs.db-wal", "data/acs.db-shm"]
+    ["data/acs.db", "data/acs.db-wal", "data/acs.db-shm", "data/had-acs.db.marker"]
         .iter()
         .for_each(|file| fs::remove_file(home.path(file)).unwrap());
     let _server = home.serve();

@@ -3,7 +3,9 @@ use std::os::unix::fs::PermissionsExt as _;
 
 use acs_client::blocking::Client;
 use acs_client::wire::SessionStart;
+use serde_json::json;
 
+use crate::hook::{bash, event, hook};
 use crate::{Home, Server, shell};
 
 #[test]
@@ -63,4 +65,34 @@ fn commands_go_to_the_store_that_the_guardian_was_given() {
         assert!(said.contains(&format!("cannot open the store {database}")), "{said}");
     }
     assert!(!home.path("data/acs.db").exists());
+}
+
+#[test]
+fn a_lost_store_is_refused_until_somebody_starts_afresh() {
+    let home = Home::new();
+    let (store, marker) = (home.path("data/acs.db"), home.path("data/had-acs.db.marker"));
+    let advice = "to start afresh remove";
+    let assert_refused = || {
+        for command in [&["serve", "--stdio"][..], &["log"], &["halt", "--all"]] {
+            let output = home.run(command, "");
+            let said = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.code() == Some(2) && said.contains(advice), "{said}");
+        }
+    };
+    home.succeed(&["halt", "--all"], "");
+    for left in ["", "S"] {
+        fs::write(&store, left).unwrap();
+        assert_refused();
+    }
+    fs::remove_file(&store).unwrap();
+    assert_refused();
+
+    let blocked = hook(&home, &bash("ls")).to_string();
+    assert!(blocked.contains("deny") && blocked.contains(advice), "{blocked}");
+    assert!(hook(&home, &event("Stop", json!({})))["decision"].is_null());
+
+    fs::remove_file(marker).unwrap();
+    home.succeed(&["serve", "--stdio"], "");
+    fs::remove_dir_all(home.path("data")).unwrap();
+    home.succeed(&["serve", "--stdio"], "");
 }

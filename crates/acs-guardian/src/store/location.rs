@@ -49,7 +49,7 @@ impl Location {
     /// Whether a store has been made there.
     pub fn exists(&self) -> Result<bool, StoreError> {
         match self {
-            Self::Sqlite(path) => Ok(path.exists()),
+            Self::Sqlite(path) => Ok(path.exists() || sqlite::marker::of(path).exists()),
             Self::Postgres(url) => postgres::exists(url).map_err(|error| error.about(self)),
         }
     }

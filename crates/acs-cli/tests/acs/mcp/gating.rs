@@ -155,7 +155,7 @@ fn nothing_passes_while_the_guardian_is_down_and_all_does_once_it_is_back() {
         it.client.say(call(2, "a", json!({})));
         assert!(reason(&it.client.hear()).contains("no decision"));
         // The session is lost with the store.
-        for file in ["acs.db", "acs.db-wal", "acs.db-shm"] {
+        for file in ["acs.db", "acs.db-wal", "acs.db-shm", "had-acs.db.marker"] {
             std::fs::remove_file(office.home.path("data").join(file)).unwrap();
         }
     });

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, TransactionBehavior};
 
+use super::marker;
 use crate::store::{StoreError, format};
 
 /// Marks the file as ours: "ACSG".
@@ -23,6 +24,7 @@ pub(super) const LOCK_POLLS: i32 = 20_000;
 const CACHED_STATEMENTS: usize = 64;
 
 pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
+    check_not_emptied(path)?;
     create_privately(path)?;
     let mut connection = open(path)?;
     version(&connection)?;
@@ -61,10 +63,16 @@ pub(super) fn for_writing(path: &Path) -> Result<Connection, StoreError> {
 }
 
 pub(super) fn for_reading(path: &Path) -> Result<Connection, StoreError> {
+    check_not_emptied(path)?;
     let connection = open(path)?;
     connection.pragma_update(None, "query_only", true)?;
     format::check_current(version(&connection)?, MIGRATIONS.len())?;
     Ok(connection)
+}
+
+fn check_not_emptied(path: &Path) -> Result<(), StoreError> {
+    // SQLite deletes the journal of an empty file that it opens, and that may be all that is left.
+    marker::check(path, || Ok(!path.try_exists()? || path.metadata()?.len() == 0))
 }
 
 fn open(path: &Path) -> Result<Connection, StoreError> {
@@ -74,6 +82,7 @@ fn open(path: &Path) -> Result<Connection, StoreError> {
     )?;
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    marker::check(path, || Ok(version(&connection)? == 0))?;
     Ok(connection)
 }
 
@@ -83,7 +92,7 @@ fn wait_for_lock(polls: i32) -> bool {
 }
 
 /// SQLite gives its other files this one's permissions.
-fn create_privately(path: &Path) -> std::io::Result<()> {
+pub(super) fn create_privately(path: &Path) -> std::io::Result<()> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

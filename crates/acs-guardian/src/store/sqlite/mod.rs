@@ -3,6 +3,7 @@
 mod backend;
 mod commit;
 mod connection;
+pub(super) mod marker;
 mod marks;
 mod writer;
 
@@ -22,7 +23,9 @@ pub(super) fn open(path: &Path, access: Access) -> Result<Box<dyn Backend>, Stor
 }
 
 pub(super) fn start_writer(path: &Path) -> Result<Box<dyn Writer>, StoreError> {
-    Ok(Box::new(writer::Committer::start(connection::for_writing(path)?)?))
+    let connection = connection::for_writing(path)?;
+    connection::create_privately(&marker::of(path))?;
+    Ok(Box::new(writer::Committer::start(connection)?))
 }
 
 impl From<rusqlite::Error> for StoreError {
