@@ -169,3 +169,14 @@ fn the_standards_own_variables_choose_the_signing_key() {
         fs::read_to_string(home.path("data/heads.jsonl")).unwrap().contains(r#""key_id":"lab-1""#)
     );
 }
+
+#[test]
+fn a_revocation_says_that_it_does_not_reach_replicas() {
+    let home = Home::new();
+    home.succeed(&["keys", "approver", "bo"], "");
+    for id in ["bo", "local"] {
+        let output = home.run(&["keys", "revoke", id], "");
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && said.contains("revoke it at each"), "{said}");
+    }
+}

@@ -65,7 +65,7 @@ enum Action {
     },
     /// Add an approver, and print their token. It is shown only this once
     Approver(approver::Args),
-    /// Stop trusting a key or an approver, for good. A running Guardian follows within a second or two
+    /// Stop trusting a key or an approver, for good. This home's Guardian follows within a second or two, and replicas do not
     Revoke { id: String },
 }
 
@@ -76,7 +76,9 @@ pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> 
     let entries = match action {
         Action::Approver(args) => return approver::add(home, &store, args, json),
         Action::Revoke { id } if approver::exists(home, &id)? => {
-            return approver::revoke(home, &id, json);
+            let code = approver::revoke(home, &id, json)?;
+            warn_of_replicas(home)?;
+            return Ok(code);
         }
         Action::List => store.entries().to_vec(),
         Action::Generate { algorithm, principal } => {
@@ -131,6 +133,7 @@ pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> 
                 !revoked.is_empty(),
                 "there is no key or approver `{id}`; one under [keys] in acs.toml is revoked by removing it there"
             );
+            warn_of_replicas(home)?;
             revoked
         }
     };
@@ -143,6 +146,16 @@ pub(crate) fn run(home: &Home, Args { action, json }: Args) -> Result<ExitCode> 
         .flatten()
         .try_for_each(|account| writeln!(io::stdout(), "{}", approver::describe(account, json)))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A home cannot tell whether others have copies of its keys.
+fn warn_of_replicas(home: &Home) -> io::Result<()> {
+    writeln!(
+        io::stderr(),
+        "This holds for this home only. If there are replicas, revoke it at each or copy {} to \
+        each. Until then they accept it; `acs halt --all` stops steps at all of them.",
+        home.join("keys").display()
+    )
 }
 
 /// A key that this home can sign with.
