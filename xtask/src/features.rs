@@ -83,6 +83,11 @@ fn check(features: &[&str], suite: &Path) -> Result<String> {
         Acs::start(&places::target().join("debug/acs"), Some(&folder.path().join("policy.rego")))?;
     let profiles = ["core"].into_iter().chain(FEATURES.into_iter().filter(|feature| has(feature)));
     let expected: Vec<_> = profiles.map(|profile| format!("acs-{profile}")).collect();
+    let version = String::from_utf8(guardian.run(&["--version"], b"")?)?;
+    ensure!(
+        version.ends_with(&format!("\nProfiles: {}\n", expected.join(", "))),
+        "its version is {version}"
+    );
     let transport = guardian.transport()?;
     let config = Config::new("features", guardian.key()?);
     let session = Client::start(config, transport, SessionStart::default())?.session();

@@ -2,6 +2,7 @@
 
 mod commands;
 mod config;
+mod help;
 mod home;
 mod keys;
 mod last_good;
@@ -12,12 +13,13 @@ use std::io::{ErrorKind, Write as _};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory as _, Parser, Subcommand};
 
 use crate::commands::{
-    agbom, audit, conformance, demo, doctor, explain, hook, init, install, log, mcp, operator,
-    policy, serve, store, trace,
+    agbom, audit, completions, conformance, demo, doctor, explain, hook, init, install, log, mcp,
+    operator, policy, serve, store, trace,
 };
+use crate::help::examples;
 use crate::home::Home;
 
 #[global_allocator]
@@ -25,7 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A Guardian for AI agents: it decides each action before it happens, and keeps the record.
 #[derive(Parser)]
-#[command(name = "acs", version)]
+#[command(name = "acs", version = help::VERSION.as_str(), after_help = examples::ACS)]
 struct Cli {
     /// The folder for settings, keys, policy and records [default: $ACS_HOME, or else ~/.acs]
     #[arg(long, global = true, value_name = "DIR")]
@@ -41,45 +43,66 @@ enum Command {
     /// Create the home, with a key and commented settings. Nothing is overwritten
     Init(init::Args),
     /// Guard a coding agent, by adding the hook to its settings
+    #[command(after_help = examples::INSTALL)]
     Install(install::Install),
     /// Take the hook out of a coding agent's settings
+    #[command(after_help = examples::UNINSTALL)]
     Uninstall(install::Target),
     /// Prove that a denial gets through each installed hook, and find what is in the way
+    #[command(after_help = examples::DOCTOR)]
     Doctor(doctor::Args),
     /// Run the Guardian
+    #[command(after_help = examples::SERVE)]
     Serve(serve::Args),
     /// Answer one hook event of a coding agent, read from standard input
     Hook(hook::Args),
     /// Guard an MCP server: run it after `--`, or reach it with `--upstream`
+    #[command(after_help = examples::MCP)]
     Mcp(mcp::Args),
     /// See the actions that wait for an approver, and answer them
+    #[command(after_help = examples::APPROVALS)]
     Approvals(operator::approvals::Args),
     /// Watch decisions, read sessions and answer approvals in a browser
+    #[command(after_help = examples::CONSOLE)]
     Console(operator::console::Args),
     /// Deny every further step of a session, an agent or everything, until `acs resume`
+    #[command(after_help = examples::HALT)]
     Halt(operator::halts::Halt),
     /// Lift a halt
+    #[command(after_help = examples::RESUME)]
     Resume(operator::halts::Resume),
     /// Say that the text by others which a conversation has read so far is harmless
     Untaint(operator::taint::Args),
     /// Show what was decided
+    #[command(after_help = examples::LOG)]
     Log(log::Args),
     /// Show why a command or a recorded step gets its verdict, and how to make an exception
+    #[command(after_help = examples::EXPLAIN)]
     Explain(explain::Args),
     /// Try out rules
+    #[command(after_help = examples::POLICY)]
     Policy(policy::Args),
     /// Export, prove and verify the record
+    #[command(after_help = examples::AUDIT)]
     Audit(audit::Args),
     /// Export, compare and search what agents are made of
+    #[command(after_help = examples::AGBOM)]
     Agbom(agbom::Args),
     /// Export the record as OCSF events or OpenTelemetry spans
+    #[command(after_help = examples::TRACE)]
     Trace(trace::Args),
     /// Copy the store to a backup file, or to PostgreSQL
+    #[command(after_help = examples::STORE)]
     Store(store::Args),
     /// Generate, trust, rotate and revoke keys, and add approvers
+    #[command(after_help = examples::KEYS)]
     Keys(commands::keys::Args),
     /// Test any Guardian against the standard: reach it at a URL, or run it after `--`
+    #[command(after_help = examples::CONFORMANCE)]
     Conformance(conformance::Args),
+    /// Print a script that completes commands and options in your shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -87,6 +110,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Agbom(args) => agbom::run(home, args),
         Command::Audit(args) => audit::run(home, args),
+        Command::Completions(args) => completions::run(Cli::command(), &args),
         Command::Conformance(args) => conformance::run(home, args),
         Command::Trace(args) => trace::run(home, args),
         Command::Keys(args) => Home::open(home).and_then(|home| commands::keys::run(&home, args)),

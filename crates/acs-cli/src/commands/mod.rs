@@ -4,6 +4,7 @@
 pub(crate) mod agbom;
 #[cfg_attr(not(feature = "audit"), path = "audit_absent.rs")]
 pub(crate) mod audit;
+pub(crate) mod completions;
 #[cfg_attr(not(feature = "conformance"), path = "conformance_absent.rs")]
 pub(crate) mod conformance;
 pub(crate) mod demo;

@@ -18,6 +18,7 @@ mod console;
 mod durability;
 mod explain;
 mod halts;
+mod help;
 mod hook;
 mod hosts;
 #[cfg(feature = "provenance")]
