@@ -4,10 +4,12 @@ mod agent;
 mod bench;
 mod cases;
 mod crowd;
+mod dependencies;
 mod faults;
 mod features;
 mod fuzz;
 mod injections;
+mod install;
 mod interop;
 mod places;
 mod postgres;
@@ -27,6 +29,10 @@ enum Task {
     },
     /// Build with no profile, each alone and all, and read what each build declares
     Features,
+    /// Check licences and duplicates, and what each profile crate and the core-only build bring
+    Dependencies,
+    /// Install the last commit from Git and from its packaged crates, and run each result's demo
+    Install,
     /// Run libFuzzer on what we parse ourselves, and fail on a find
     Fuzz {
         /// Only these [default: all]
@@ -82,6 +88,8 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Schemas { check } => schemas::run(check),
         Task::Features => features::run(),
+        Task::Dependencies => dependencies::run(),
+        Task::Install => install::run(),
         Task::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Task::Interop { words, slow } => interop::run(&words, slow),
         Task::AgentTrial { host, acs } => interop::agent_trial(&host, &acs),

@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use crate::places::target;
 
+const CARGO_DENY_VERSION: &str = "0.19.0";
 const OPA_VERSION: &str = "1.17.0";
 const OTEL_TUI_VERSION: &str = "0.7.1";
 const NODE_VERSION: &str = "26.10.0";
@@ -25,6 +26,11 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let arguments = Vec::from_iter(command.get_args());
     ensure!(output.status.success(), "{program} {arguments:?} failed:\n{stderr}{stdout:.2000}");
     Ok(output.stdout)
+}
+
+/// `cargo-deny` at the pinned version, under `target/`.
+pub fn cargo_deny() -> Result<PathBuf> {
+    installed("cargo-deny", CARGO_DENY_VERSION, "cargo-deny")
 }
 
 /// `otel-tui` at the pinned version, under `target/`.
