@@ -57,8 +57,10 @@ pub enum Part {
     Postgres,
     /// The console's requests and `acs log`, on a million records
     Console,
-    /// Input past each limit, ten times the size, and a million sessions
+    /// Input past each limit, and ten times the size
     Limits,
+    /// Memory over a million short sessions
+    Million,
 }
 
 struct Bench {
@@ -93,6 +95,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
         Part::Postgres => bench.on_postgres(),
         Part::Console => bench.console(),
         Part::Limits => bench.limits(),
+        Part::Million => bench.million_sessions(),
     };
     // A goal that is missed must not hide the other parts' figures.
     let parts = if parts.is_empty() { Part::value_variants() } else { parts };

@@ -13,9 +13,13 @@ use crate::server::Acs;
 
 impl Bench {
     pub(super) fn limits(&self) -> Result<()> {
-        let outcomes = [refusals::run(self), growth::run(self), sessions::run(self)];
+        let outcomes = [refusals::run(self), growth::run(self)];
         let faults = outcomes.into_iter().filter_map(Result::err).map(|it| format!("{it:#}"));
         all_met(&Vec::from_iter(faults))
+    }
+
+    pub(super) fn million_sessions(&self) -> Result<()> {
+        sessions::run(self)
     }
 }
 

@@ -9,7 +9,8 @@ use acs_core::signing::Signer as _;
 use anyhow::{Result, ensure};
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
-use uuid::Uuid;
+use rustix::thread::{CpuSet, sched_setaffinity};
+use uuid::{Builder, Uuid};
 
 use super::peak_memory;
 use crate::bench::{Bench, load};
@@ -35,36 +36,38 @@ const SESSION: [(&str, &str); 3] = [
 ];
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let guardian = bench.guardian(None)?;
-    let (key, started, mut peaks) = (guardian.key()?, Instant::now(), Vec::new());
+    // Only memory is judged, and the Guardian is what takes the time, so it gets the load's core too.
+    let mut cores = CpuSet::new();
+    bench.cores.iter().for_each(|&core| cores.set(core));
+    sched_setaffinity(None, &cores)?;
+    let guardian = Acs::start(&bench.acs, None)?;
+    let (key, started, mut warm) = (guardian.key()?, Instant::now(), 0.0_f64);
+    println!("Sessions of a handshake, a call and an end, and the peak memory so far");
     thread::scope(|scope| -> Result<()> {
         // The next round is signed while this one is served.
         let (sender, rounds) = mpsc::sync_channel(0);
         scope.spawn(move || (0..ROUNDS).all(|_| sender.send(round(&key)).is_ok()));
         for (number, bodies) in (1..).zip(rounds) {
             load::post(guardian.server.address, "/acs", bodies)?;
-            let (allowed, sent) = (allowed_steps(&guardian)?, number * SESSIONS_IN_ROUND * 2);
-            ensure!(allowed == sent, "only {allowed} of {sent} steps were allowed");
-            peaks.push(peak_memory(&guardian)?);
+            let (allowed, sessions) = (allowed_steps(&guardian)?, number * SESSIONS_IN_ROUND);
+            let steps = sessions * 2;
+            ensure!(allowed == steps, "only {allowed} of {steps} steps were allowed");
+            let (peak, seconds) = (peak_memory(&guardian)?, started.elapsed().as_secs_f64());
+            println!("  {sessions:>7} in {seconds:>4.0} s{peak:>6.0} MiB");
+            if number <= WARM_ROUNDS {
+                warm = peak;
+            }
+            ensure!(peak <= warm * MAX_RATIO, "memory grows with the number of sessions");
         }
         Ok(())
-    })?;
-    let (early, late) = (peaks[WARM_ROUNDS - 1], peaks[ROUNDS - 1]);
-    println!(
-        "Sessions of a handshake, a call and an end, in {:.0} s\n  peak memory {early:.0} MiB after {}, and {late:.0} MiB after {}",
-        started.elapsed().as_secs_f64(),
-        WARM_ROUNDS * SESSIONS_IN_ROUND,
-        ROUNDS * SESSIONS_IN_ROUND,
-    );
-    ensure!(late <= early * MAX_RATIO, "memory grows with the number of sessions");
-    Ok(())
+    })
 }
 
 /// Each connection's batches.
 fn round(key: &HmacKey) -> Vec<Vec<Vec<u8>>> {
     let now = format!("{:.0}", jiff::Timestamp::now());
     let session = |_| {
-        let id = Uuid::new_v4().to_string();
+        let id = new_id().to_string();
         SESSION.map(|(method, payload)| request(key, &id, &now, method, payload)).join(",")
     };
     let batch = |_| {
@@ -76,7 +79,7 @@ fn round(key: &HmacKey) -> Vec<Vec<Vec<u8>>> {
 
 /// Written in canonical form, since building and sorting a tree would be slower than the Guardian.
 fn request(key: &HmacKey, session: &str, now: &str, method: &str, payload: &str) -> String {
-    let id = Uuid::new_v4();
+    let id = new_id();
     let open = format!(
         r#"{{"id":1,"jsonrpc":"2.0","method":"{method}","params":{{"acs_version":"0.1.0","metadata":{{"agent_id":"bench","session_id":"{session}"}},"payload":{payload},"request_id":"{id}","timestamp":"{now}""#
     );
@@ -85,6 +88,11 @@ fn request(key: &HmacKey, session: &str, now: &str, method: &str, payload: &str)
     format!(
         r#"{open},"signature":{{"algorithm":"HMAC-SHA256","key_id":"local","value":"{tag}"}}}}}}"#
     )
+}
+
+/// As random as a client's, without a system call.
+fn new_id() -> Uuid {
+    Builder::from_random_bytes(fastrand::u128(..).to_le_bytes()).into_uuid()
 }
 
 fn allowed_steps(guardian: &Acs) -> Result<usize> {
