@@ -7,12 +7,11 @@
 //! ```no_run
 //! use std::{process::Command, sync::Arc};
 //!
-//! use acs_client::transport::Stream;
-//! use acs_conformance::{Suite, Target};
+//! use acs_conformance::{Program, Suite, Target};
 //! use acs_core::signing::HmacKey;
 //!
 //! let key = HmacKey::new("2027-01", b"a random secret of 32 bytes or more")?;
-//! let transport = Stream::command(Command::new("my-guardian"))?;
+//! let transport = Program::new(Command::new("my-guardian"))?;
 //!
 //! let report = Suite::connect(Target::new(Arc::new(transport), Arc::new(key)))?.run();
 //! print!("{report}");
@@ -23,6 +22,7 @@
 mod checks;
 mod exchange;
 mod payloads;
+mod program;
 mod report;
 mod session;
 mod suite;
@@ -30,5 +30,6 @@ mod tour;
 
 pub use checks::{Check, Level, checks};
 pub use exchange::Evidence;
+pub use program::Program;
 pub use report::{Finding, Report, Status};
 pub use suite::{NoSession, Suite, Target};

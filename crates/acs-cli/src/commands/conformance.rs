@@ -8,8 +8,8 @@ use std::process::{Command, ExitCode};
 use std::sync::Arc;
 use std::time::Duration;
 
-use acs_client::transport::{BlockingTransport, Stream};
-use acs_conformance::{Suite, Target};
+use acs_client::transport::BlockingTransport;
+use acs_conformance::{Program, Suite, Target};
 use anyhow::{Context as _, Result};
 
 use crate::commands::findings;
@@ -50,7 +50,7 @@ pub(crate) fn run(home: Option<PathBuf>, args: Args) -> Result<ExitCode> {
             let mut command = Command::new(program);
             // So that `acs serve --stdio` has the same key under `--home` too.
             command.args(arguments).env("ACS_HOME", home.root());
-            Arc::new(Stream::command(command)?)
+            Arc::new(Program::new(command)?)
         }
     };
     let target = Target {

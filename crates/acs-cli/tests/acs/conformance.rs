@@ -3,6 +3,7 @@
 use std::fs::read_to_string;
 use std::io::{BufRead as _, BufReader, Read as _, Write as _};
 use std::net::TcpListener;
+use std::process::Command;
 use std::time::Duration;
 
 use acs_client::transport::BlockingTransport as _;
@@ -93,4 +94,14 @@ fn without_a_session_nothing_is_reported_and_the_cause_is_named() {
         assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0), "{output:?}");
         assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{output:?}");
     }
+}
+
+#[test]
+fn a_guardian_that_hangs_does_not_outlive_the_suite() {
+    let script = "echo $$ >&2; exec /bin/sleep 60 2>&-";
+    let arguments = ["conformance", "--timeout", "1", "--", "/bin/sh", "-c", script];
+    let said = String::from_utf8(Home::with(&[]).run(&arguments, "").stderr).unwrap();
+    let id: u32 = said.lines().find_map(|line| line.parse().ok()).unwrap();
+    let probe = Command::new("/bin/sh").args(["-c", &format!("kill -0 {id}")]).output().unwrap();
+    assert!(!probe.status.success(), "{said}");
 }

@@ -54,6 +54,20 @@ impl Stream {
         })
     }
 
+    /// Speaks over whatever `open` gives: the Guardian's input, and its output.
+    pub fn opened_by<W: Write + 'static, R: Read + 'static>(
+        mut open: impl FnMut() -> io::Result<(W, R)> + Send + 'static,
+    ) -> io::Result<Self> {
+        Self::start(move || {
+            let (writer, reader) = open()?;
+            Ok(Connection {
+                writer: Box::new(writer),
+                reader: Box::new(BufReader::new(reader)),
+                _child: None,
+            })
+        })
+    }
+
     /// Connects to a Guardian's Unix socket.
     #[cfg(unix)]
     pub fn socket(path: std::path::PathBuf) -> io::Result<Self> {
