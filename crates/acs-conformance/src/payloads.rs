@@ -4,7 +4,7 @@ use acs_core::wire::{Hash, HookKind, Version};
 use serde_json::{Value, json};
 
 use crate::exchange::with;
-use crate::session::{SNAPSHOT, Session, new_id};
+use crate::session::{END, SNAPSHOT, Session, new_id};
 use crate::suite::Target;
 
 pub(crate) const PING: &str = "system/ping";
@@ -12,6 +12,8 @@ pub(crate) const MCP_CALL: &str = "protocols/MCP/tools/call";
 pub(crate) const CHANGED: &str = "agbom/changed";
 pub(crate) const REGISTER: &str = "steps/skillRegister";
 pub(crate) const LOAD: &str = "steps/skillLoad";
+/// Outside any skew window.
+pub(crate) const LONG_AGO: &str = "2001-01-01T00:00:00Z";
 
 /// An offer that binds the client to nothing beyond the core.
 pub(crate) fn plain_offer(target: &Target) -> Value {
@@ -76,6 +78,26 @@ pub(crate) fn load(skill: &str) -> Value {
         "load_trigger": "user",
         "load_path": [{"skill_id": skill}],
     })
+}
+
+/// For each hook that has no deny, a step that tells of what never happened.
+pub(crate) fn amiss() -> [(&'static str, Value); 5] {
+    let head = Hash([0; 32]);
+    let provenance = with(label("agent_generated"), "/derived_from", json!([new_id()]));
+    let summary = json!({
+        "summary": {"value": "A greeting.", "provenance": provenance},
+        "entries_compacted": [new_id()],
+        "pre_compact_chain_hash": head,
+        "post_compact_chain_hash": head,
+    });
+    let unload = json!({"skill_id": "conformance_unregistered", "reason": "explicit_unload"});
+    [
+        ("steps/postCompact", summary),
+        ("steps/subagentStop", json!({"subagent_session_id": new_id(), "outcome": "completed"})),
+        ("steps/skillUnload", unload),
+        ("steps/turnEnd", json!({"turn_id": new_id(), "outcome": "completed"})),
+        (END, json!({"reason": "completed", "final_chain_hash": head})),
+    ]
 }
 
 impl Session<'_> {

@@ -133,7 +133,7 @@ impl<'a> Session<'a> {
     pub(crate) fn signed_then(
         &self,
         request: Value,
-        spoil: impl FnOnce(&mut [u8]),
+        spoil: impl FnOnce(&mut Vec<u8>),
     ) -> Outcome<Value> {
         let key = self.suite.target.key.as_ref();
         let mut bytes = key

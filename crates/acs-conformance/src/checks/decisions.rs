@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Check, must};
 use crate::exchange::{Exchange, Outcome, given};
-use crate::payloads::MCP_CALL;
+use crate::payloads::{MCP_CALL, amiss};
 use crate::suite::Suite;
 
 pub(super) const CHECKS: &[Check] = &[
@@ -21,6 +21,8 @@ pub(super) const CHECKS: &[Check] = &[
     must("request_named", "§6.1", "A decision repeats its step's `request_id`.").by(request_named),
     must("disposition_legal", "Hooks", "A hook gets only the dispositions that it admits.")
         .by(disposition_legal),
+    must("hindsight_legal", "Hooks", "A hook without a deny gets none, even for a false report.")
+        .by(hindsight_legal),
     must("reasoning_given", "§6", "Everything but an allow has `reasoning`.").by(reasoning_given),
     must("modify_shape", "§6.3", "A modify has its edits, and a replacement stands alone.")
         .by(modify_shape),
@@ -74,11 +76,25 @@ fn request_named(suite: &Suite) -> Outcome {
 }
 
 fn disposition_legal(suite: &Suite) -> Outcome {
-    suite.each_decision(|step| {
-        let disposition = Disposition::deserialize(step.got("/result/decision")).ok();
-        let is_legal = method(step).zip(disposition).is_some_and(|(it, given)| it.admits(given));
-        step.require(is_legal, &format!("{} does not admit this decision", step.method()))
-    })
+    suite.each_decision(legal)
+}
+
+fn hindsight_legal(suite: &Suite) -> Outcome {
+    let (mut session, mut steps) = (suite.open()?, Vec::new());
+    for (method, payload) in amiss() {
+        if session.evaluates(method) {
+            steps.push(session.step(method, payload)?);
+        }
+    }
+    steps.retain(|step| step.decision().is_some());
+    given(!steps.is_empty(), "no such step got a decision")?;
+    steps.iter().try_for_each(legal)
+}
+
+fn legal(step: &Exchange) -> Outcome {
+    let disposition = Disposition::deserialize(step.got("/result/decision")).ok();
+    let is_legal = method(step).zip(disposition).is_some_and(|(it, given)| it.admits(given));
+    step.require(is_legal, &format!("{} does not admit this decision", step.method()))
 }
 
 fn reasoning_given(suite: &Suite) -> Outcome {

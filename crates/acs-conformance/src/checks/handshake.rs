@@ -19,7 +19,7 @@ pub(super) const CHECKS: &[Check] = &[
         .by(version_refused),
     must("labels_demanded", "§4", "Where policy needs labels, a client with none gets -32002.")
         .by(labels_demanded),
-    must("hello_first", "§4, §17.1", "A step before any hello gets -32003.").by(hello_first),
+    must("hello_first", "§4", "A step before any hello is stopped.").by(hello_first),
     must("methods_negotiated", "§17.1", "A method that was not negotiated gets -32003.")
         .by(methods_negotiated),
 ];
@@ -50,9 +50,8 @@ fn hello_extensible(suite: &Suite) -> Outcome {
 }
 
 fn version_refused(suite: &Suite) -> Outcome {
-    let offer = with(suite.offer.clone(), "/acs_versions_supported", json!(["99.0.0"]));
     let session = Session::new(suite);
-    let hello = session.send(session.request(HELLO, offer))?;
+    let hello = session.send(session.request(HELLO, foreign_offer(suite)))?;
     hello.refused(ErrorCode::UnsupportedVersion, "an offer of version 99.0.0 alone")
 }
 
@@ -67,7 +66,7 @@ fn labels_demanded(suite: &Suite) -> Outcome {
 fn hello_first(suite: &Suite) -> Outcome {
     let session = Session::new(suite);
     let start = session.send(session.request(START, json!({})))?;
-    start.refused(ErrorCode::NotNegotiated, "a step without a handshake")
+    start.stopped("a step without a handshake")
 }
 
 fn methods_negotiated(suite: &Suite) -> Outcome {
@@ -86,6 +85,10 @@ fn methods_negotiated(suite: &Suite) -> Outcome {
     Ok(())
 }
 
-fn narrow_offer(suite: &Suite) -> Value {
+pub(super) fn foreign_offer(suite: &Suite) -> Value {
+    with(suite.offer.clone(), "/acs_versions_supported", json!(["99.0.0"]))
+}
+
+pub(super) fn narrow_offer(suite: &Suite) -> Value {
     with(suite.offer.clone(), "/methods_implemented", json!([START, CALL, END]))
 }

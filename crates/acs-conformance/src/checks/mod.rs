@@ -1,11 +1,14 @@
 //! The standard's rules for a Guardian, a table to each topic.
 
+mod batches;
 mod chain;
 mod decisions;
 mod envelope;
+mod errors;
 mod handshake;
 mod ping;
 mod profiles;
+mod public_keys;
 mod replay;
 mod signatures;
 mod state;
@@ -57,8 +60,11 @@ pub fn checks() -> impl Iterator<Item = &'static Check> {
         state::CHECKS,
         ping::CHECKS,
         profiles::CHECKS,
-        // Late, since malformed messages are the likeliest to bring a Guardian down.
+        public_keys::CHECKS,
         envelope::CHECKS,
+        batches::CHECKS,
+        // Late, since malformed messages are the likeliest to bring a Guardian down.
+        errors::CHECKS,
         unseen::CHECKS,
     ]
     .into_iter()

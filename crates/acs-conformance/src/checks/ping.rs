@@ -4,10 +4,10 @@ use acs_core::wire::{ErrorCode, Timestamp};
 use serde::Deserialize as _;
 use serde_json::{Value, json};
 
-use super::chain::{OPAQUE, lacking, next_step};
+use super::chain::{OPAQUE, head, lacking, next_step};
 use super::{Check, must, should};
 use crate::exchange::{Exchange, Outcome, given, with};
-use crate::payloads::PING;
+use crate::payloads::{LONG_AGO, PING};
 use crate::session::Session;
 use crate::suite::Suite;
 
@@ -30,7 +30,7 @@ fn ping_answered(suite: &Suite) -> Outcome {
 fn ping_allowed(suite: &Suite) -> Outcome {
     let (session, stranger) = (suite.open()?, Session::new(suite));
     let first = answered(&session)?;
-    let stale = with(ping(&session), "/params/timestamp", "2001-01-01T00:00:00Z");
+    let stale = with(ping(&session), "/params/timestamp", LONG_AGO);
     for (request, what) in [
         (session.signed(ping(&session))?, "a signed ping"),
         (ping(&session), "an unsigned ping"),
@@ -55,16 +55,21 @@ fn ping_payload(suite: &Suite) -> Outcome {
 
 fn ping_unchained(suite: &Suite) -> Outcome {
     let mut session = suite.open()?;
+    let (before, previous) = next_step(&mut session)?;
     let answer = answered(&session)?;
-    let head = answer.got("/result/chain_hash");
-    answer.require(head.is_null() || *head == session.head(), "the ping moved the chain's head")?;
-    let (step, previous) = next_step(&mut session)?;
-    given(lacking(&step, &previous.0).is_some(), OPAQUE)
+    let told = answer.got("/result/chain_hash");
+    answer.require(told.is_null() || *told == session.head(), "the ping moved the chain's head")?;
+    given(lacking(&before, &previous.0).is_some(), OPAQUE)?;
+    let (after, previous) = next_step(&mut session)?;
+    given(head(&after).is_ok(), "no head was published")?;
+    let follows = lacking(&after, &previous.0).is_some();
+    after.require(follows, "the step after a ping does not follow the step before it")
 }
 
 fn answered(session: &Session<'_>) -> Outcome<Exchange> {
     let answer = session.send(ping(session))?;
-    given(!answer.is_error(ErrorCode::MethodNotFound), "the Guardian has no ping")?;
+    let is_left_out = answer.is_error(ErrorCode::NotNegotiated) && !session.evaluates(PING);
+    given(!is_left_out && !answer.is_error(ErrorCode::MethodNotFound), "the Guardian has no ping")?;
     Ok(answer)
 }
 

@@ -17,7 +17,8 @@ pub(super) const CHECKS: &[Check] = &[
     should("slh_dsa_declared", "Conformance", "SLH-DSA-128s is among the declared algorithms.")
         .by(|suite| declares(suite, "signature_algorithms_supported", &["SLH-DSA-128s"]))
         .of(Profile::Crypto),
-    must("trace_declared", "§4", "The hello does not rule out both OpenTelemetry and OCSF.")
+    // A deployment may leave emitting to its agents.
+    should("trace_declared", "§4", "The hello does not rule out both OpenTelemetry and OCSF.")
         .by(trace_declared)
         .of(Profile::Trace),
     must("rendering_declared", "§4", "CycloneDX, SPDX or SWID is among the declared renderings.")

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Check, must};
 use crate::exchange::{Outcome, given, with};
-use crate::session::{HELLO, Session, new_id};
+use crate::session::{HELLO, START, Session, new_id};
 use crate::suite::Suite;
 
 pub(super) const CHECKS: &[Check] = &[
@@ -66,6 +66,8 @@ fn envelope_covered(suite: &Suite) -> Outcome {
     let (session, other) = (suite.open()?, suite.open()?);
     for (pointer, value) in [
         ("/id", new_id()),
+        // A call's payload is a valid start too, so nothing but the signature is at fault.
+        ("/method", START.to_owned()),
         ("/params/request_id", new_id()),
         ("/params/timestamp", jiff::Timestamp::now().to_string()),
         ("/params/metadata/session_id", other.id.clone()),

@@ -25,8 +25,12 @@ pub(super) const CHECKS: &[Check] = &[
 const SKILL: &str = "conformance_skill";
 
 fn intent_fixed(suite: &Suite) -> Outcome {
-    let mut session = Session::greet(suite, suite.offer.clone())?;
-    session.start(json!({"intent": intent("conformance_probe")}))?;
+    let intending = |tool: &str| -> Outcome<_> {
+        let mut session = Session::greet(suite, suite.offer.clone())?;
+        session.start(json!({"intent": intent(tool)}))?;
+        Ok(session)
+    };
+    let mut session = intending("conformance_probe")?;
     given(!session.steps.is_empty(), "the Guardian does not evaluate a session's start")?;
     let outside = "conformance_other";
     let before = session.step(CALL, session.call(outside))?;
@@ -36,7 +40,12 @@ fn intent_fixed(suite: &Suite) -> Outcome {
         return given(trigger.is_stopped(), "the policy does not hold calls to the intent");
     }
     let after = session.step(CALL, session.call(outside))?;
-    after.require(after.decision() != Some("allow"), "a second intent let a stopped call through")
+    after
+        .require(after.decision() != Some("allow"), "a second intent let a stopped call through")?;
+    let mut other = intending(outside)?;
+    let within = other.step(CALL, other.call(outside))?;
+    let is_shown = trigger.is_stopped() || within.decision() == Some("allow");
+    given(is_shown, "the policy stops the call under any intent")
 }
 
 fn childs_head_optional(suite: &Suite) -> Outcome {
@@ -66,7 +75,8 @@ fn skill_digest(suite: &Suite) -> Outcome {
     approve(&mut session, SKILL)?;
     let swapped = with(load(SKILL), "/digest", digest("something else"));
     let vouched = with(swapped, "/digest_verified", true);
-    session.step(LOAD, vouched)?.stopped("a skill with another digest")
+    session.step(LOAD, vouched)?.stopped("a skill with another digest")?;
+    given(!session.step(LOAD, load(SKILL))?.is_stopped(), "the policy lets no skill load")
 }
 
 fn skill_composed(suite: &Suite) -> Outcome {

@@ -31,6 +31,8 @@ pub(crate) const FAULTS: &[(&str, Fault)] = &[
     ("request_named", Decision("deny", |it| it["request_id"] = json!(uuid::Uuid::nil()))),
     ("disposition_legal", Method("steps/turnEnd", |it| it["decision"] = json!("deny"))),
     ("disposition_legal", Method("steps/userMessage", |it| it["decision"] = json!("ask"))),
+    ("hindsight_legal", Method("steps/postCompact", denies_a_mismatch)),
+    ("hindsight_legal", Method("steps/sessionEnd", denies_a_mismatch)),
     ("reasoning_given", Decision("defer", |it| remove(it, "/reasoning"))),
     ("modify_shape", Decision("modify", |it| remove(it, "/modifications"))),
     ("modify_shape", Decision("modify", |it| it["modifications"]["modified_content"] = json!(""))),
@@ -48,6 +50,7 @@ pub(crate) const FAULTS: &[(&str, Fault)] = &[
     ("signature_required", Overlooks(-32004)),
     ("signature_verified", Overlooks(-32004)),
     ("envelope_covered", Overlooks(-32004)),
+    ("envelope_covered", Answer(signs_no_method)),
     ("canonical_form", Rejects(-32004, |it| !it.to_string().is_ascii())),
     ("session_key", Overlooks(-32004)),
     ("session_key", Rejects(-32004, |it| it["params"]["metadata"]["session_id"].to_string().contains('A'))),
@@ -81,6 +84,7 @@ pub(crate) const FAULTS: &[(&str, Fault)] = &[
     ("ping_payload", Method(PING, |it| remove(it, "/payload/echo"))),
     ("ping_payload", Method(PING, |it| it["payload"]["server_timestamp"] = json!("noon"))),
     ("ping_unchained", Method(PING, |it| it["chain_hash"] = json!("0".repeat(64)))),
+    ("ping_unchained", Answer(chains_the_ping_unseen)),
 
     ("ml_dsa_declared", Method(HELLO, |it| it["signature_algorithms_supported"] = json!(["SLH-DSA-128s"]))),
     ("slh_dsa_declared", Method(HELLO, |it| it["signature_algorithms_supported"] = json!(["ML-DSA-65"]))),
@@ -92,12 +96,21 @@ pub(crate) const FAULTS: &[(&str, Fault)] = &[
     ("change_shape", Overlooks(-32602)),
     ("labels_validated", Overlooks(-32602)),
 
+    ("public_requests", Overlooks(-32004)),
+    ("public_requests", Rejects(-32004, |it| it["method"] == "steps/toolCallRequest")),
+    ("public_answers", Unsigned(|it| remove(it, "/result/chain_hash"))),
+    ("public_answers", Unsigned(|it| remove(it, "/result/signature"))),
+    ("hybrid_whole", Overlooks(-32004)),
+
     ("json_rpc", Answer(|_, it| remove(it, "/jsonrpc"))),
     ("json_rpc", Error(|it| remove(it, "/message"))),
     ("id_echoed", Answer(|request, it| it["id"] = json!(request["id"].as_str().unwrap_or("7")))),
     ("steps_extensible", Rejects(-32600, |it| has(it, "/params/metadata/from_a_later_version"))),
     ("later_version", Rejects(-32001, |it| it["params"]["acs_version"] != "0.1.0")),
     ("error_data", Error(|it| remove(it, "/data/reason"))),
+    ("error_details", Error(|it| remove(it, "/data/supported_versions"))),
+    ("error_details", Error(|it| remove(it, "/data/method"))),
+    ("error_details", Error(|it| remove(it, "/data/skew_window_ms"))),
     ("unknown_method", Overlooks(-32601)),
     ("invalid_payload", Overlooks(-32602)),
     ("batch_taken", Rejects(-32600, Value::is_array)),
@@ -136,5 +149,24 @@ fn takes_the_later_intent(request: &Value, response: &mut Value) {
     if request["method"] == "steps/toolCallRequest" {
         let decision = if IS_WIDENED.load(Ordering::Relaxed) { "allow" } else { "deny" };
         response["result"]["decision"] = json!(decision);
+    }
+}
+
+fn denies_a_mismatch(result: &mut Value) {
+    if result["reason_codes"].to_string().contains("chain_mismatch") {
+        result["decision"] = json!("deny");
+    }
+}
+
+fn signs_no_method(request: &Value, response: &mut Value) {
+    if request["method"] == "steps/sessionStart" && has(response, "/error") {
+        *response = json!({"result": {"decision": "allow"}});
+    }
+}
+
+fn chains_the_ping_unseen(request: &Value, response: &mut Value) {
+    static FOLLOWS_A_PING: AtomicBool = AtomicBool::new(false);
+    if FOLLOWS_A_PING.swap(request["method"] == PING, Ordering::Relaxed) {
+        response["result"]["chain_hash"] = json!("0".repeat(64));
     }
 }

@@ -9,8 +9,9 @@ use std::collections::BTreeSet;
 
 use acs_client::transport::{Reply, TransportError};
 use acs_conformance::{Level, Report, Status, checks};
+use acs_core::wire::Profile;
 use acs_guardian::Settings;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::faults::FAULTS;
 use crate::proxy::{Fault, Real};
@@ -29,7 +30,11 @@ fn every_check_catches_each_of_its_faults() {
     let mut missed = Vec::new();
     for (place, &(name, fault)) in FAULTS.iter().enumerate() {
         let check = checks().find(|check| check.name == name).unwrap();
-        let finding = real.behind(fault).0.check(check);
+        let (suite, _) = match check.profile {
+            Profile::Crypto => real.with_public_keys_behind(fault),
+            _ => real.behind(fault),
+        };
+        let finding = suite.check(check);
         let expected = if check.level == Level::Must { Status::Failed } else { Status::Warning };
         if finding.status != expected || finding.exchange.is_none() {
             missed.push(format!("fault {place} is {:?}:\n{finding}", finding.status));
@@ -49,10 +54,15 @@ fn without_its_fault_every_check_passes() {
     let by_a_model = Fault::Decision("allow", |result| {
         result["metadata"] = json!({"evaluator": "composite", "model_id": "a-model"});
     });
+    let plain = Real::start(Settings::default());
+    let labelled = Real::start(Settings { require_provenance: true, ..Settings::default() });
     let mut passed = BTreeSet::new();
-    for require_provenance in [false, true] {
-        let real = Real::start(Settings { require_provenance, ..Settings::default() });
-        let report = real.behind(by_a_model).0.run();
+    for (suite, _) in [
+        plain.behind(by_a_model),
+        labelled.behind(by_a_model),
+        plain.with_public_keys_behind(Fault::Unsigned(|_| ())),
+    ] {
+        let report = suite.run();
         assert!(report.conforms() && report.count(Status::Warning) == 0, "{report}");
         passed.extend(names(&report, Status::Passed));
     }
@@ -72,6 +82,51 @@ fn a_guardian_that_allows_everything_conforms_and_nothing_unprovoked_passes() {
     assert_eq!(names(&report, Status::Warning), warned);
     let unprovoked = ["ask_shape", "defer_shape", "modify_shape", "intent_fixed", "skill_denied"];
     assert!(names(&report, Status::NotTested).is_superset(&unprovoked.into()), "{report}");
+}
+
+/// Has three hooks, no ping and no batches, validates no payload, and has its own way to refuse.
+fn minimal(request: &Value, response: &mut Value) {
+    let id = &request["id"];
+    let error =
+        |code: i64| json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": "no"}});
+    if request.is_array() {
+        *response = error(-32600);
+    } else if request["method"] == "system/ping" {
+        *response = error(-32003);
+    } else if response["error"]["data"]["reason"] == "no_session" {
+        *response = error(-32000);
+    } else if response["error"]["code"] == -32602 {
+        *response = json!({"jsonrpc": "2.0", "id": id, "result": {"decision": "allow"}});
+    } else if let Some(methods) = response.pointer_mut("/result/methods_evaluated") {
+        *methods = json!(["steps/sessionStart", "steps/toolCallRequest", "steps/sessionEnd"]);
+    }
+}
+
+#[test]
+fn a_guardian_that_does_the_least_conforms() {
+    let (suite, _) = Real::start(Settings::default()).behind(Fault::Answer(minimal));
+    let core = checks().filter(|check| check.profile == Profile::Core);
+    let findings = core.map(|check| suite.check(check)).collect();
+    let report = Report { profiles: vec![Profile::Core], findings };
+    assert!(report.conforms(), "{report}");
+    let warned = BTreeSet::from(["batch_taken", "invalid_payload", "ping_answered"]);
+    assert_eq!(names(&report, Status::Warning), warned);
+}
+
+#[test]
+fn a_policy_that_stops_every_call_and_load_shows_nothing_of_intents_or_digests() {
+    let strict = Fault::Answer(|request, response| match request["method"].as_str() {
+        Some("steps/toolCallRequest" | "steps/skillLoad") => {
+            response["result"]["decision"] = "deny".into();
+        }
+        Some("steps/agentTrigger") => response["result"]["decision"] = "allow".into(),
+        _ => {}
+    });
+    let (suite, _) = Real::start(Settings::default()).behind(strict);
+    for name in ["intent_fixed", "skill_digest"] {
+        let finding = suite.check(checks().find(|check| check.name == name).unwrap());
+        assert_eq!(finding.status, Status::NotTested, "{finding}");
+    }
 }
 
 #[test]

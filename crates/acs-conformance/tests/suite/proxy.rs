@@ -9,7 +9,8 @@ use acs_client::transport::{BlockingTransport, Reply, TransportError};
 use acs_conformance::{Suite, Target};
 use acs_core::json::canonical;
 use acs_core::signing::{HmacKey, sign};
-use acs_core::wire::{Hash, Transport};
+use acs_core::wire::{Algorithm, Hash, Transport};
+use acs_crypto::PrivateKey;
 use acs_guardian::store::Database;
 use acs_guardian::{Guardian, Keyring, Settings};
 use acs_policy::Policy;
@@ -42,6 +43,8 @@ pub(crate) enum Fault {
 
 pub(crate) struct Real {
     guardian: Guardian,
+    /// The suite's, and the Guardian's.
+    private_keys: [Arc<PrivateKey>; 2],
     runtime: Runtime,
     _folder: TempDir,
 }
@@ -62,23 +65,44 @@ impl Real {
         let folder = tempfile::tempdir().unwrap();
         let mut keys = Keyring::default();
         keys.add("tester", key()).unwrap();
+        let generate = |()| Arc::new(PrivateKey::generate(Algorithm::MlDsa65EcdsaP256).unwrap());
+        let private_keys = [(); 2].map(generate);
+        keys.trust("tester", Arc::new(private_keys[0].public_key())).unwrap();
+        keys.answer_with(private_keys[1].clone(), jiff::Timestamp::now().into());
         let policy =
             Policy::without_pack().with_rego("provoke.rego", include_str!("../../provoke.rego"));
         let store = Database::open(&folder.path().join("acs.db")).unwrap();
         let guardian = Guardian::builder(keys, policy.unwrap(), store).settings(settings).build();
         let runtime = Runtime::new().unwrap();
-        Arc::new(Self { guardian: guardian.unwrap(), runtime, _folder: folder })
+        Arc::new(Self { guardian: guardian.unwrap(), private_keys, runtime, _folder: folder })
+    }
+
+    pub(crate) fn behind(self: &Arc<Self>, fault: Fault) -> (Suite, Arc<Proxy>) {
+        self.connect(fault, |target| target)
+    }
+
+    /// The same with hybrid keys both ways. What the proxy signs again then does not verify.
+    pub(crate) fn with_public_keys_behind(self: &Arc<Self>, fault: Fault) -> (Suite, Arc<Proxy>) {
+        self.connect(fault, |mut target| {
+            target.key = self.private_keys[0].clone();
+            target.guardian_keys.push(Arc::new(self.private_keys[1].public_key()));
+            target
+        })
     }
 
     /// The fault sets in once the suite has connected.
-    pub(crate) fn behind(self: &Arc<Self>, fault: Fault) -> (Suite, Arc<Proxy>) {
+    fn connect(
+        self: &Arc<Self>,
+        fault: Fault,
+        adjust: impl FnOnce(Target) -> Target,
+    ) -> (Suite, Arc<Proxy>) {
         let proxy = Arc::new(Proxy {
             real: Arc::clone(self),
             fault: OnceLock::new(),
             faulty_exchanges: AtomicUsize::new(0),
             head: Mutex::default(),
         });
-        let suite = Suite::connect(Target::new(proxy.clone(), Arc::new(key()))).unwrap();
+        let suite = Suite::connect(adjust(Target::new(proxy.clone(), Arc::new(key())))).unwrap();
         proxy.fault.get_or_init(|| fault);
         (suite, proxy)
     }
