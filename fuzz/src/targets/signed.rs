@@ -20,7 +20,8 @@ fn check(input: &[u8]) {
     let lines = input.split(|&byte| byte == b'\n').filter_map(|line| parse(line, DEPTH).ok());
     let mut steps = Vec::from_iter(lines.filter(|step| step["params"].is_object()));
     let Some(first) = steps.first() else { return };
-    if first["method"] != HELLO {
+    let needs_hello = first["method"] != HELLO;
+    if needs_hello {
         steps.insert(0, hello("none", &["acs-core"]));
     }
     let (stage, session) = (Stage::shared(), Uuid::new_v4());
@@ -32,6 +33,8 @@ fn check(input: &[u8]) {
         let [answer]: [Value; 1] = serde_json::from_slice(&stage.handle(batch)).unwrap();
         let (method, result) = (&request["method"], &answer["result"]);
 
+        // Without a session every step would be refused, and all that follows would hold in vain.
+        assert!(result.is_object() || number > 0 || !needs_hello, "{answer}");
         let is_signed = SignedInput::of(&answer).verify(&key(), &session_id).is_ok();
         assert!(is_signed || method == "system/ping", "{answer}");
         assert_ne!(answer["error"]["code"], ErrorCode::Internal as i64, "{answer}");
