@@ -15,7 +15,8 @@ const NAMES: &str = "SessionStart UserPromptSubmit UserPromptExpansion PreToolUs
     PostToolUseFailure SubagentStart SubagentStop PreCompact PostCompact Stop SessionEnd BeforeAgent \
     BeforeTool AfterTool AfterAgent PreCompress sessionStart beforeSubmitPrompt preToolUse \
     beforeShellExecution beforeMCPExecution beforeReadFile postToolUse postToolUseFailure \
-    subagentStart subagentStop preCompact afterAgentResponse stop sessionEnd";
+    subagentStart subagentStop preCompact afterAgentResponse stop sessionEnd PreSkillShellCommand \
+    StopFailure";
 const OPENCODE_NAMES: &str = "session.created chat.message tool.execute.before tool.execute.after \
     experimental.text.complete experimental.session.compacting session.compacted session.idle";
 

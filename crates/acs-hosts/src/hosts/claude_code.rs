@@ -17,6 +17,7 @@ pub static CLAUDE_CODE: Host = Host {
         ("UserPromptSubmit", Powers::BLOCK),
         ("UserPromptExpansion", Powers::BLOCK),
         ("PreToolUse", Powers::ALL),
+        ("PreSkillShellCommand", Powers::BLOCK),
         ("PostToolUse", Powers::EDIT),
         ("PostToolUseFailure", Powers::NONE),
         ("SubagentStart", Powers::NONE),
@@ -87,6 +88,8 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
                 false => Occurrence::Prompt { turn, typed: Some(text), added: None },
             }
         }
+        // A command in a skill's text, which runs as that is loaded and is no tool call to the host.
+        "PreSkillShellCommand" => Occurrence::Call(input.call()?),
         "PostToolUseFailure" => Occurrence::Result {
             call: input.past_call()?,
             status: ExitStatus::Failure,
@@ -139,6 +142,10 @@ fn write(event: &Event, Reply { response, warning }: Reply) -> Option<Value> {
         }
         ("PreToolUse", Response::Block(reason)) => {
             Some(before_tool(Some("deny"), Some(reason), None))
+        }
+        ("PreSkillShellCommand", Response::Block(reason)) => {
+            let denial = json!({"hookEventName": event.name, "permissionDecision": "deny", "permissionDecisionReason": reason});
+            Some(json!({"hookSpecificOutput": denial}))
         }
         (_, Response::Block(reason)) => Some(json!({"decision": "block", "reason": reason})),
     };

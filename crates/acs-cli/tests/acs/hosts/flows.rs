@@ -97,6 +97,24 @@ fn a_skill_is_registered_once_for_each_digest_of_its_files() {
     assert!(desk.denial(&load("tidy")).contains("no_tricks"));
 }
 
+#[test]
+fn a_command_in_a_skills_text_is_judged_and_can_only_be_refused() {
+    let (desk, name) = (Desk::new("claude-code", ""), "PreSkillShellCommand");
+    let inline = |command: &str| {
+        desk.send(name, json!({"tool_name": "Bash", "tool_input": {"command": command}}))
+    };
+    assert_eq!(inline("git status"), Value::Null);
+    for (command, why) in [
+        ("rm -rf ~", "the user's home"),
+        ("echo unsure", "acs approvals approve"),
+        ("echo wild", "the host cannot"),
+    ] {
+        let reply = inline(command);
+        assert!(desk.denial(&reply).contains(why), "{reply}");
+        assert_eq!(reply["hookSpecificOutput"]["hookEventName"], name);
+    }
+}
+
 /// As the manual says to compute it.
 fn digest(folder: &Path) -> String {
     let line = |name| {
