@@ -25,6 +25,7 @@ pub static CLAUDE_CODE: Host = Host {
         ("PreCompact", Powers::BLOCK),
         ("PostCompact", Powers::NONE),
         ("Stop", Powers::NONE),
+        ("StopFailure", Powers::NONE),
         ("SessionEnd", Powers::NONE),
     ],
     lacks: &[],
@@ -83,7 +84,9 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
         "UserPromptExpansion" => return Ok(None),
         "UserPromptSubmit" => {
             let (turn, text) = (input.owned("/prompt_id"), input.take::<String>("/prompt")?);
-            match text.contains("<task-notification>") {
+            // Other sources are a schedule that the model has set, or another agent's message.
+            let is_a_persons = matches!(input.text("/source"), None | Some("user" | "sdk"));
+            match !is_a_persons || text.contains("<task-notification>") {
                 true => Occurrence::Prompt { turn, typed: None, added: Some(text) },
                 false => Occurrence::Prompt { turn, typed: Some(text), added: None },
             }
@@ -95,6 +98,7 @@ fn read(name: &str, input: &mut Input, _: &mut Powers) -> Read {
             status: ExitStatus::Failure,
             output: input.output("/error")?,
         },
+        "StopFailure" => Occurrence::Stopped { answer: None, outcome: TurnOutcome::Error },
         _ => shared_with_codex(name, input)?,
     };
     Ok(Some((setting, occurrence)))

@@ -142,6 +142,21 @@ fn what_a_host_would_hide_from_policy_is_caught() {
 }
 
 #[test]
+fn claude_code_says_whose_a_prompt_is_and_that_a_turn_has_failed() {
+    let desk = Desk::new("claude-code", "");
+    for source in ["user", "sdk", "schedule_wakeup", "system"] {
+        desk.pass("UserPromptSubmit", json!({"prompt": "hi", "source": source}));
+    }
+    desk.pass("StopFailure", json!({"error": "rate_limit"}));
+    let starts = desk.payloads("steps/turnStart");
+    assert_eq!(
+        Vec::from_iter(starts.iter().map(|start| start["triggered_by"].clone())),
+        ["user_message", "user_message", "external_event", "external_event"]
+    );
+    assert_eq!(desk.payloads("steps/turnEnd")[3]["outcome"], "error");
+}
+
+#[test]
 fn cursor_asks_through_its_shell_event_and_withholds_a_file_before_it_is_read() {
     let desk = Desk::new("cursor", "");
     let home = desk.home.path("").display().to_string();
