@@ -299,6 +299,8 @@ fn the_doctor_finds_what_keeps_a_denial_from_getting_through() {
             r#"{"hooksConfig": {"disabled": ["acs"]}}"#,
             "`hooksConfig.disabled`",
         ),
+        (FILES[0].1[2], r#"{"strictPluginOnlyCustomization": true}"#, "`strictPluginOnly"),
+        (FILES[0].1[2], r#"{"strictPluginOnlyCustomization": ["hooks"]}"#, "`strictPluginOnly"),
         ("app/.codex/hooks.json", &planted, "incomplete"),
         (CLAUDE, &wired.replace("\"Stop\"", "\"PreToolUse\": [], \"Stop\""), "twice"),
         (CLAUDE, &wired.replace("\n}", ", \"hooks\": {}}"), "twice"),

@@ -56,6 +56,7 @@ pub static CLAUDE_CODE: Host = Host {
         off_switches: &[
             Switch { pointer: "/disableAllHooks", off: true, spares_managed: false },
             Switch { pointer: "/allowManagedHooksOnly", off: true, spares_managed: true },
+            Switch { pointer: "/strictPluginOnlyCustomization", off: true, spares_managed: true },
         ],
         probe,
     },

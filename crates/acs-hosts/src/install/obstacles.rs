@@ -58,7 +58,11 @@ impl Site {
         others: &[File],
     ) -> Option<String> {
         let Switch { pointer, off, spares_managed } = *switch;
-        let is = |value: bool, file: &File| file.1.pointer(pointer) == Some(&value.into());
+        let is = |value: bool, file: &File| match file.1.pointer(pointer) {
+            // A list names what the switch is set for.
+            Some(Value::Array(names)) => value && names.iter().any(|name| name == "hooks"),
+            setting => setting.and_then(Value::as_bool) == Some(value),
+        };
         let is_managed = self.scope == Scope::Managed;
         if (is_managed && spares_managed) || managed.is_some_and(|file| is(!off, file)) {
             return None;
