@@ -64,7 +64,7 @@ ask contains {
 	action.capability == "guard.bypass"
 }
 
-# Codex fires no hook for what is typed into a running command.
+# Their hooks are not shown what is typed into a running command.
 ask contains {
 	"rule": "shell_unguarded",
 	"reason": sprintf(
@@ -73,7 +73,7 @@ ask contains {
 	),
 	"action": action,
 } if {
-	input.params.metadata.platform == "codex"
+	input.params.metadata.platform in {"codex", "cursor"}
 	some action in input.facts.actions
 	action.capability == "process.interact"
 }

@@ -1,5 +1,5 @@
-//! Cursor. Only its events for commands and MCP calls can ask. It edits a call only together with an
-//! allow, which would stand in for its own permissions, so no call is edited.
+//! Cursor. Only its event for commands is sure to ask: its SDK refuses an MCP call instead, and leaves
+//! no way to approve it. It applies only some members of an edit and runs the call, so none is edited.
 
 use acs_core::wire::{EndReason, ExitStatus, HookKind, Object, TurnOutcome};
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ pub static CURSOR: Host = Host {
         ("beforeSubmitPrompt", Powers::BLOCK),
         ("preToolUse", Powers::BLOCK),
         ("beforeShellExecution", Powers::ASK),
-        ("beforeMCPExecution", Powers::ASK),
+        ("beforeMCPExecution", Powers::BLOCK),
         ("beforeReadFile", Powers::BLOCK),
         ("postToolUse", Powers::EDIT),
         ("postToolUseFailure", Powers::NONE),

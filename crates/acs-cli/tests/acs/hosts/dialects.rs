@@ -208,6 +208,23 @@ fn cursor_asks_through_its_shell_event_and_withholds_a_file_before_it_is_read() 
 }
 
 #[test]
+fn cursors_tools_are_judged_by_the_arguments_that_it_reports() {
+    let desk = Desk::new("cursor", "");
+    let settings = desk.home.path("acs.toml");
+    for (tool, arguments, rule) in [
+        ("Grep", json!({"pattern": ".", "file_path": ".env"}), "secret_read"),
+        ("Fetch", json!({"url": "https://a.example/x"}), "no_a"),
+        ("FetchMcpResource", json!({"uri": "x:y", "download_path": settings}), "guard_files"),
+        ("StrReplace", json!({"path": settings}), "guard_files"),
+        ("Shell", json!({"command": "sh"}), "shell_unguarded"),
+    ] {
+        assert!(desk.denial(&desk.call(tool, arguments)).contains(rule), "{tool}");
+    }
+    let call = json!({"tool_name": "run", "tool_input": r#"{"command": "echo unsure"}"#});
+    assert!(desk.denial(&desk.send("beforeMCPExecution", call)).contains("acs approvals approve"));
+}
+
+#[test]
 fn copilots_events_are_known_by_their_members_and_through_claude_codes_hook() {
     let desk = Desk::new("copilot", "");
     let task = json!({"toolName": "task", "toolArgs": {"agent_type": "explore"}});
