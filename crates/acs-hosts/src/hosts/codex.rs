@@ -23,7 +23,7 @@ pub static CODEX: Host = Host {
         ("PostToolUse", Powers::EDIT),
         ("SubagentStart", Powers::NONE),
         ("SubagentStop", Powers::NONE),
-        ("PreCompact", Powers::NONE),
+        ("PreCompact", Powers::BLOCK),
         ("PostCompact", Powers::NONE),
         ("Stop", Powers::NONE),
         ("SessionEnd", Powers::NONE),
@@ -81,6 +81,9 @@ fn write(event: &Event, Reply { response, warning }: Reply) -> Option<Value> {
         (_, Response::Proceed) => None,
         ("PostToolUse", Response::Replace(edited)) => Some(block(shape::edited_as_error(edited))),
         ("PostToolUse", Response::Block(reason)) => Some(block(shape::withheld(&reason))),
+        ("PreCompact", Response::Block(reason)) => {
+            Some(json!({"continue": false, "stopReason": reason}))
+        }
         (_, Response::Replace(Value::Object(all))) if takes_only_a_command && all.len() > 1 => {
             Some(deny(
                 "Policy would add an argument, and Codex lets acs edit only the command.".into(),

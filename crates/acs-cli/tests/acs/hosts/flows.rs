@@ -72,6 +72,16 @@ fn a_compaction_is_announced_and_reported_and_only_a_rule_blocks_it() {
 }
 
 #[test]
+fn codex_stops_a_compaction_for_a_rule_and_not_for_a_fault() {
+    let compact =
+        |settings| Desk::new("codex", settings).send("PreCompact", json!({"trigger": "auto"}));
+    let stopped = compact("");
+    assert_eq!(stopped["continue"], false);
+    assert!(stopped["stopReason"].to_string().contains("keep_context"), "{stopped}");
+    assert!(compact(NOBODY_HOME).get("continue").is_none());
+}
+
+#[test]
 fn a_skill_is_registered_once_for_each_digest_of_its_files() {
     let desk = Desk::new("claude-code", "");
     let load = |name| desk.call("Skill", json!({"skill": name}));
