@@ -281,6 +281,14 @@ fn a_switch_is_seen_in_settings_that_are_not_utf_8() {
 }
 
 #[test]
+fn a_byte_order_mark_is_seen_to_hide_the_hooks_from_codex() {
+    let user = User::new();
+    user.write(FILES[1].1[0], "\u{feff}{}");
+    assert!(user.succeed(&["install", "codex"]).contains("without a byte order mark"));
+    user.is_diagnosed("without a byte order mark");
+}
+
+#[test]
 fn the_doctor_finds_what_keeps_a_denial_from_getting_through() {
     let user = User::new();
     ["claude-code", "gemini-cli"].iter().for_each(|host| drop(user.succeed(&["install", host])));

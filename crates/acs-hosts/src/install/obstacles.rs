@@ -42,6 +42,10 @@ impl Site {
 
     fn not_plain_json(&self) -> Option<String> {
         let text = self.read().ok()?.filter(|_| !settings::is_toml(&self.path))?;
+        if self.host.name == CODEX.name && text.starts_with(settings::BYTE_ORDER_MARK) {
+            let path = self.path.display();
+            return Some(format!("codex ignores all of {path}: save it without a byte order mark"));
+        }
         let text = text.trim_start_matches(settings::BYTE_ORDER_MARK);
         let line = serde_json::from_str::<IgnoredAny>(text).err()?.line();
         Some(format!(
