@@ -39,6 +39,8 @@ struct State {
     grants: rounds::Grants,
     /// A changed definition has been approved, and the client still has the old one.
     is_listing_stale: bool,
+    /// The handshake lets the client be told so.
+    may_announce_changes: bool,
 }
 
 pub(super) enum Outcome {
@@ -60,6 +62,7 @@ impl Relay {
             requests: Requests::default(),
             grants: Recent::default(),
             is_listing_stale: false,
+            may_announce_changes: false,
         })))
     }
 
@@ -189,7 +192,7 @@ impl State {
         if let Some((tool, offered)) = tool.zip(offered) {
             self.tools.accept(&tool, offered)?;
             // Since 2026-07-28 a client takes notifications only on a subscription.
-            self.is_listing_stale |= !open.is_modern;
+            self.is_listing_stale |= self.may_announce_changes && !open.is_modern;
         }
         self.spend_grant(request);
         if !rounds::has_answers(request) {
@@ -242,6 +245,10 @@ impl State {
         self.judge_inputs(response, "/result")?;
         self.judge(&open.method, response, open.notes(from))?;
         self.await_next_round(response, open);
+        if open.method == "initialize" {
+            let declared = response.at("/result/capabilities/tools/listChanged");
+            self.may_announce_changes = declared.as_bool() == Some(true);
+        }
         let task = response.at("/result/task/taskId").as_str();
         if let ("tools/call", Some(tool), Some(task)) =
             (open.method.as_str(), &open.tool, task.or(response.at("/result/taskId").as_str()))
