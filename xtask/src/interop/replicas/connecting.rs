@@ -22,6 +22,7 @@ pub fn check(postgres: &Postgres, site: &Site) -> Result<()> {
     let (silent, second) = (listener.local_addr()?, postgres.address);
     let cases = [
         (format!("postgres://acs:{PASSWORD}@{silent},{second}/acs?connect_timeout=1"), None),
+        (format!("postgres://acs:{PASSWORD}@/acs?hostaddr=127.0.0.1&port={port}"), None),
         (own(""), None),
         (own("sslmode=disable"), None),
         (own(&format!("sslrootcert={root}&channel_binding=require")), None),

@@ -1,6 +1,6 @@
 //! Settings of the database under which an answered decision could be lost.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Site;
 use crate::agent::brief;
@@ -14,6 +14,14 @@ pub fn check(postgres: &Postgres, site: &Site) -> Result<()> {
     for level in ["off", "local", "remote_write"] {
         let url = format!("{}&options=-c%20synchronous_commit%3D{level}", site.url);
         site.agent(&site.origin.replica(&url)?)?;
+    }
+
+    // As on a connection that a pooler has not passed the Guardian's settings to.
+    for setting in ["synchronous_commit = off", "TRANSACTION ISOLATION LEVEL REPEATABLE READ"] {
+        let call = "SELECT commit_group(version, '', 1, '{}') FROM store_format";
+        let said = postgres.sql("acs", &format!("SET {setting}; {call}"));
+        let said = said.unwrap_or_else(|refusal| format!("{refusal:#}"));
+        ensure!(said.contains("must be in session mode"), "with {setting}, it said: {said}");
     }
 
     let replica = site.replica()?;

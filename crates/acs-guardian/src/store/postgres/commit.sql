@@ -34,6 +34,12 @@ BEGIN
     IF current_setting('fsync') <> 'on' THEN
         RAISE 'the database''s `fsync` must be on, or an answered decision could be lost';
     END IF;
+    -- A pooler in transaction mode may run this on a connection that link.rs has not set up.
+    IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply')
+        OR current_setting('transaction_isolation') <> 'read committed'
+    THEN
+        RAISE 'the connection has lost its settings; a pooler must be in session mode';
+    END IF;
     -- Each later statement sees all that the lock's last holder wrote.
     PERFORM FROM store_format WHERE version = known_format FOR UPDATE;
     IF NOT FOUND THEN

@@ -99,6 +99,10 @@ fn each_host(whole: &Config, common: &Config) -> Result<Vec<Config>, StoreError>
         config.port(ports.get(index).or(ports.first()).copied().unwrap_or(USUAL_PORT));
         if let Some(address) = addresses.get(index) {
             config.hostaddr(*address);
+            if names.is_empty() {
+                // The driver starts no TLS without a name.
+                config.host(address.to_string());
+            }
         }
         match names.get(index) {
             Some(Host::Tcp(name)) => config.host(name),
@@ -126,6 +130,7 @@ mod tests {
             ("a,b?user=ann&", ["ann@a?", "ann@b?"]),
             ("/acs?host=a&host=b&port=7&", ["a:7/acs?", "b:7/acs?"]),
             ("a,b?hostaddr=::1,::2&", ["a?hostaddr=::1&", "b?hostaddr=::2&"]),
+            ("/acs?hostaddr=::1,::2&", ["[::1]/acs?hostaddr=::1&", "[::2]/acs?hostaddr=::2&"]),
         ] {
             let hosts = |url: &str| server(url, Access::Read).unwrap().hosts.to_vec();
             assert_eq!(hosts(url), apart.map(hosts).concat());
