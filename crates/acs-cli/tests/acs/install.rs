@@ -281,11 +281,13 @@ fn a_switch_is_seen_in_settings_that_are_not_utf_8() {
 }
 
 #[test]
-fn a_byte_order_mark_is_seen_to_hide_the_hooks_from_codex() {
+fn what_else_hides_the_hooks_from_codex_is_seen() {
     let user = User::new();
     user.write(FILES[1].1[0], "\u{feff}{}");
     assert!(user.succeed(&["install", "codex"]).contains("without a byte order mark"));
     user.is_diagnosed("without a byte order mark");
+    user.write("app/.codex/config.toml", "[features]\ncodex_hooks = false");
+    user.is_diagnosed("`features.codex_hooks`");
 }
 
 #[test]

@@ -35,6 +35,7 @@ impl Site {
         }
         if self.host.name == CODEX.name && self.scope != Scope::Managed {
             let own = read(Place::Own("config.toml")).map(|(_, settings)| settings);
+            found.extend(others.iter().filter_map(disabled_by_older_switch));
             found.extend(self.distrusted(&own.unwrap_or_default(), places));
         }
         found
@@ -116,6 +117,12 @@ fn disabled_by_name((path, settings): &File) -> Option<String> {
     let names = settings.pointer("/hooksConfig/disabled")?.as_array()?;
     let is_listed = names.iter().any(|name| name == "acs");
     is_listed.then(|| format!("they are listed under `hooksConfig.disabled` in {}", path.display()))
+}
+
+/// Codex still takes this name for `features.hooks`.
+fn disabled_by_older_switch((path, settings): &File) -> Option<String> {
+    let is_off = !settings.pointer("/features/codex_hooks")?.as_bool()?;
+    is_off.then(|| format!("they are switched off by `features.codex_hooks` in {}", path.display()))
 }
 
 fn snake_case(name: &str) -> String {
