@@ -11,6 +11,7 @@ mod fuzz;
 mod injections;
 mod install;
 mod interop;
+mod manual;
 mod places;
 mod postgres;
 mod programs;
@@ -49,6 +50,8 @@ enum Task {
         #[arg(long)]
         slow: bool,
     },
+    /// Run the commands and load the examples of the README and docs/
+    Manual,
     /// The part of `interop --slow` that runs inside an agent's namespaces
     #[command(hide = true)]
     AgentTrial { host: String, acs: std::path::PathBuf },
@@ -92,6 +95,7 @@ fn main() -> anyhow::Result<()> {
         Task::Install => install::run(),
         Task::Fuzz { targets, seconds } => fuzz::run(&targets, seconds),
         Task::Interop { words, slow } => interop::run(&words, slow),
+        Task::Manual => manual::check().map(|report| println!("{report}")),
         Task::AgentTrial { host, acs } => interop::agent_trial(&host, &acs),
         Task::EmitSpans => interop::emit_spans(),
         Task::Faults { words } => faults::run(&words),

@@ -16,6 +16,8 @@ const OPENSSL_VERSION: &str = "3.5.9";
 const LIBXML2_VERSION: &str = "2.15.4";
 const PROMETHEUS_VERSION: &str = "2.34.0";
 const RIPGREP_VERSION: &str = "15.2.0";
+const JQ_VERSION: &str = "1.8.2";
+const DUCKDB_VERSION: &str = "1.5.1";
 
 /// What a command prints. It must succeed.
 pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
@@ -80,6 +82,16 @@ pub fn prometheus() -> Result<PathBuf> {
 /// ripgrep at the pinned version, under `target/`.
 pub fn ripgrep() -> Result<PathBuf> {
     installed("ripgrep", RIPGREP_VERSION, "rg")
+}
+
+/// jq at the pinned version, under `target/`.
+pub fn jq() -> Result<PathBuf> {
+    installed("jq", JQ_VERSION, "jq")
+}
+
+/// DuckDB's shell at the pinned version, under `target/`.
+pub fn duckdb() -> Result<PathBuf> {
+    installed("duckdb-cli", DUCKDB_VERSION, "duckdb")
 }
 
 /// A `node_modules` under `target/` that has the package `NAME@VERSION`. None of its scripts is run.

@@ -10,6 +10,22 @@ use crate::transport::Transport;
 use crate::{Basis, Config, Failure, Permit, Refusal, Session};
 
 /// One session with a Guardian. Its steps may be guarded concurrently.
+///
+/// ```no_run
+/// # use acs_client::{Client, Config, HmacKey, transport::Http, wire::*};
+/// # use serde_json::{Value, json};
+/// # fn query(_: &Object) -> Value { Value::Null }
+/// # async fn example(key: HmacKey, url: &str) -> Result<(), Box<dyn std::error::Error>> {
+/// let client = Client::start(Config::new("support-bot", key), Http::new(url)?, SessionStart::default()).await?;
+///
+/// let permit = client.guard(ToolCallRequest::new("query", [("limit", json!(100))])).await?;
+/// let rows = query(&permit.arguments());
+/// let result = client.guard(permit.result(ExitStatus::Success, rows)).await?;
+/// // Only now may the model read result.action().outputs.
+///
+/// client.end(EndReason::Completed).await?;
+/// # Ok(()) }
+/// ```
 pub struct Client<T> {
     pub(crate) config: Config,
     pub(crate) transport: T,

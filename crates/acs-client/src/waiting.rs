@@ -19,6 +19,14 @@ impl<T: Transport> Client<T> {
     /// As [`guard`](Self::guard), but an action that is held for an approver is sent again once
     /// they have answered or their time is up. If `patience` runs out first, the ask or the
     /// deferral is the refusal, and the approval stays pending.
+    ///
+    /// ```no_run
+    /// # use acs_client::{Client, transport::Http, wire::ToolCallRequest};
+    /// # use std::time::Duration;
+    /// # async fn example(client: Client<Http>, refund: ToolCallRequest) -> Result<(), Box<dyn std::error::Error>> {
+    /// let permit = client.guard_waiting(refund, Duration::from_secs(300)).await?;
+    /// # Ok(()) }
+    /// ```
     pub async fn guard_waiting<P: Payload + Clone>(
         &self,
         action: P,

@@ -51,6 +51,7 @@ pub fn run(words: &[String], slow: bool) -> Result<()> {
         ("replicas on PostgreSQL", replicas::check),
         ("metrics and alerts in Prometheus", metrics::check),
         ("MCP servers through the proxy", mcp::check),
+        ("the manual", crate::manual::check),
     ];
     let checks = Vec::from_iter(checks.into_iter().chain(SLOW.into_iter().filter(|_| slow)));
     for (name, check) in crate::chosen(checks, words)? {

@@ -45,6 +45,17 @@ impl<T: Transport> Client<T> {
     /// Guards a change of inventory. Use what is new in it only if this succeeds.
     ///
     /// It takes the client for itself, since no step may be judged by the wrong inventory.
+    ///
+    /// ```no_run
+    /// # use acs_client::{Client, Config, HmacKey, transport::Http, wire::*};
+    /// # use acs_client::profiles::inspect::Inventory;
+    /// # async fn example(key: HmacKey, guardian: Http, inventory: Inventory, new_tool: Component) -> Result<(), Box<dyn std::error::Error>> {
+    /// let config = Config::new("support-bot", key).with_inventory(inventory.clone());
+    /// let mut client = Client::start(config, guardian, SessionStart::default()).await?;
+    /// client.set_inventory(inventory.edit().with(new_tool).build()?).await?;
+    /// // Only now may the agent use the new tool.
+    /// # Ok(()) }
+    /// ```
     pub async fn set_inventory(&mut self, next: Inventory) -> Result<(), Refusal> {
         let next = labelled(&self.config, next);
         // Until an answer comes, nobody knows which of the two the Guardian holds.

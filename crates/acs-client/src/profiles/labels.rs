@@ -27,6 +27,16 @@ impl Labels {
 }
 
 /// Says what an argument was made from. Without that, it derives from the model's whole context.
+///
+/// ```no_run
+/// # use acs_client::{Client, transport::Http, wire::*};
+/// # async fn example(client: Client<Http>, prompt: &str, to: serde_json::Value) -> Result<(), Box<dyn std::error::Error>> {
+/// use acs_client::profiles::Deriving;
+///
+/// let asked = client.guard(UserMessage::text(prompt)).await?;
+/// let call = ToolCallRequest::new("send_mail", [("to", to)]).deriving("to", asked.labels());
+/// # Ok(()) }
+/// ```
 pub trait Deriving {
     /// Declares that `argument` was made from just the data with these
     /// [`labels`](crate::Permit::labels). The Guardian believes it, so only code may say so, and

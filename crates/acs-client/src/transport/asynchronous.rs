@@ -37,6 +37,14 @@ impl Http {
     }
 
     /// Trusts and presents what `tls` says.
+    ///
+    /// ```no_run
+    /// # use acs_client::transport::{Http, Tls};
+    /// # async fn example(ca_pem: Vec<u8>, certificate_pem: Vec<u8>, key_pem: Vec<u8>) -> Result<(), Box<dyn std::error::Error>> {
+    /// let tls = Tls::default().trusting(&ca_pem)?.presenting(&certificate_pem, &key_pem)?;
+    /// let guardians = Http::with_tls("https://a.example.com/acs,https://b.example.com/acs", &tls)?;
+    /// # Ok(()) }
+    /// ```
     pub fn with_tls(urls: &str, tls: &Tls) -> Result<Self, SetupError> {
         let addresses = Addresses::parse(urls, |url| Url::parse(url).ok())?;
         let client =
