@@ -81,10 +81,7 @@ enum Task {
         misses: bool,
     },
     /// Compare speed with OPA, and time each feature
-    Bench {
-        /// Run only these [default: all]
-        parts: Vec<bench::Part>,
-    },
+    Bench(bench::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -104,7 +101,7 @@ fn main() -> anyhow::Result<()> {
         Task::Injections { folder, misses } => {
             injections::run(folder.as_deref(), misses).map(|report| println!("{report}"))
         }
-        Task::Bench { parts } => bench::run(&parts),
+        Task::Bench(options) => bench::run(options),
     }
 }
 

@@ -60,15 +60,14 @@ pub fn files(folder: &Path, suffix: &str) -> Result<Vec<PathBuf>> {
 
 /// Builds the `acs` binary.
 pub fn acs(release: bool) -> Result<PathBuf> {
-    let mut build = Command::new(env!("CARGO"));
     // Selecting the workspace gives the features that the tests were built with, and no rebuild.
-    build.current_dir(root()).args([
-        "build",
-        "--quiet",
-        "--bin",
-        "acs",
-        if release { "--release" } else { "--workspace" },
-    ]);
-    ensure!(build.status()?.success(), "cannot build acs");
+    build(&["--bin", "acs", if release { "--release" } else { "--workspace" }])?;
     Ok(target().join(if release { "release/acs" } else { "debug/acs" }))
+}
+
+pub fn build(arguments: &[&str]) -> Result<()> {
+    let mut build = Command::new(env!("CARGO"));
+    build.current_dir(root()).args(["build", "--quiet"]).args(arguments);
+    ensure!(build.status()?.success(), "`cargo build {}` failed", arguments.join(" "));
+    Ok(())
 }

@@ -66,6 +66,11 @@ impl Server {
         self.child.id()
     }
 
+    /// The most memory that it has had resident, in MiB.
+    pub fn peak_memory(&self) -> Result<f64> {
+        peak_memory(self.id())
+    }
+
     /// Sends it the signal, and waits until it has ended. False if it had ended already.
     pub fn end(&mut self, signal: Signal) -> bool {
         // Once it has been waited for, its id may be another process's.
@@ -189,6 +194,13 @@ impl Acs {
         ensure!(status.success(), "acs {arguments:?} failed: {}", String::from_utf8_lossy(&stderr));
         Ok(stdout)
     }
+}
+
+/// The most memory that a running process has had resident, in MiB.
+pub fn peak_memory(process: u32) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
+    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
 }
 
 /// An address on loopback that nothing listens on.

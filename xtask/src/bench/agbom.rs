@@ -11,7 +11,7 @@ use acs_inspect::{Inventory, Part};
 use anyhow::{Result, ensure};
 
 use super::Bench;
-use super::load::median;
+use super::timing::median;
 use crate::server::Acs;
 
 const MAX_RATIO: f64 = 12.0;
@@ -42,7 +42,7 @@ impl Bench {
 }
 
 /// The id of a new session with an inventory of this size.
-fn session(guardian: &Acs, size: usize) -> Result<String> {
+pub fn session(guardian: &Acs, size: usize) -> Result<String> {
     let config = Config::new("bench", guardian.key()?).with_inventory(inventory(size)?);
     let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
     Ok(Client::start(config, transport, SessionStart::default())?.session().id().to_string())

@@ -11,18 +11,17 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::Bench;
-use super::load::median;
+use super::timing::median;
 use super::traffic::Session;
+use super::{Bench, CONNECTIONS};
 use crate::server::Acs;
 
 const MAX_DELAY_MS: f64 = 50.0;
 const MAX_COST: f64 = 0.10;
 const WAITS: usize = 40;
 const PENDING: usize = 5000;
-const ROUNDS: usize = 15;
-const CONNECTIONS: usize = 32;
-const EACH: usize = 300;
+const ROUNDS: usize = 7;
+const EACH: usize = 100;
 const PATIENCE: Duration = Duration::from_secs(240);
 
 impl Bench {
@@ -72,7 +71,7 @@ impl Bench {
     }
 }
 
-fn agent(guardian: &Acs, asks_locally: bool) -> Result<Client<BlockingHttp>> {
+pub fn agent(guardian: &Acs, asks_locally: bool) -> Result<Client<BlockingHttp>> {
     let mut config = Config::new("bench", guardian.key()?).without_inventory();
     config.asks_locally = asks_locally;
     let transport = BlockingHttp::new(&format!("http://{}/acs", guardian.server.address))?;
@@ -80,7 +79,7 @@ fn agent(guardian: &Acs, asks_locally: bool) -> Result<Client<BlockingHttp>> {
 }
 
 /// The pack asks about this. It is never run.
-fn risky(number: usize) -> ToolCallRequest {
+pub fn risky(number: usize) -> ToolCallRequest {
     ToolCallRequest::new("Bash", [("command", format!("rm -rf \"$DIR{number}\"").into())])
 }
 

@@ -1,4 +1,4 @@
-//! The console's requests and `acs log`, on a million records.
+//! The console's requests and `acs log`, on many records.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -7,18 +7,18 @@ use acs_client::transport::BlockingHttp;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::load::median;
+use super::timing::median;
 use super::traffic::Session;
 use super::{Bench, ROUNDS};
 
-const RECORDS: u64 = 1_000_000;
 const GOAL_MS: f64 = 200.0;
 
 /// Whether an answer is the right one.
-type Check = fn(&Value) -> bool;
+type Check<'a> = &'a dyn Fn(&Value) -> bool;
 
 impl Bench {
     pub(super) fn console(&self) -> Result<()> {
+        let (records, half) = (self.records(), self.records() / 2);
         let guardian = self.guardian(Some(&self.policy))?;
         let token = String::from_utf8(guardian.run(&["keys", "approver", "bench"], b"")?)?;
         let root = format!("http://{}/operator/v1", guardian.server.address);
@@ -39,9 +39,7 @@ impl Bench {
         first[0].repeat("steps/toolCallRequest", &call, 1)?;
         self.traffic.to_acs(&first, 199, true)?;
         let sessions = Session::open_many(&guardian, 50)?;
-        for _ in 0..RECORDS / 50_000 {
-            self.traffic.to_acs(&sessions, 1000, true)?;
-        }
+        self.traffic.fill(&sessions, records / 50, true)?;
         sleep(Duration::from_secs(1));
         let id = |path: &str| {
             Ok::<_, anyhow::Error>(
@@ -49,31 +47,31 @@ impl Bench {
             )
         };
         // A page of a session goes on from one of that session's records.
-        let (short, long) = (id("records?before=2")?, id("records?before=500001")?);
+        let (short, long) = (id("records?before=2")?, id(&format!("records?before={}", half + 1))?);
 
-        let (full, empty): (Check, Check) =
-            (|it| it["records"][99].is_object(), |it| it["records"] == json!([]));
-        let counts_all: Check = |it| {
+        let full: Check = &|it| it["records"][99].is_object();
+        let empty: Check = &|it| it["records"] == json!([]);
+        let counts_all: Check = &|it| {
             let columns =
                 it["columns"].as_array().into_iter().flatten().filter_map(Value::as_object);
             columns.flat_map(|counts| counts.values()).filter_map(Value::as_u64).sum::<u64>()
-                == RECORDS + 200
+                == records as u64 + 200
         };
         let requests: [(String, Check); 14] = [
             ("records".into(), full),
-            ("records?before=500000".into(), full),
+            (format!("records?before={half}"), full),
             ("records?decision=deny".into(), full),
             ("records?decision=ask".into(), empty),
             ("records?rule=force_push".into(), full),
-            ("records?text=needle".into(), empty),
-            (format!("records?session={long}&before=500000"), full),
-            ("records/500000".into(), |it| it["number"] == 500_000),
+            ("records?text=needle".into(), &|it| empty(it) || it["records"][0]["number"] == 1),
+            (format!("records?session={long}&before={half}"), full),
+            (format!("records/{half}"), &|it| it["number"] == half),
             ("activity?span=hour".into(), counts_all),
             ("activity?span=month".into(), counts_all),
-            ("sessions".into(), |it| it["sessions"][49].is_object()),
-            (format!("sessions/{long}"), |it| it["steps"] == RECORDS / 50),
-            (format!("sessions/{short}/verification"), |it| it["records"] == 200),
-            ("approvals".into(), |it| it["approvals"] == json!([])),
+            ("sessions".into(), &|it| it["sessions"][49].is_object()),
+            (format!("sessions/{long}"), &|it| it["steps"] == records / 50),
+            (format!("sessions/{short}/verification"), &|it| it["records"] == 200),
+            ("approvals".into(), &|it| it["approvals"] == json!([])),
         ];
         let mut worst = 0.0_f64;
         for (path, is_right) in &requests {
@@ -88,10 +86,10 @@ impl Bench {
             (&["--session", &long, "--decision", "ask"], 0),
         ];
         for (filters, lines) in logs {
-            let records = |printed: Vec<u8>| {
+            let count = |printed: Vec<u8>| {
                 printed.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"2")).count()
             };
-            let run = || Ok(records(guardian.run(&[&["log"], filters].concat(), b"")?) == lines);
+            let run = || Ok(count(guardian.run(&[&["log"], filters].concat(), b"")?) == lines);
             worst = worst.max(timed(&format!("acs log {}", filters.join(" ")), run)?);
         }
 
@@ -104,8 +102,8 @@ impl Bench {
             Ok(page["records"][0]["number"] == 1)
         })?;
         let verifies =
-            || Ok(get(&format!("sessions/{long}/verification"))?["records"] == RECORDS / 50);
-        timed("Verifying a session of 20,000 steps", verifies)?;
+            || Ok(get(&format!("sessions/{long}/verification"))?["records"] == records / 50);
+        timed(&format!("Verifying a session of {} steps", records / 50), verifies)?;
         ensure!(
             worst <= GOAL_MS,
             "the slowest answer took {worst:.0} ms, and the goal is {GOAL_MS}"

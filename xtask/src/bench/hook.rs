@@ -1,76 +1,137 @@
-//! The whole `acs hook` process, beside the fastest other hook for coding agents.
+//! The whole `acs hook` process for each host, beside the fastest other hook for coding agents.
 
 use std::fs;
 use std::io::Write as _;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use super::Bench;
-use super::load::median;
+use super::timing::median;
 use crate::programs;
+use crate::server::Acs;
 
 const PEER: &str = "cc-safety-net@2.4.5";
-const ROUNDS: usize = 200;
+const HOSTS: [&str; 6] = ["claude-code", "codex", "gemini-cli", "opencode", "cursor", "copilot"];
+const ROUNDS: usize = 41;
+
+/// A hook as a host runs it, for a user with one project and one conversation.
+pub struct Hook {
+    host: &'static str,
+    command: Command,
+    user: TempDir,
+    conversation: String,
+}
 
 impl Bench {
     /// The hooks take turns, so that the machine's moods fall on all alike.
     pub(super) fn hook(&self) -> Result<()> {
         let guardian = self.guardian(None)?;
-        let url = format!("http://{}/acs", guardian.server.address);
-        let home = tempfile::tempdir()?;
-        let project = home.path().join("project");
-        fs::create_dir_all(project.join(".git"))?;
         let mut peer = Command::new(programs::node()?);
         peer.arg(programs::npm(PEER)?.join(".bin/cc-safety-net"))
             .args(["hook", "--claude-code"])
             .env_clear();
-        let installed = ["hook", "claude-code", "--pinned", "--scope", "user"];
-        let mut hooks = [
-            (PEER, peer),
-            ("acs hook over the socket", guardian.command(&installed)),
-            ("acs hook over HTTP", guardian.command(&[&installed[..], &["--url", &url]].concat())),
-        ];
-        let mut times = [const { Vec::new() }; 3];
-        for round in 0..=ROUNDS {
-            for ((name, hook), times) in hooks.iter_mut().zip(&mut times) {
-                hook.env("HOME", home.path());
-                if round == 0 {
-                    let reply = answer(hook, name, &project, "rm -rf ~")?;
-                    ensure!(reply.contains("deny"), "{name} does not stop a delete: {reply}");
-                    continue;
-                }
-                let started = Instant::now();
-                let reply = answer(
-                    hook,
-                    name,
-                    &project,
-                    &format!("cargo test -p part-{round} 2>&1 | tail"),
-                )?;
-                times.push(started.elapsed().as_secs_f64() * 1000.0);
-                ensure!(reply.is_empty(), "{name} objected: {reply}");
+        let mut hooks = vec![(PEER.to_owned(), Hook::new(HOSTS[0], peer)?)];
+        for host in HOSTS {
+            hooks.push((format!("acs hook {host}"), Hook::installed(&guardian, host)?));
+        }
+        let mut remote = Hook::installed(&guardian, HOSTS[0])?;
+        remote.command.args(["--url", &format!("http://{}/acs", guardian.server.address)]);
+        hooks.push((format!("acs hook {} over HTTP", HOSTS[0]), remote));
+
+        for (name, hook) in &mut hooks {
+            let (reply, _) = hook.answer(&hook.call("rm -rf ~"))?;
+            let is_stopped = reply.contains("deny") || reply.contains("denied");
+            ensure!(is_stopped, "{name} does not stop a delete: {reply}");
+        }
+        let mut times = vec![Vec::new(); hooks.len()];
+        for round in 0..ROUNDS {
+            for ((_, hook), times) in hooks.iter_mut().zip(&mut times) {
+                let call = hook.call(&format!("cargo test -p part-{round} 2>&1 | tail"));
+                times.push(hook.pass(&call)?);
             }
         }
-        println!("One process, from start to exit");
-        let medians = times.map(median);
-        for ((name, _), time) in hooks.iter().zip(medians) {
-            println!("  {name:<26}{time:>6.2} ms   {:.3} of the first", time / medians[0]);
+        println!("One process, from start to exit, median of {ROUNDS}");
+        let medians = Vec::from_iter(times.into_iter().map(median));
+        for ((name, _), time) in hooks.iter().zip(&medians) {
+            println!("  {name:<32}{time:>7.2} ms   {:.3} of the first", time / medians[0]);
         }
         Ok(())
     }
 }
 
-fn answer(hook: &mut Command, session: &str, cwd: &Path, command: &str) -> Result<String> {
-    let event = json!({
-        "hook_event_name": "PreToolUse", "session_id": session, "cwd": cwd, "tool_name": "Bash",
-        "tool_input": {"command": command}, "tool_use_id": uuid::Uuid::new_v4(),
-    });
-    let mut child = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    child.stdin.take().context("no standard input")?.write_all(event.to_string().as_bytes())?;
-    let output = child.wait_with_output()?;
-    ensure!(output.status.success(), "{hook:?} failed");
-    Ok(String::from_utf8(output.stdout)?)
+impl Hook {
+    pub fn installed(guardian: &Acs, host: &'static str) -> Result<Self> {
+        Self::new(host, guardian.command(&["hook", host, "--pinned", "--scope", "user"]))
+    }
+
+    fn new(host: &'static str, command: Command) -> Result<Self> {
+        let (user, conversation) = (tempfile::tempdir()?, uuid::Uuid::new_v4().to_string());
+        let mut hook = Self { host, command, user, conversation };
+        fs::create_dir_all(hook.project().join(".git"))?;
+        hook.command.env("HOME", hook.user.path()).stdin(Stdio::piped()).stdout(Stdio::piped());
+        Ok(hook)
+    }
+
+    /// Claude Code's event for a command that printed `text`.
+    pub fn result(&self, text: &str) -> Value {
+        let mut event = self.call("cat src/main.rs");
+        event["hook_event_name"] = "PostToolUse".into();
+        event["tool_response"] = json!({"stdout": text});
+        event
+    }
+
+    /// The milliseconds that it takes to let the event pass.
+    pub fn pass(&mut self, event: &Value) -> Result<f64> {
+        let (reply, time) = self.answer(event)?;
+        ensure!(matches!(reply.trim(), "" | "{}"), "{:?} objected: {reply}", self.command);
+        Ok(time)
+    }
+
+    /// The host's event before a shell command.
+    fn call(&self, command: &str) -> Value {
+        let (session, cwd, id) = (&self.conversation, self.project(), uuid::Uuid::new_v4());
+        let arguments = json!({"command": command});
+        let plain = |event: &str, tool: &str| {
+            json!({
+                "hook_event_name": event, "session_id": session, "cwd": cwd, "tool_name": tool,
+                "tool_input": arguments, "tool_use_id": id,
+            })
+        };
+        match self.host {
+            "gemini-cli" => plain("BeforeTool", "run_shell_command"),
+            "opencode" => json!({
+                "hook": "tool.execute.before", "cwd": cwd, "output": {"args": arguments},
+                "input": {"tool": "bash", "sessionID": session, "callID": id},
+            }),
+            "cursor" => json!({
+                "hook_event_name": "preToolUse", "conversation_id": session, "cursor_version": "3.9",
+                "workspace_roots": [cwd], "tool_name": "Shell", "tool_input": arguments, "tool_use_id": id,
+            }),
+            "copilot" => json!({
+                "sessionId": session, "timestamp": jiff::Timestamp::now().as_millisecond(), "cwd": cwd,
+                "toolName": "bash", "toolArgs": arguments.to_string(),
+            }),
+            _ => plain("PreToolUse", "Bash"),
+        }
+    }
+
+    /// The reply, and the milliseconds from start to exit.
+    fn answer(&mut self, event: &Value) -> Result<(String, f64)> {
+        let (event, started) = (event.to_string(), Instant::now());
+        let mut child = self.command.spawn()?;
+        child.stdin.take().context("no standard input")?.write_all(event.as_bytes())?;
+        let output = child.wait_with_output()?;
+        let time = started.elapsed().as_secs_f64() * 1000.0;
+        ensure!(output.status.success(), "{:?} failed", self.command);
+        Ok((String::from_utf8(output.stdout)?, time))
+    }
+
+    fn project(&self) -> PathBuf {
+        self.user.path().join("project")
+    }
 }

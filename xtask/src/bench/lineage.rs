@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::Bench;
-use super::load::median;
+use super::timing::median;
 use super::traffic::Session;
 
 const MAX_RATIO: f64 = 1.5;

@@ -2,17 +2,25 @@
 
 mod agbom;
 mod approvals;
+mod chart;
+mod commands;
 mod console;
+mod embedded;
 mod hook;
 mod limits;
 mod lineage;
 mod load;
 mod mcp;
+mod opa;
 mod postgres;
 mod profiles;
+mod rules;
+mod session;
 mod sizes;
+mod timing;
 mod trace;
 mod traffic;
+mod transports;
 
 use std::path::{Path, PathBuf};
 
@@ -20,32 +28,54 @@ use anyhow::{Context as _, Result, ensure};
 use clap::ValueEnum as _;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
-use self::load::{Timing, median};
-use self::traffic::{Session, Traffic};
-use crate::server::{Acs, Server};
-use crate::{places, programs};
+use self::traffic::Traffic;
+use crate::places;
+use crate::server::Acs;
 
-const ROUNDS: usize = 5;
-/// The least throughput at 32 connections, as a multiple of OPA's.
-const MIN_RATIO: f64 = 2.0;
+const ROUNDS: usize = 3;
+/// The connections of a load.
+const CONNECTIONS: usize = 32;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Run only these [default: all]
+    parts: Vec<Part>,
+    /// Measure this binary, and examples/embedded beside it, instead of building them
+    #[arg(long, value_name = "PATH")]
+    acs: Option<PathBuf>,
+    /// Have `opa` write docs/performance.svg
+    #[arg(long)]
+    chart: bool,
+    /// Give `commands`, `audit` and `console` a million records instead of 100,000
+    #[arg(long)]
+    million: bool,
+}
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Part {
-    /// Throughput and latency beside OPA
+enum Part {
+    /// Throughput, latency and memory beside OPA
     Opa,
-    /// Step 50,000 of a session beside step 50
+    /// 10 to 1,000 rules that each name another tool, beside OPA
+    Rules,
+    /// A Guardian inside another program, on one core and on two
+    Embedded,
+    /// HTTP, the local socket and stdio, with 1 to 1,000 connections
+    Transports,
+    /// Every command, on a small home and on a large one
+    Commands,
+    /// Steps 10 to 100,000 of a session
     Session,
     /// A decision after 10,000 tool results beside one after 100
     Lineage,
-    /// Commands and results from 1 KB to 1 MB
+    /// Commands and results from 1 KB to 10 MB, also through the hook and the MCP proxy
     Size,
-    /// The whole `acs hook` process, beside cc-safety-net
+    /// The whole `acs hook` process for each host, beside cc-safety-net
     Hook,
     /// A tool call through `acs mcp`, beside one without it
     Mcp,
     /// Answers signed with ML-DSA-65 and SLH-DSA-128s
     Crypto,
-    /// Exporting and verifying a million records
+    /// Exporting and verifying many records
     Audit,
     /// Throughput with tracing off, to files, to a collector and to one that hangs
     Trace,
@@ -55,7 +85,7 @@ pub enum Part {
     Approvals,
     /// Throughput on PostgreSQL, with one Guardian and with three
     Postgres,
-    /// The console's requests and `acs log`, on a million records
+    /// The console's requests and `acs log`, on many records
     Console,
     /// Input past each limit, and ten times the size
     Limits,
@@ -64,6 +94,7 @@ pub enum Part {
 }
 
 struct Bench {
+    options: Options,
     acs: PathBuf,
     policy: PathBuf,
     traffic: Traffic,
@@ -71,17 +102,23 @@ struct Bench {
     cores: [usize; 2],
 }
 
-pub fn run(parts: &[Part]) -> Result<()> {
+pub fn run(options: Options) -> Result<()> {
     let allowed = sched_getaffinity(None)?;
     let cores: Vec<_> = (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_set(core)).collect();
     let bench = Bench {
-        acs: places::acs(true)?,
+        // Commands run in other folders.
+        acs: options.acs.clone().map_or_else(|| places::acs(true), Ok)?.canonicalize()?,
+        options,
         policy: places::shared("bench/policy.rego")?,
         traffic: Traffic::new(places::read_json(&places::shared("bench/envelope.json")?)?),
         cores: *cores.first_chunk().context("the benchmarks need two cores")?,
     };
     let run = |part: &Part| match part {
         Part::Opa => bench.against_opa(),
+        Part::Rules => bench.many_rules(),
+        Part::Embedded => bench.embedded(),
+        Part::Transports => bench.transports(),
+        Part::Commands => bench.commands(),
         Part::Session => bench.long_session(),
         Part::Size => bench.sizes(),
         Part::Hook => bench.hook(),
@@ -98,6 +135,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
         Part::Million => bench.million_sessions(),
     };
     // A goal that is missed must not hide the other parts' figures.
+    let parts = bench.options.parts.as_slice();
     let parts = if parts.is_empty() { Part::value_variants() } else { parts };
     let faults: Vec<_> =
         parts.iter().filter_map(|part| run(part).err()).map(|it| format!("{it:#}")).collect();
@@ -106,87 +144,34 @@ pub fn run(parts: &[Part]) -> Result<()> {
 }
 
 impl Bench {
-    fn against_opa(&self) -> Result<()> {
-        let opa = programs::opa()?;
-        let opa = self.on_server_core(|| Server::opa(&opa, &self.policy))?;
-        let (same_policy, pack) = (self.guardian(Some(&self.policy))?, self.guardian(None)?);
-        let mut least = f64::MAX;
-        for (connections, each) in [(32, 1500), (1, 5000)] {
-            let mut rounds: [Vec<Timing>; 3] = Default::default();
-            // The first round only warms up.
-            for round in 0..=ROUNDS {
-                let timings = [
-                    self.traffic.to_opa(&opa, connections, each)?,
-                    self.traffic.to_acs(
-                        &Session::open_many(&same_policy, connections)?,
-                        each,
-                        true,
-                    )?,
-                    self.traffic.to_acs(&Session::open_many(&pack, connections)?, each, false)?,
-                ];
-                rounds
-                    .iter_mut()
-                    .zip(timings)
-                    .filter(|_| round > 0)
-                    .for_each(|(all, timing)| all.push(timing));
-            }
-            println!(
-                "{connections} connection(s), median of {ROUNDS} rounds of {} requests",
-                connections * each
-            );
-            let rate = |rounds: &[Timing]| median(rounds.iter().map(Timing::per_second));
-            for (name, timings) in
-                ["OPA, policy alone", "acs, same policy", "acs, built-in pack"].iter().zip(&rounds)
-            {
-                let [p50, p99] = [50, 99]
-                    .map(|percent| median(timings.iter().map(|timing| timing.micros_at(percent))));
-                let ratio = rate(timings) / rate(&rounds[0]);
-                println!(
-                    "  {name:<20}{:>7.0} requests/s  {ratio:.2}× OPA   p50 {p50:>6.0} µs   p99 {p99:>6.0} µs",
-                    rate(timings)
-                );
-            }
-            if connections > 1 {
-                least = rate(&rounds[1]).min(rate(&rounds[2])) / rate(&rounds[0]);
-            }
-        }
-        ensure!(least >= MIN_RATIO, "throughput is under {MIN_RATIO}× OPA's");
-        Ok(())
-    }
-
-    /// The young sessions have a store of their own, so the old one pays for its size too.
-    fn long_session(&self) -> Result<()> {
-        let (young, old) = (self.guardian(Some(&self.policy))?, self.guardian(Some(&self.policy))?);
-        let long = Session::open_many(&old, 1)?;
-        self.traffic.to_acs(&long, 50_000, true)?;
-        let (mut early, mut late) = (Vec::new(), Vec::new());
-        // A new store is slower while its log file grows, which would flatter the ratio.
-        self.traffic.to_acs(&Session::open_many(&young, 1)?, 3000, true)?;
-        for _ in 0..40 {
-            let short = Session::open_many(&young, 1)?;
-            self.traffic.to_acs(&short, 25, true)?;
-            early.push(self.traffic.to_acs(&short, 50, true)?.micros_at(50));
-            late.push(self.traffic.to_acs(&long, 50, true)?.micros_at(50));
-        }
-        let (early, late) = (median(early), median(late));
-        println!("Step 50: {early:.0} µs. Step 50,000: {late:.0} µs. Ratio {:.2}.", late / early);
-        Ok(())
+    /// How many a large home holds.
+    fn records(&self) -> usize {
+        if self.options.million { 1_000_000 } else { 100_000 }
     }
 
     fn guardian(&self, only_policy: Option<&Path>) -> Result<Acs> {
         self.on_server_core(|| Acs::start(&self.acs, only_policy))
     }
 
-    /// A child inherits the core that it was started on.
     fn on_server_core<T>(&self, start: impl FnOnce() -> Result<T>) -> Result<T> {
-        let pin = |core| {
-            let mut set = CpuSet::new();
-            set.set(core);
-            sched_setaffinity(None, &set)
-        };
-        pin(self.cores[0])?;
+        self.on_cores(1, start)
+    }
+
+    /// A child inherits the cores that it was started on.
+    fn on_cores<T>(&self, count: usize, start: impl FnOnce() -> Result<T>) -> Result<T> {
+        pin(&self.cores[..count])?;
         let started = start();
-        pin(self.cores[1])?;
+        pin(&self.cores[1..])?;
         started
     }
+}
+
+fn pin(cores: &[usize]) -> Result<()> {
+    let mut set = CpuSet::new();
+    cores.iter().for_each(|core| set.set(*core));
+    Ok(sched_setaffinity(None, &set)?)
+}
+
+fn met(is_met: bool) -> &'static str {
+    if is_met { "met" } else { "missed" }
 }

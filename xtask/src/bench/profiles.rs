@@ -1,6 +1,6 @@
 //! What the crypto and audit profiles cost.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read as _;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,27 +11,20 @@ use acs_crypto::PublicKey;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 
-use super::load::median;
+use super::timing::{Figures, in_turns};
 use super::traffic::Session;
-use super::{Bench, ROUNDS};
-use crate::server::Acs;
+use super::{Bench, CONNECTIONS, ROUNDS};
+use crate::server::{Acs, peak_memory};
 
 impl Bench {
     pub(super) fn signed_answers(&self) -> Result<()> {
         let guardian = self.guardian(Some(&self.policy))?;
         let key = new_key(&guardian, "ML-DSA-65")?;
-        let (mut shared, mut public) = (Vec::new(), Vec::new());
-        for _ in 0..ROUNDS {
-            shared.push(
-                self.traffic.to_acs(&Session::open_many(&guardian, 32)?, 750, true)?.per_second(),
-            );
-            public.push(
-                self.traffic
-                    .to_acs(&Session::open_answered_by(&guardian, 32, Some(&key))?, 750, true)?
-                    .per_second(),
-            );
-        }
-        let (shared, public) = (median(shared), median(public));
+        let shared = Session::open_many(&guardian, CONNECTIONS)?;
+        let public = Session::open_answered_by(&guardian, CONNECTIONS, Some(&key))?;
+        let send = |sessions: &[Session], each| self.traffic.to_acs(sessions, each, true);
+        let figures = in_turns(100, [&|each| send(&shared, each), &|each| send(&public, each)])?;
+        let [shared, public] = figures.map(|it| it.per_second);
         println!(
             "Answers in HMAC: {shared:.0} requests/s. In ML-DSA-65: {public:.0}, or {:.0}%.",
             100.0 * public / shared
@@ -44,7 +37,7 @@ impl Bench {
             (Session::open_many(&guardian, 1)?, json!({"tool": {"name": "Read"}, "arguments": {}}));
         let (mut alone, mut beside) = (Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
-            alone.push(self.traffic.to_acs(&other, 3000, true)?);
+            alone.push(self.traffic.to_acs(&other, 1000, true)?);
             let is_done = AtomicBool::new(false);
             thread::scope(|scope| {
                 let signing = scope.spawn(|| -> Result<()> {
@@ -53,7 +46,7 @@ impl Bench {
                     }
                     Ok(())
                 });
-                let timing = self.traffic.to_acs(&other, 3000, true);
+                let timing = self.traffic.to_acs(&other, 1000, true);
                 is_done.store(true, Ordering::Relaxed);
                 beside.push(timing?);
                 signing.join().ok().context("the slow session crashed")?
@@ -61,8 +54,7 @@ impl Bench {
         }
         for (label, timings) in [("alone", alone), ("while SLH-DSA-128s signs on its core", beside)]
         {
-            let [p50, p99] = [50, 99]
-                .map(|percent| median(timings.iter().map(|timing| timing.micros_at(percent))));
+            let Figures { p50, p99, .. } = Figures::of(&timings);
             println!("A session {label}: p50 {p50:.0} µs, p99 {p99:.0} µs");
         }
         Ok(())
@@ -73,11 +65,9 @@ impl Bench {
         let (sessions, export) =
             (Session::open_many(&guardian, 50)?, guardian.home().join("export.jsonl"));
         let mut records = 0;
-        for size in [100_000, 1_000_000] {
-            while records < size {
-                self.traffic.to_acs(&sessions, 1000, true)?;
-                records += 50_000;
-            }
+        for size in [100_000, 1_000_000].into_iter().filter(|size| *size <= self.records()) {
+            self.traffic.fill(&sessions, (size - records) / sessions.len(), true)?;
+            records = size;
             let started = Instant::now();
             ensure!(
                 guardian
@@ -96,8 +86,8 @@ impl Bench {
             for (label, file) in [("the export", export.to_str()), ("the store", None)] {
                 let (elapsed, peak) = verify(&guardian, file, size)?;
                 println!(
-                    "  verifying {label:<12}{:>8.0} records/s, peak memory {peak}",
-                    f64::from(size) / elapsed.as_secs_f64()
+                    "  verifying {label:<12}{:>8.0} records/s, peak memory {peak:.0} MiB",
+                    size as f64 / elapsed.as_secs_f64()
                 );
             }
             let step = serde_json::from_slice::<Value>(
@@ -129,7 +119,7 @@ fn new_key(guardian: &Acs, algorithm: &str) -> Result<PublicKey> {
 }
 
 /// How long the whole process takes, on the one core that it inherits, and its peak memory.
-fn verify(guardian: &Acs, file: Option<&str>, records: u32) -> Result<(Duration, String)> {
+fn verify(guardian: &Acs, file: Option<&str>, records: usize) -> Result<(Duration, f64)> {
     let started = Instant::now();
     let mut child = guardian
         .command(&["audit", "verify", "--json"])
@@ -137,13 +127,10 @@ fn verify(guardian: &Acs, file: Option<&str>, records: u32) -> Result<(Duration,
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
-    let mut peak = String::new();
+    let mut peak = 0.0;
     while child.try_wait()?.is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:"))
-            .inspect(|size| size.trim().clone_into(&mut peak));
+        // It may have ended meanwhile.
+        peak = peak_memory(child.id()).unwrap_or(peak);
         thread::sleep(Duration::from_millis(10));
     }
     let (elapsed, mut report) = (started.elapsed(), String::new());

@@ -5,8 +5,10 @@ use std::fs;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::Bench;
+use super::hook::Hook;
+use super::timing::median;
 use super::traffic::Session;
+use super::{Bench, mcp};
 use crate::places;
 
 /// A step that can be made in any size, and that the built-in pack allows.
@@ -26,24 +28,46 @@ pub const KINDS: [Kind; 3] = [
     Kind { name: "A command of many lines", method: "steps/toolCallRequest", payload: script },
 ];
 
+/// Bytes, and how often each is sent.
+const SIZES: [(usize, usize); 4] = [(1_000, 21), (100_000, 11), (1_000_000, 3), (10_000_000, 3)];
+
 impl Bench {
     pub(super) fn sizes(&self) -> Result<()> {
         let guardian = self.guardian(None)?;
+        println!("{:<44}     1 KB   100 KB     1 MB    10 MB", "Median ms, with the built-in pack");
         for Kind { name, method, payload } in KINDS {
-            let time = |bytes, repeats| -> Result<f64> {
+            // A command is followed for its first 2 MiB, so a longer one is not allowed.
+            let sizes = if method == "steps/toolCallResult" { &SIZES[..] } else { &SIZES[..3] };
+            row(name, sizes, |bytes, repeats| {
                 // A session of its own, or the repeats would be taken for a runaway loop.
                 let session = Session::open_many(&guardian, 1)?.remove(0);
                 Ok(session.repeat(method, &payload(bytes)?, repeats)?.micros_at(50) / 1000.0)
-            };
-            let [small, medium, large] =
-                [time(1_000, 41)?, time(100_000, 41)?, time(1_000_000, 21)?];
-            println!(
-                "{name}, with the built-in pack\n  1 KB {small:.2} ms   100 KB {medium:.2} ms   1 MB {large:.2} ms   ({:.1}× 100 KB)",
-                large / medium
-            );
+            })?;
         }
-        Ok(())
+        row("That result through the whole hook process", &SIZES, |bytes, repeats| {
+            let (mut hook, text) = (Hook::installed(&guardian, "claude-code")?, source(bytes)?);
+            // The first event opens the session.
+            hook.pass(&hook.result(""))?;
+            let times = (0..repeats).map(|_| hook.pass(&hook.result(&text)));
+            Ok(median(times.collect::<Result<Vec<_>>>()?))
+        })?;
+        row("What the MCP proxy adds to that result", &SIZES, |bytes, repeats| {
+            Ok(mcp::added_to(&guardian, &source(bytes)?, repeats)? / 1000.0)
+        })
     }
+}
+
+fn row(
+    name: &str,
+    sizes: &[(usize, usize)],
+    time: impl Fn(usize, usize) -> Result<f64>,
+) -> Result<()> {
+    let mut line = format!("  {name:<42}");
+    for &(bytes, repeats) in sizes {
+        line += &format!("{:>9.2}", time(bytes, repeats)?);
+    }
+    println!("{line}");
+    Ok(())
 }
 
 pub fn shell(command: &str) -> Value {
@@ -71,5 +95,7 @@ fn script(bytes: usize) -> Result<Value> {
 
 fn source(bytes: usize) -> Result<String> {
     let file = fs::read_to_string(places::root().join("crates/acs-guardian/src/pipeline/step.rs"))?;
-    Ok(file.chars().cycle().take(bytes).collect())
+    let mut text = file.repeat(bytes.div_ceil(file.len()));
+    text.truncate(text.floor_char_boundary(bytes));
+    Ok(text)
 }

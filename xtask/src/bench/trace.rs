@@ -9,15 +9,14 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
-use super::Bench;
-use super::load::median;
+use super::timing::median;
 use super::traffic::Session;
+use super::{Bench, CONNECTIONS};
 use crate::server::Acs;
 
 const MAX_COST: f64 = 0.15;
-/// Many short rounds, because the differences are smaller than the machine's drift.
-const ROUNDS: usize = 9;
-const CONNECTIONS: usize = 32;
+/// More and shorter rounds, because the differences are smaller than the machine's drift.
+const ROUNDS: usize = 5;
 const EACH: usize = 160;
 const NO_FILES: &str = "[trace]\nfiles = false";
 

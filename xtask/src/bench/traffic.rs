@@ -1,7 +1,6 @@
 //! The requests that the benchmarks send, and what each must be answered with.
 
 use std::cell::RefCell;
-use std::net::SocketAddr;
 
 use acs_client::HmacKey;
 use acs_client::session::Stamp;
@@ -10,7 +9,8 @@ use acs_crypto::PublicKey;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::load::{self, Timing};
+use super::load::{self, Route};
+use super::timing::Timing;
 use crate::server::{Acs, Server};
 
 /// Commands, with the rule of the comparison's policy that each one breaks. `#` becomes a number.
@@ -31,18 +31,20 @@ const COMMANDS: &[(&str, Option<&str>)] = &[
     ("rm -rf ~ && echo #", Some("rm_root")),
 ];
 
+/// An envelope, and the rule that must deny it.
+type Call = (Value, Option<String>);
+
 pub struct Traffic {
     template: Value,
     random: RefCell<fastrand::Rng>,
 }
 
 pub struct Session {
-    /// The Guardians that its steps go to, in turn.
-    pub route: Vec<SocketAddr>,
+    route: Route,
     key: HmacKey,
     /// Signs the answers, if the shared secret does not.
     answered_by: Option<PublicKey>,
-    id: String,
+    pub id: String,
 }
 
 impl Traffic {
@@ -51,21 +53,7 @@ impl Traffic {
     }
 
     pub fn to_opa(&self, opa: &Server, connections: usize, each: usize) -> Result<Timing> {
-        let mut expected = Vec::new();
-        let mut request = || {
-            let (envelope, rule) = self.next_call();
-            expected.push(Vec::from_iter(rule));
-            json!({"input": stamped(envelope)}).to_string().into_bytes()
-        };
-        let bodies = (0..connections).map(|_| (0..each).map(|_| request()).collect()).collect();
-        let (timing, answers) = load::post(opa.address, "/v1/data/acs/deny", bodies)?;
-        for (answer, rules) in answers.iter().zip(expected) {
-            ensure!(
-                serde_json::from_slice::<Value>(answer)?["result"] == json!(rules),
-                "OPA did not answer {rules:?}"
-            );
-        }
-        Ok(timing)
+        ask_opa(opa, connections, each, || self.next_call())
     }
 
     /// Sends `each` calls in every session. Without the comparison's policy, the pack is expected.
@@ -75,23 +63,32 @@ impl Traffic {
         each: usize,
         has_same_policy: bool,
     ) -> Result<Timing> {
-        let in_pack = |rule| (rule == "rm_root").then_some("recursive_delete_outside_project");
-        let call = |_| {
+        ask_acs(sessions, each, || {
             let (envelope, rule) = self.next_call();
-            (envelope, if has_same_policy { rule } else { rule.and_then(in_pack) })
-        };
-        let calls = sessions.iter().map(|_| (0..each).map(call).collect()).collect();
-        exchange(sessions, calls)
+            let in_pack = (rule.as_deref() == Some("rm_root"))
+                .then(|| "recursive_delete_outside_project".to_owned());
+            (envelope, if has_same_policy { rule } else { in_pack })
+        })
     }
 
-    fn next_call(&self) -> (Value, Option<&'static str>) {
+    /// The same in portions, since requests that are signed too long beforehand go stale.
+    pub fn fill(&self, sessions: &[Session], each: usize, has_same_policy: bool) -> Result<()> {
+        let portion = 10_000 / sessions.len();
+        for sent in (0..each).step_by(portion) {
+            self.to_acs(sessions, portion.min(each - sent), has_same_policy)?;
+        }
+        Ok(())
+    }
+
+    /// A call, as the comparison's policy decides it.
+    pub fn next_call(&self) -> Call {
         let mut random = self.random.borrow_mut();
         let (command, rule) = COMMANDS[random.usize(..COMMANDS.len())];
         let mut envelope = self.template.clone();
         envelope["params"]["payload"]["arguments"]["command"]["value"] =
             command.replace('#', &random.u32(..100_000).to_string()).into();
         envelope["params"]["metadata"]["cwd"] = "/home/dev/project".into();
-        (envelope, rule)
+        (envelope, rule.map(str::to_owned))
     }
 }
 
@@ -105,27 +102,33 @@ impl Session {
         count: usize,
         key: Option<&PublicKey>,
     ) -> Result<Vec<Self>> {
-        let hello = json!({
-            "x_acs_lab_response_algorithms": Vec::from_iter(key.map(PublicKey::algorithm)),
-            "acs_versions_supported": ["0.1.0"], "transports_supported": ["http"], "provenance_producer": "none",
+        Self::open(&Route::http(guardian.server.address, "/acs"), &guardian.key()?, count, key)
+    }
+
+    pub fn open(
+        route: &Route,
+        key: &HmacKey,
+        count: usize,
+        answered_by: Option<&PublicKey>,
+    ) -> Result<Vec<Self>> {
+        let offer = json!({
+            "x_acs_lab_response_algorithms": Vec::from_iter(answered_by.map(PublicKey::algorithm)),
+            "acs_versions_supported": ["0.1.0"], "transports_supported": ["http", "stdio"], "provenance_producer": "none",
             "methods_implemented": ["steps/toolCallRequest", "steps/toolCallResult"],
         });
-        let open = |_| {
-            let session = Self {
-                route: vec![guardian.server.address],
-                key: guardian.key()?,
-                answered_by: key.cloned(),
-                id: uuid::Uuid::new_v4().to_string(),
-            };
-            let (message, _) = session.sign(envelope("handshake/hello", &hello));
-            let (_, answers) = load::post(guardian.server.address, "/acs", vec![vec![message]])?;
-            ensure!(
-                session.verify(&answers[0])?["negotiated_version"].is_string(),
-                "the handshake failed"
-            );
-            Ok(session)
-        };
-        (0..count).map(open).collect()
+        let sessions = Vec::from_iter((0..count).map(|_| Self {
+            route: route.clone(),
+            key: key.clone(),
+            answered_by: answered_by.cloned(),
+            id: uuid::Uuid::new_v4().to_string(),
+        }));
+        let hello = |session: &Self| session.sign(envelope("handshake/hello", &offer)).0;
+        let (_, answers) = route.send(vec![sessions.iter().map(hello).collect()])?;
+        for (session, answer) in sessions.iter().zip(answers) {
+            let terms = session.verify(&answer)?;
+            ensure!(terms["negotiated_version"].is_string(), "the handshake failed");
+        }
+        Ok(sessions)
     }
 
     /// Sends one payload again and again. It must be allowed.
@@ -160,18 +163,47 @@ impl Session {
     }
 }
 
+/// Sends OPA `each` calls on every connection, and checks that exactly the expected rule denies each.
+pub fn ask_opa(
+    opa: &Server,
+    connections: usize,
+    each: usize,
+    call: impl Fn() -> Call,
+) -> Result<Timing> {
+    let mut expected = Vec::new();
+    let mut request = || {
+        let (envelope, rule) = call();
+        expected.push(Vec::from_iter(rule));
+        format!(r#"{{"input":{}}}"#, stamped(envelope)).into_bytes()
+    };
+    let bodies = (0..connections).map(|_| (0..each).map(|_| request()).collect()).collect();
+    let (timing, answers) = load::post(opa.address, "/v1/data/acs/deny", bodies)?;
+    for (answer, rules) in answers.iter().zip(expected) {
+        ensure!(
+            serde_json::from_slice::<Value>(answer)?["result"] == json!(rules),
+            "OPA did not answer {rules:?}"
+        );
+    }
+    Ok(timing)
+}
+
+/// The same in every session, all of which have one route.
+pub fn ask_acs(sessions: &[Session], each: usize, call: impl Fn() -> Call) -> Result<Timing> {
+    exchange(sessions, sessions.iter().map(|_| (0..each).map(|_| call()).collect()).collect())
+}
+
 /// Sends each session its envelopes, and checks that exactly the expected rule denies each.
-fn exchange(sessions: &[Session], calls: Vec<Vec<(Value, Option<&str>)>>) -> Result<Timing> {
+fn exchange(sessions: &[Session], calls: Vec<Vec<Call>>) -> Result<Timing> {
     let (mut bodies, mut expected) = (Vec::new(), Vec::new());
     for (session, calls) in sessions.iter().zip(calls) {
-        let sign = |(envelope, rule)| {
+        let sign = |(envelope, rule): Call| {
             let (body, request_id) = session.sign(envelope);
             expected.push((session, request_id, rule));
             body
         };
-        bodies.push((session.route.clone(), calls.into_iter().map(sign).collect()));
+        bodies.push(Vec::from_iter(calls.into_iter().map(sign)));
     }
-    let (timing, answers) = load::post_along("/acs", bodies)?;
+    let (timing, answers) = sessions[0].route.send(bodies)?;
     for (answer, (session, request_id, rule)) in answers.iter().zip(expected) {
         let result = session.verify(answer)?;
         let (decision, codes) = rule.map_or(("allow", Value::Null), |rule| ("deny", json!([rule])));
