@@ -48,7 +48,7 @@ pub struct Options {
     chart: bool,
     /// Give `commands`, `audit` and `console` a million records instead of 100,000
     #[arg(long)]
-    million: bool,
+    large: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -146,7 +146,7 @@ pub fn run(options: Options) -> Result<()> {
 impl Bench {
     /// How many a large home holds.
     fn records(&self) -> usize {
-        if self.options.million { 1_000_000 } else { 100_000 }
+        if self.options.large { 1_000_000 } else { 100_000 }
     }
 
     fn guardian(&self, only_policy: Option<&Path>) -> Result<Acs> {

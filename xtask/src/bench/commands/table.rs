@@ -4,6 +4,7 @@
 /// These leave the home as it is, and so can be repeated.
 pub const REPORTS: &[(&str, &str)] = &[
     ("--version", "acs "),
+    ("completions bash", "complete"),
     ("init", "is ready"),
     ("log", "toolCallRequest"),
     ("log --decision deny", "recursive_delete_outside_project"),
@@ -40,7 +41,7 @@ pub const CHANGES: &[(&str, &str)] = &[
     ("approvals deny $other-approval", "Refused"),
     ("halt --session $session", "Halted"),
     ("resume --session $session", "Nothing is halted"),
-    ("untaint --session $tainted --json", "{"),
+    ("untaint --session $tainted", "is untainted"),
     ("install claude-code --root .", "Installed"),
     ("doctor --root .", "claude-code"),
     ("uninstall claude-code --root .", "Removed"),
@@ -51,7 +52,7 @@ pub const CHANGES: &[(&str, &str)] = &[
     ("keys trust --as guardian peer.pem", "Guardian key"),
     ("keys import private.pem", "own key"),
     ("keys rotate", "own key"),
-    ("keys revoke second", "REVOKED"),
+    ("keys revoke second", "no longer an approver"),
 ];
 
 /// These serve until they are stopped, or do no work on a home.

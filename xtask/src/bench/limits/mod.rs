@@ -4,9 +4,7 @@ mod growth;
 mod refusals;
 mod sessions;
 
-use std::fs;
-
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::Bench;
 use crate::server::Acs;
@@ -30,7 +28,5 @@ fn all_met(misses: &[String]) -> Result<()> {
 
 /// The most memory that it has had resident, in MiB.
 fn peak_memory(guardian: &Acs) -> Result<f64> {
-    let status = fs::read_to_string(format!("/proc/{}/status", guardian.server.id()))?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
-    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+    guardian.server.peak_memory()
 }
