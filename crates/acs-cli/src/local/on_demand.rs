@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use acs_client::transport::{BlockingTransport, Reply, Stream, TransportError};
+use acs_client::transport::{BlockingSocket, BlockingTransport, Reply, TransportError};
 use acs_core::wire;
 use anyhow::{Context as _, Result, bail, ensure};
 
@@ -15,7 +15,7 @@ use crate::home::Home;
 
 pub(crate) struct OnDemand {
     home: Home,
-    stream: Stream,
+    socket: BlockingSocket,
     /// Found early, since a process whose binary has been replaced can no longer name it.
     binary: PathBuf,
 }
@@ -23,7 +23,7 @@ pub(crate) struct OnDemand {
 impl OnDemand {
     pub(crate) fn new(home: &Home) -> Result<Self> {
         let binary = env::current_exe().context("cannot find the acs binary")?;
-        let local = Self { home: home.clone(), stream: Stream::socket(home.socket())?, binary };
+        let local = Self { home: home.clone(), socket: BlockingSocket::new(home.socket()), binary };
         local.retire_outdated().context("cannot replace the Guardian of an older acs")?;
         Ok(local)
     }
@@ -79,18 +79,18 @@ impl OnDemand {
 
 impl BlockingTransport for OnDemand {
     fn kind(&self) -> wire::Transport {
-        self.stream.kind()
+        self.socket.kind()
     }
 
     fn exchange(&self, message: Vec<u8>, timeout: Duration) -> Result<Reply, TransportError> {
-        match self.stream.exchange(message.clone(), timeout) {
+        match self.socket.exchange(message.clone(), timeout) {
             // If the message did arrive, its second copy is refused as a replay.
             Err(TransportError::Unreachable(_)) => {
                 self.start().map_err(|cause| {
                     let cause = format!("{cause:#}");
                     TransportError::Unreachable(format!("it did not start: {}", cause.trim_end()))
                 })?;
-                self.stream.exchange(message, timeout)
+                self.socket.exchange(message, timeout)
             }
             outcome => outcome,
         }

@@ -7,6 +7,8 @@ mod asynchronous;
 #[cfg(feature = "blocking-http")]
 mod blocking_http;
 mod in_process;
+#[cfg(unix)]
+mod socket;
 mod stream;
 #[cfg(any(feature = "tokio", feature = "blocking-http"))]
 mod tls;
@@ -23,6 +25,8 @@ pub use self::asynchronous::Http;
 #[cfg(feature = "blocking-http")]
 pub use self::blocking_http::BlockingHttp;
 pub use self::in_process::InProcess;
+#[cfg(unix)]
+pub use self::socket::BlockingSocket;
 pub use self::stream::Stream;
 #[cfg(any(feature = "tokio", feature = "blocking-http"))]
 pub use self::tls::Tls;

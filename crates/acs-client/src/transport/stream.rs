@@ -71,15 +71,7 @@ impl Stream {
     /// Connects to a Guardian's Unix socket.
     #[cfg(unix)]
     pub fn socket(path: std::path::PathBuf) -> io::Result<Self> {
-        Self::start(move || {
-            let socket = std::os::unix::net::UnixStream::connect(&path)
-                .map_err(|cause| io::Error::other(format!("{}: {cause}", path.display())))?;
-            Ok(Connection {
-                writer: Box::new(socket.try_clone()?),
-                reader: Box::new(BufReader::new(socket)),
-                _child: None,
-            })
-        })
+        Self::opened_by(move || connect(&path).and_then(|it| Ok((it.try_clone()?, it))))
     }
 
     fn start(
@@ -145,7 +137,13 @@ fn exchange(
     Ok(reply)
 }
 
-fn read_frame(reader: &mut impl BufRead) -> Result<Vec<u8>, TransportError> {
+#[cfg(unix)]
+pub(super) fn connect(path: &std::path::Path) -> io::Result<std::os::unix::net::UnixStream> {
+    std::os::unix::net::UnixStream::connect(path)
+        .map_err(|cause| io::Error::other(format!("{}: {cause}", path.display())))
+}
+
+pub(super) fn read_frame(reader: &mut impl BufRead) -> Result<Vec<u8>, TransportError> {
     let mut header = Header::default();
     let length = loop {
         let mut line = Vec::new();
@@ -172,8 +170,11 @@ fn read_frame(reader: &mut impl BufRead) -> Result<Vec<u8>, TransportError> {
     Ok(body)
 }
 
-fn broken(cause: io::Error) -> TransportError {
-    TransportError::Unreachable(cause.to_string())
+pub(super) fn broken(cause: io::Error) -> TransportError {
+    match cause.kind() {
+        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => TransportError::Timeout,
+        _ => TransportError::Unreachable(cause.to_string()),
+    }
 }
 
 impl Drop for Reaped {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use acs_client::transport::{BlockingHttp, Http, InProcess, Stream};
+use acs_client::transport::{BlockingHttp, BlockingSocket, Http, InProcess, Stream};
 use acs_client::wire::{Posture, SessionStart, UserMessage};
 use acs_client::{Client, blocking};
 use serde_json::Value;
@@ -69,7 +69,13 @@ async fn a_slow_answer_times_out_and_is_never_taken_for_the_next() {
     });
     let folder = tempfile::tempdir().unwrap();
     let listener = UnixListener::bind(folder.path().join("s")).unwrap();
-    thread::spawn(move || converse(listener.accept().unwrap().0, "", &wait));
+    thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let wait = wait.clone();
+            thread::spawn(move || converse(stream, "", &wait));
+        }
+    });
+    let socket = BlockingSocket::new(folder.path().join("s"));
     let stream = Stream::socket(folder.path().join("s")).unwrap();
 
     let ((config, log), start) = (config(Posture::Deny), SessionStart::default);
@@ -78,6 +84,7 @@ async fn a_slow_answer_times_out_and_is_never_taken_for_the_next() {
     let blocking_http =
         blocking::Client::start(config.clone(), BlockingHttp::new(&url).unwrap(), start()).unwrap();
     let blocking_framed = blocking::Client::start(config.clone(), stream, start()).unwrap();
+    let blocking_socket = blocking::Client::start(config.clone(), socket, start()).unwrap();
     let silent = Client::resume(config, InProcess(|_| std::future::pending()), http.session());
 
     let runtime = tokio::runtime::Handle::current();
@@ -88,11 +95,13 @@ async fn a_slow_answer_times_out_and_is_never_taken_for_the_next() {
                 && runtime.block_on(framed.guard(hi())).is_err()
         );
         assert!(blocking_http.guard(hi()).is_err() && blocking_framed.guard(hi()).is_err());
+        assert!(blocking_socket.guard(hi()).is_err());
         assert!(runtime.block_on(silent.guard(hi())).is_err());
     });
     assert!(http.guard(call()).await.is_ok() && framed.guard(call()).await.is_ok());
     assert!(blocking_http.guard(call()).is_ok() && blocking_framed.guard(call()).is_ok());
-    assert_eq!(log.causes(), vec![("timeout".to_owned(), false); 5]);
+    assert!(blocking_socket.guard(call()).is_ok());
+    assert_eq!(log.causes(), vec![("timeout".to_owned(), false); 6]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
