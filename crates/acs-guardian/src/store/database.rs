@@ -25,6 +25,16 @@ pub struct Database {
 pub(super) trait Writer: Send + Sync {
     fn commit(&self, commit: Commit) -> Pending<'static, Committed>;
 
+    /// Runs a short query on the writer's own connection, if that is quicker just now.
+    fn look_up_if_idle(
+        &self,
+        _sql: &str,
+        _values: &[Value<'_>],
+        _each: &mut dyn FnMut(&dyn Row) -> Result<(), StoreError>,
+    ) -> Option<Result<(), StoreError>> {
+        None
+    }
+
     fn begin_closing(&self) {}
 
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
@@ -64,7 +74,10 @@ impl Database {
     ) -> Result<Vec<T>, StoreError> {
         let mut found = Vec::new();
         let mut each = |row: &dyn Row| read(row).map(|item| found.push(item));
-        self.backend.look_up(sql, values, &mut each).await?;
+        match self.writer.as_ref().and_then(|it| it.look_up_if_idle(sql, values, &mut each)) {
+            Some(outcome) => outcome?,
+            None => self.backend.look_up(sql, values, &mut each).await?,
+        }
         Ok(found)
     }
 

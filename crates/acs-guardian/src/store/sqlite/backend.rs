@@ -10,7 +10,7 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use rusqlite::CachedStatement;
 use rusqlite::types::ValueRef;
 
-use super::connection::{LOCK_POLL, LOCK_POLLS};
+use super::connection::wait_for_lock;
 use crate::store::sql::{Backend, Connection, Dialect, Purpose, Row, Value};
 use crate::store::{Pending, StoreError};
 
@@ -32,8 +32,8 @@ const DIALECT: Dialect = Dialect {
 
 pub(super) struct Sqlite(ReentrantMutex<rusqlite::Connection>);
 
-struct Turn<'a> {
-    db: ReentrantMutexGuard<'a, rusqlite::Connection>,
+pub(super) struct Turn<'a> {
+    pub(super) db: ReentrantMutexGuard<'a, rusqlite::Connection>,
     has_begun: Cell<bool>,
 }
 
@@ -42,8 +42,12 @@ impl Sqlite {
         Self(ReentrantMutex::new(connection))
     }
 
-    fn turn(&self) -> Turn<'_> {
+    pub(super) fn turn(&self) -> Turn<'_> {
         Turn { db: self.0.lock(), has_begun: Cell::new(false) }
+    }
+
+    pub(super) fn turn_if_idle(&self) -> Option<Turn<'_>> {
+        Some(Turn { db: self.0.try_lock()?, has_begun: Cell::new(false) })
     }
 }
 
@@ -129,16 +133,17 @@ impl Connection for Turn<'_> {
     }
 
     fn begin(&self, purpose: Purpose) -> Result<(), StoreError> {
-        self.db.execute_batch(match purpose {
+        let sql = match purpose {
             Purpose::Snapshot => "BEGIN",
             Purpose::Write | Purpose::Exclusive => "BEGIN IMMEDIATE",
-        })?;
+        };
+        self.execute(sql, &[])?;
         self.has_begun.set(true);
         Ok(())
     }
 
     fn commit(&self) -> Result<(), StoreError> {
-        self.db.execute_batch("COMMIT")?;
+        self.execute("COMMIT", &[])?;
         self.has_begun.set(false);
         Ok(())
     }
@@ -147,7 +152,7 @@ impl Connection for Turn<'_> {
         // While SQLite waits for a reader it keeps every writer out, so the waiting is done here.
         self.db.busy_timeout(JOURNAL_PATIENCE)?;
         let outcome = self.empty_journal();
-        self.db.busy_timeout(LOCK_POLL * LOCK_POLLS.unsigned_abs())?;
+        self.db.busy_handler(Some(wait_for_lock))?;
         outcome
     }
 }

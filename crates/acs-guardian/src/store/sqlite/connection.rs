@@ -18,8 +18,8 @@ const APPLICATION_ID: i32 = 0x4143_5347;
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 
 /// SQLite's own waits grow so long that a busy neighbour could starve this process.
-pub(super) const LOCK_POLL: Duration = Duration::from_micros(200);
-pub(super) const LOCK_POLLS: i32 = 20_000;
+const LOCK_POLL: Duration = Duration::from_micros(200);
+const LOCK_POLLS: i32 = 20_000;
 /// More than a connection has, so that none is ever compiled twice.
 const CACHED_STATEMENTS: usize = 64;
 
@@ -86,7 +86,7 @@ fn open(path: &Path) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
-fn wait_for_lock(polls: i32) -> bool {
+pub(super) fn wait_for_lock(polls: i32) -> bool {
     thread::sleep(LOCK_POLL);
     polls < LOCK_POLLS
 }

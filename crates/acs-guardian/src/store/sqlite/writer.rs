@@ -2,15 +2,18 @@
 
 use std::pin::Pin;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Weak};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::Connection;
 use tokio::sync::oneshot;
 
+use super::backend::Sqlite;
 use super::commit;
 use super::marks::NewMarks;
 use crate::store::database::Writer;
+use crate::store::sql::{self, Connection as _, Purpose, Row, Value};
 use crate::store::{Commit, Committed, Pending, StoreError};
 
 type Outcome = Result<Committed, StoreError>;
@@ -24,15 +27,18 @@ enum Job {
 pub(super) struct Committer {
     queue: Sender<Job>,
     thread: Thread,
+    /// The thread's, which closes it.
+    connection: Weak<Sqlite>,
 }
 
 impl Committer {
     pub(super) fn start(connection: Connection) -> Result<Self, StoreError> {
         let (queue, jobs) = mpsc::channel();
-        let thread = thread::Builder::new()
-            .name("acs-store".to_owned())
-            .spawn(move || run(connection, &jobs))?;
-        Ok(Self { queue, thread: thread.thread().clone() })
+        let own = Arc::new(Sqlite::new(connection));
+        let connection = Arc::downgrade(&own);
+        let thread =
+            thread::Builder::new().name("acs-store".to_owned()).spawn(move || run(own, &jobs))?;
+        Ok(Self { queue, thread: thread.thread().clone(), connection })
     }
 
     fn request_close(&self) -> oneshot::Receiver<()> {
@@ -58,6 +64,17 @@ impl Writer for Committer {
         })
     }
 
+    /// A commit empties the page cache of every connection but its own.
+    fn look_up_if_idle(
+        &self,
+        sql: &str,
+        values: &[Value<'_>],
+        each: &mut dyn FnMut(&dyn Row) -> Result<(), StoreError>,
+    ) -> Option<Result<(), StoreError>> {
+        let connection = self.connection.upgrade()?;
+        Some(<dyn sql::Connection>::select(&connection.turn_if_idle()?, sql, values, each))
+    }
+
     fn close(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
         // The wait ends when the thread drops its end, which it may have done already.
         Box::pin(async { self.request_close().await.unwrap_or_default() })
@@ -70,7 +87,7 @@ impl Drop for Committer {
     }
 }
 
-fn run(mut connection: Connection, jobs: &Receiver<Job>) {
+fn run(connection: Arc<Sqlite>, jobs: &Receiver<Job>) {
     let (mut closing, mut marks) = (Vec::new(), NewMarks::default());
     while closing.is_empty() {
         thread::park();
@@ -87,7 +104,7 @@ fn run(mut connection: Connection, jobs: &Receiver<Job>) {
         if commits.is_empty() {
             continue;
         }
-        let outcomes = write(&mut connection, &mut marks, &commits).unwrap_or_else(|error| {
+        let outcomes = write(&connection, &mut marks, &commits).unwrap_or_else(|error| {
             marks = NewMarks::default();
             vec![Err(error); commits.len()]
         });
@@ -96,7 +113,7 @@ fn run(mut connection: Connection, jobs: &Receiver<Job>) {
             reply.send(outcome).ok();
         }
     }
-    if let Err(cause) = empty_journal(&connection) {
+    if let Err(cause) = empty_journal(&connection.turn().db) {
         tracing::warn!("the store's `-wal` file still holds records: {cause}");
     }
     drop(connection);
@@ -111,18 +128,19 @@ fn empty_journal(connection: &Connection) -> rusqlite::Result<()> {
 
 /// A commit whose conditions fail writes nothing and leaves the others be. An error fails them all.
 fn write(
-    connection: &mut Connection,
+    connection: &Sqlite,
     marks: &mut NewMarks,
     group: &[Commit],
 ) -> Result<Vec<Outcome>, StoreError> {
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    marks.catch_up(&transaction)?;
+    let transaction = connection.turn();
+    transaction.begin(Purpose::Write)?;
+    marks.catch_up(&transaction.db)?;
     let now = Instant::now();
     let mut outcomes = Vec::new();
     for commit in group {
         outcomes.push(match commit.deadline {
             Some(deadline) if deadline < now => Err(StoreError::past_deadline()),
-            _ => Ok(commit::apply(&transaction, marks, commit)?),
+            _ => Ok(commit::apply(&transaction.db, marks, commit)?),
         });
     }
     transaction.commit()?;
