@@ -1,6 +1,7 @@
 //! Typed access to the store's memos, remembering what a decision was based on.
 
 use acs_core::wire::{Digest, Hash, Id};
+use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -21,7 +22,7 @@ pub(crate) enum MemoKey<'a> {
     /// An MCP request that awaits its response.
     McpRequest { session: Uuid, method: &'a str, id: &'a Value },
     /// What a profile showed to policy at this step, whatever the verdict was. It never changes.
-    Document { member: &'a str, session: Uuid, request_id: Uuid },
+    Document { member: &'a str, session: Uuid, request_id: Uuid, time: Timestamp },
     /// The hash of a profile's document as this step proposed it, whatever the verdict was.
     Revision { member: &'a str, session: Uuid, request_id: Uuid },
     /// The revision with this hash, for every step and session that has it.
@@ -33,7 +34,7 @@ pub(crate) enum MemoKey<'a> {
     /// The part of a conversation's lineage that changes.
     LedgerHead { conversation: Uuid },
     /// What one step added to that lineage. It never changes, and is removed when space runs out.
-    LedgerEntry { conversation: Uuid, slot: Value },
+    LedgerEntry { conversation: Uuid, slot: Value, number: u64 },
     /// That a memory with this keyed fingerprint owed nothing to others' text when it was stored.
     TrustedMemory { principal: &'a str, print: &'a [u8] },
     /// What a reviewing model last held against the action with this fingerprint.
@@ -61,7 +62,7 @@ impl MemoKey<'_> {
             Self::Subagent { principal, session } => json!(["subagent", principal, session.uuid()]),
             Self::SecretCall { session, request_id } => json!(["secret_call", session, request_id]),
             Self::McpRequest { session, method, id } => json!(["mcp_request", session, method, id]),
-            Self::Document { member, session, request_id } => {
+            Self::Document { member, session, request_id, .. } => {
                 json!(["document", member, session, request_id])
             }
             Self::Revision { member, session, request_id } => {
@@ -71,7 +72,9 @@ impl MemoKey<'_> {
             Self::TurnStarts { session, turn_id } => json!(["turn_starts", session, turn_id]),
             Self::Channel { session, id } => json!(["channel", session, id]),
             Self::LedgerHead { conversation } => json!(["ledger_head", conversation]),
-            Self::LedgerEntry { conversation, slot } => json!(["ledger_entry", conversation, slot]),
+            Self::LedgerEntry { conversation, slot, .. } => {
+                json!(["ledger_entry", conversation, slot])
+            }
             Self::TrustedMemory { principal, print } => json!(["trusted_memory", principal, print]),
             Self::Objection { action } => json!(["objection", action]),
             Self::Replicas => json!(["replicas"]),
@@ -81,7 +84,24 @@ impl MemoKey<'_> {
             Self::HaltsRevision => json!(["halts_revision"]),
             Self::Probe => json!(["probe"]),
         };
-        Hash::of(&acs_core::json::canonical(&name))
+        let mut key = Hash::of(&acs_core::json::canonical(&name));
+        key.0.iter_mut().zip(self.place().into_iter().flatten()).for_each(|(byte, it)| *byte = it);
+        key
+    }
+
+    /// What a key starts with, so that the memos that one step reads and writes share a page or two
+    /// of the store. A session's newest lie on either side of those that it keeps rewriting. The
+    /// rest of the hash, 160 bits, still tells all names apart.
+    fn place(&self) -> Option<impl Iterator<Item = u8>> {
+        let (owner, shelf, order) = match *self {
+            Self::Document { session, time, .. } => (session, 0, time.as_millisecond() as u32),
+            Self::SecretCall { session, .. } | Self::TurnStarts { session, .. } => (session, 3, 0),
+            Self::McpRequest { session, .. } | Self::Channel { session, .. } => (session, 1, 0),
+            Self::LedgerHead { conversation } => (conversation, 1, 0),
+            Self::LedgerEntry { conversation, number, .. } => (conversation, 2, !(number as u32)),
+            _ => return None,
+        };
+        Some(owner.into_bytes().into_iter().take(7).chain([shelf]).chain(order.to_be_bytes()))
     }
 
     pub(crate) fn set(&self, value: &impl Serialize) -> Result<Memo, StoreError> {

@@ -125,7 +125,7 @@ pub struct PastStep {
 /// A fact that outlives a step without being part of a session's state, such as a skill's approval.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Memo {
-    /// The hash of its name, which may be long or private.
+    /// Mostly the hash of its name, which may be long or private.
     pub key: Hash,
     /// Its value as JSON, or `None` for no such fact.
     pub value: Option<String>,

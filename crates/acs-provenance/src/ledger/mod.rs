@@ -149,6 +149,13 @@ impl Ledger {
     }
 }
 
+impl Slot {
+    /// It rises with each entry of a kind, so a store can keep the latest together.
+    pub fn number(self) -> u64 {
+        self.1
+    }
+}
+
 impl Head {
     /// The head once a person has said that what the agent read is harmless, if it was tainted.
     /// That goes for what has been forgotten too.

@@ -1,7 +1,7 @@
 //! What a step's data came through, where the step alone does not say.
 
 use acs_core::facts::{Sphere, ToolTraits};
-use acs_core::wire::{Hook, McpKind, ToolCallResult};
+use acs_core::wire::{Hook, McpKind, ToolCallResult, WrappedMcp};
 use acs_facts::{Call, Catalogue, wildcard};
 use acs_policy::{Policy, call_in};
 use acs_provenance::Deployment;
@@ -44,7 +44,7 @@ pub(super) fn note_call(
     let Some(call) = call_in(&step.method, step.payload()) else { return Ok(()) };
     let is_foreign = policy.catalogue().may_download(&call);
     let (id, tool) = match body {
-        Body::Mcp(wrapped) => (json!([wrapped.message().get("id")]), Some(call.tool.to_owned())),
+        Body::Mcp(wrapped) => (mcp_id(wrapped), Some(call.tool.to_owned())),
         _ if is_foreign => (json!(step.params.request_id.uuid()), None),
         _ => return Ok(()),
     };
@@ -62,15 +62,21 @@ pub(super) async fn of(
     store: &dyn Store,
     policy: &Policy,
     body: &Body,
-    exam: &Examination<'_>,
+    exam: &mut Examination<'_>,
 ) -> Result<Channel, StoreError> {
     let session = exam.session;
-    let noted = async |id: Value| -> Result<Channel, StoreError> {
-        Ok(Memos::new(store).get(&key(session, &id)).await?.unwrap_or_default())
-    };
+    let noted = async |id: &Value| Memos::new(store).get::<Channel>(&key(session, id)).await;
     let is_foreign = match (body, body.hook()) {
         (Body::Mcp(wrapped), _) if wrapped.kind() == McpKind::Response => {
-            return noted(json!([wrapped.message().get("id")])).await;
+            let id = mcp_id(wrapped);
+            let Some(channel) = noted(&id).await? else {
+                // Nothing says which tool it is from.
+                return Ok(Channel { tool: None, is_foreign: true });
+            };
+            let answered = key(session, &id).remove();
+            exam.if_stopped.memos.push(answered.clone());
+            exam.if_allowed.memos.push(answered);
+            return Ok(channel);
         }
         (_, Some(Hook::ToolCallResult(result))) if is_of_shell(policy, result) => {
             let call = match &result.request_id_ref {
@@ -78,7 +84,7 @@ pub(super) async fn of(
                 None => None,
             };
             match call {
-                Some(id) => return noted(json!(id.uuid())).await,
+                Some(id) => return Ok(noted(&json!(id.uuid())).await?.unwrap_or_default()),
                 None => may_have_downloaded(policy, result),
             }
         }
@@ -110,6 +116,10 @@ fn may_have_downloaded(policy: &Policy, result: &ToolCallResult) -> bool {
             raw_command: None,
         })
     })
+}
+
+fn mcp_id(wrapped: &WrappedMcp) -> Value {
+    json!([wrapped.mcp_method().inner(), wrapped.message().get("id")])
 }
 
 fn key<'a>(session: &Session, id: &'a Value) -> MemoKey<'a> {

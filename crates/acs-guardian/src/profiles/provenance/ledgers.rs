@@ -108,5 +108,5 @@ impl Open {
 }
 
 fn entry_key(conversation: Uuid, slot: Slot) -> MemoKey<'static> {
-    MemoKey::LedgerEntry { conversation, slot: json!(slot) }
+    MemoKey::LedgerEntry { conversation, slot: json!(slot), number: slot.number() }
 }

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use acs_core::record::Record;
 use acs_core::wire::{
     ErrorCode, Hook, HookKind, McpKind, Method, Object, Profile, ProvenanceSummary, RpcError,
-    TurnTrigger,
+    Timestamp, TurnTrigger,
 };
 use acs_policy::{Finding, Policy, call_in};
 use acs_provenance::{Examination as Seen, Lineage, accumulate};
@@ -223,7 +223,8 @@ fn trusted_memory<'a>(session: &'a Session, print: &'a [u8]) -> MemoKey<'a> {
 
 fn lineage_of(session: &Session, step: &Step) -> MemoKey<'static> {
     let (session, request_id) = (session.terms.id.uuid(), step.params.request_id.uuid());
-    MemoKey::Document { member: LINEAGE, session, request_id }
+    let time = step.params.timestamp.instant();
+    MemoKey::Document { member: LINEAGE, session, request_id, time }
 }
 
 /// Goes over a session's records, and gives the members of `input.session` that each step had.
@@ -237,8 +238,10 @@ impl Retelling {
         record: &Record,
     ) -> Result<Vec<(&'static str, Value)>, StoreError> {
         let (session, request_id) = (record.session_id.uuid(), record.request_id.uuid());
-        let lineage =
-            MemoKey::Document { member: LINEAGE, session, request_id }.read(store).await?;
+        let time = record.entry.as_ref().and_then(|entry| entry.content.timestamp.as_ref());
+        let time = time.map(Timestamp::instant).unwrap_or_default();
+        let key = MemoKey::Document { member: LINEAGE, session, request_id, time };
+        let lineage = key.read(store).await?;
         let summary = record.entry.as_ref().and_then(|it| it.content.provenance_summary.as_ref());
         if let Some(summary) = summary.filter(|summary| summary.origins_seen.is_some()) {
             accumulate(&mut self.0, summary);
