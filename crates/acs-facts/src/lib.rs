@@ -30,6 +30,7 @@ mod anchor;
 mod call;
 mod catalogue;
 mod languages;
+mod lexicon;
 mod patch;
 mod paths;
 mod planted;

@@ -22,7 +22,6 @@ mod labelled;
 mod layouts;
 mod marker;
 mod names;
-mod openings;
 mod operands;
 mod private_keys;
 mod removed;

@@ -1,18 +1,17 @@
 //! One pass over a text, which looks closer only where a cue occurs.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match};
 
 use super::commands::{self, Watch};
 use super::names::{self, Name};
-use super::openings::Openings;
 use super::values::{self, Setting};
 use super::{
     Certainty, Secret, contexts, found_lines, from, labelled, layouts, marker, operands,
     private_keys, tokens, urls,
 };
+use crate::lexicon::Lexicon;
 
 /// No secret, with what gives it away, is shorter.
 const MIN_TEXT_BYTES: usize = 7;
@@ -40,13 +39,7 @@ enum Cue {
     ProgramOption,
 }
 
-struct Cues {
-    automaton: AhoCorasick,
-    openings: Openings,
-    cues: Vec<Cue>,
-}
-
-static CUES: LazyLock<Cues> = LazyLock::new(|| {
+static CUES: LazyLock<Lexicon<Cue>> = LazyLock::new(|| {
     let mut all = vec![
         (marker::OPENING, Cue::Marker),
         (tokens::WEB_TOKEN_PREFIX, Cue::WebToken),
@@ -72,16 +65,7 @@ static CUES: LazyLock<Cues> = LazyLock::new(|| {
         all.extend(program.names.iter().map(|name| (*name, Cue::Program(program))));
     }
     all.extend(commands::OPTIONS.map(|option| (option, Cue::ProgramOption)));
-
-    #[expect(clippy::expect_used, reason = "only billions of states could make this fail")]
-    let automaton = AhoCorasick::builder()
-        .ascii_case_insensitive(true)
-        .kind(Some(AhoCorasickKind::DFA))
-        .prefilter(false)
-        .build(all.iter().map(|(text, _)| text))
-        .expect("the cues fit an automaton");
-    let openings = Openings::of(all.iter().map(|(text, _)| *text));
-    Cues { automaton, openings, cues: all.into_iter().map(|(_, cue)| cue).collect() }
+    Lexicon::with_meanings(all)
 });
 
 pub(super) struct Redaction {
@@ -141,16 +125,13 @@ fn replace(
 
 /// The secrets in a text, in order and without overlap.
 fn secrets(text: &[u8], certainty: Certainty) -> impl Iterator<Item = Secret> {
-    let Cues { automaton, openings, cues } = &*CUES;
     let mut settled = 0;
     let mut watch = Watch::default();
-    let searched = Input::new(text).range(openings.first_in(text)..);
-    automaton.find_overlapping_iter(searched).filter_map(move |found: Match| {
-        let (start, end) = (found.start(), found.end());
+    CUES.find(text).filter_map(move |(Range { start, end }, cue)| {
         if start < settled {
             return None;
         }
-        let secret = match *cues.get(found.pattern().as_usize())? {
+        let secret = match cue {
             Cue::Marker => {
                 settled = end + marker::closing_length(from(text, end))?;
                 None
