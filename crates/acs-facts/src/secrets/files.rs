@@ -1,7 +1,11 @@
 //! Files whose whole content is a secret.
 
+use std::sync::LazyLock;
+
 use super::Certainty;
 use super::names::Name;
+use crate::lexicon::Lexicon;
+use crate::paths::file_name;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 /// Paths that end this way, in whole components.
@@ -64,17 +68,45 @@ const FILE_STEMS: [&str; 11] = [
     "tls",
 ];
 
+/// The path of every file of secrets holds one of these, and few other paths do. A rule that is
+/// added to [`File`] needs its sign here.
+static SIGNS: LazyLock<Lexicon> = LazyLock::new(|| {
+    let in_rules = [".env", ".key", ".pem", ".tfstate", "credentials", "environ", "secret"];
+    let names = PATHS.into_iter().chain(FOLDERS).map(file_name);
+    Lexicon::of(names.chain(KEY_NAMES).chain(KEY_STORES).chain(DATA_NAMES).chain(in_rules))
+});
+
 /// Whether the text names a file that holds credentials, such as `.env` or `~/.ssh/id_rsa`.
 ///
 /// It looks at anything shaped like a path, and does not parse the text as a command.
 pub fn mentions_secret_file(text: &str) -> bool {
-    let is_path_char = |c: char| c.is_alphanumeric() || "./\\_-*".contains(c);
-    // What follows a bracket is a field, as in `options().env`.
-    let ends_path = |c: char| !is_path_char(c) && !matches!(c, ')' | ']');
-    text.split(ends_path).any(|word| is_secret_file(word.trim_end_matches(['.', ')', ']'])))
+    let mut judged = 0;
+    SIGNS.find(text.as_bytes()).any(|(sign, ())| {
+        // A word may hold any number of signs, and is read once.
+        if sign.end <= judged {
+            return false;
+        }
+        let (before, after) = text.split_at_checked(sign.end).unwrap_or_default();
+        let start = before.trim_end_matches(is_in_word).len();
+        judged = text.len() - after.trim_start_matches(is_in_word).len();
+        text.get(start..judged).is_some_and(is_secret_word)
+    })
 }
 
 pub(crate) fn is_secret_file(path: &str) -> bool {
+    SIGNS.occurs_in(path) && fits_a_rule(path)
+}
+
+/// What follows a bracket is a field, as in `options().env`, so a bracket ends no word.
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '.' | '/' | '\\' | '_' | '-' | '*' | ')' | ']')
+}
+
+fn is_secret_word(word: &str) -> bool {
+    fits_a_rule(word.trim_end_matches(['.', ')', ']']))
+}
+
+fn fits_a_rule(path: &str) -> bool {
     if !path.contains(['.', '/', '_']) {
         return false;
     }
@@ -206,4 +238,32 @@ fn is_below(path: &str, folders: &[&str]) -> bool {
         }
     }
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Texts made of every string in this file, so that a new rule's words are among them.
+    fn texts() -> impl Strategy<Value = String> {
+        let is_word = |it: &&str| it.len() < 40 && !it.contains('\n');
+        let words = Vec::from_iter(include_str!("files.rs").split('"').filter(is_word));
+        let joint = prop::sample::select(vec!["", ".", ".", "/", "/", "\\", "-", " ", ")", "é"]);
+        prop::collection::vec((joint, prop::sample::select(words)), 1..5).prop_map(|pieces| {
+            pieces.into_iter().flat_map(|(joint, word)| [joint, word]).collect::<String>()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(10_000))]
+
+        #[test]
+        fn the_signs_hide_no_file_from_the_rules(text in texts()) {
+            prop_assert_eq!(is_secret_file(&text), fits_a_rule(&text));
+            let in_any_word = text.split(|c| !is_in_word(c)).any(is_secret_word);
+            prop_assert_eq!(mentions_secret_file(&text), in_any_word);
+        }
+    }
 }
