@@ -5,7 +5,7 @@ mod places;
 
 use std::borrow::Cow;
 
-pub(crate) use patterns::{matches_everything, may_match, may_overlap, may_pass};
+pub(crate) use patterns::{has_wildcard, matches_everything, may_match, may_overlap, may_pass};
 pub(crate) use places::Places;
 
 use crate::symbolic::{self, HOME, UNKNOWN};

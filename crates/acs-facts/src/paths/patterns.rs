@@ -6,6 +6,10 @@ use crate::wildcard;
 
 const WILDCARDS: [char; 10] = ['*', '?', '[', ']', '(', ')', '@', '!', FOUND_ALL, FOUND_SOME];
 
+pub(crate) fn has_wildcard(text: &str) -> bool {
+    text.contains(WILDCARDS)
+}
+
 /// Whether a pattern for one name picks out nothing in particular, as `*`, `.[!.]*` and
 /// `!(keep)` do.
 pub(crate) fn matches_everything(pattern: &str) -> bool {
@@ -38,13 +42,10 @@ pub(crate) fn may_pass(pattern: &str, folder: &str, is_entered: bool) -> bool {
 
 /// Beyond plain stars, compares only what precedes the first wildcard and follows the last.
 pub(crate) fn may_match(pattern: &str, name: &str) -> bool {
-    match (pattern.split_once(WILDCARDS), pattern.rsplit_once(WILDCARDS)) {
-        (Some(_), _) if pattern.matches(WILDCARDS).all(|sign| sign == "*") => {
-            wildcard::matches(pattern, name)
-        }
-        (Some((head, _)), Some((_, tail))) => {
-            name.starts_with(head.trim_end_matches('+')) && name.ends_with(tail)
-        }
-        _ => pattern == name,
+    let Some((head, rest)) = pattern.split_once(WILDCARDS) else { return pattern == name };
+    if pattern.matches(WILDCARDS).all(|sign| sign == "*") {
+        return wildcard::matches(pattern, name);
     }
+    let tail = rest.rsplit_once(WILDCARDS).map_or(rest, |(_, tail)| tail);
+    name.starts_with(head.trim_end_matches('+')) && name.ends_with(tail)
 }

@@ -1,7 +1,10 @@
 //! The files that rules single out, known by their names.
 
+use std::sync::LazyLock;
+
 use acs_core::facts::TargetKind::{self, *};
 
+use crate::lexicon::Lexicon;
 use crate::paths::{self, components};
 use crate::secrets::is_secret_file;
 use crate::symbolic::FOUND_SOME;
@@ -52,6 +55,12 @@ const DISKS: [&str; 11] =
 /// The parts of `.git` that cannot be made again.
 const HISTORY: [&str; 6] = ["HEAD", "logs", "modules", "objects", "packed-refs", "refs"];
 
+/// How each of [`NAMES`] and [`CACHES`] starts. Without a wildcard, a path must spell that out.
+static FIRST_COMPONENTS: LazyLock<Lexicon> = LazyLock::new(|| {
+    let names = NAMES.into_iter().flat_map(|(_, names)| names.iter().copied()).chain(CACHES);
+    Lexicon::of(names.filter_map(|name| components(name).next()))
+});
+
 /// The kind of a path, or with `below`, of something that it holds.
 pub(super) fn by_name(path: &str, below: bool) -> Option<TargetKind> {
     let given: Vec<_> = components(path).collect();
@@ -63,6 +72,12 @@ pub(super) fn by_name(path: &str, below: bool) -> Option<TargetKind> {
     if is_whole && whole.is_some_and(|name| SECRET_FOLDERS.contains(name)) {
         return Some(Secret);
     }
+    let may_be_env =
+        given.last().is_some_and(|name| name.starts_with('.') && paths::may_match(name, ".env"));
+    let is_secret = || may_be_env || is_secret_file(path);
+    if !paths::has_wildcard(path) && !FIRST_COMPONENTS.occurs_in(path) {
+        return is_secret().then_some(Secret);
+    }
 
     let starts = |name: &str| match name.starts_with('/') {
         true => 0..1,
@@ -72,8 +87,6 @@ pub(super) fn by_name(path: &str, below: bool) -> Option<TargetKind> {
         starts(name).any(|start| holds(given.get(start..).unwrap_or_default(), name, below))
     };
     let named = NAMES.iter().find(|(_, names)| names.iter().any(fits)).map(|(kind, _)| *kind);
-    let may_be_env =
-        given.last().is_some_and(|name| name.starts_with('.') && paths::may_match(name, ".env"));
     // A wildcard that could match a cache's name matches more than that.
     let is_cache = |name: &&str| {
         let is_at =
@@ -82,7 +95,6 @@ pub(super) fn by_name(path: &str, below: bool) -> Option<TargetKind> {
         let opens = |first: &&str| name.trim_start_matches('/').starts_with(*first);
         given.iter().any(opens) && starts(name).any(is_at)
     };
-    let is_secret = || may_be_env || is_secret_file(path);
     // A wildcard in `.ssh` may match a key as well as `config`.
     named
         .filter(|kind| *kind != Startup || !is_secret())
