@@ -1,11 +1,14 @@
 //! One entry of a catalogue.
 
+use std::sync::LazyLock;
+
 use acs_core::facts::{Sphere, ToolEffect, ToolFacts, ToolTraits};
 use acs_core::uri;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::call::{Call, strings, texts};
+use crate::lexicon::Lexicon;
 use crate::patch;
 use crate::shell::Request;
 use crate::targets::is_url;
@@ -19,10 +22,10 @@ const DATABASE_WORDS: [&str; 10] = [
 ];
 /// `http` and `https` are programs, and also begin any link.
 #[rustfmt::skip]
-const DOWNLOADERS: [&str; 12] = [
+static DOWNLOADERS: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::of([
     "curl", "wget", "http", "https", "xh", "gh", "glab", "lynx", "iwr", "irm", "Invoke-WebRequest",
     "Invoke-RestMethod",
-];
+]));
 /// Beside a command these are a caption. In any other tool they may be the very content.
 const CAPTION_ARGS: [&str; 2] = ["description", "justification"];
 const CWD_ARGS: [&str; 4] = ["cwd", "workdir", "working_directory", "dir_path"];
@@ -121,10 +124,7 @@ impl Tool {
 
     pub(super) fn may_download(&self, call: &Call<'_>) -> bool {
         let commands = arguments(call, self.command_args.as_deref(), &[]);
-        commands.into_iter().flat_map(strings).chain(call.raw_command).any(|command| {
-            let mut words = command.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
-            words.any(|word| DOWNLOADERS.iter().any(|name| name.eq_ignore_ascii_case(word)))
-        })
+        commands.into_iter().flat_map(strings).chain(call.raw_command).any(names_downloader)
     }
 
     pub(super) fn only_describes(&self, argument: &str) -> bool {
@@ -209,6 +209,15 @@ impl Tool {
     pub(super) fn working_folder<'a>(&self, call: &Call<'a>) -> Option<&'a str> {
         arguments(call, self.cwd_args.as_deref(), &CWD_ARGS).into_iter().find_map(Value::as_str)
     }
+}
+
+fn names_downloader(command: &str) -> bool {
+    let is_in_word = |at: usize| {
+        command.as_bytes().get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'-')
+    };
+    DOWNLOADERS.find(command.as_bytes()).any(|(name, ())| {
+        !name.start.checked_sub(1).is_some_and(is_in_word) && !is_in_word(name.end)
+    })
 }
 
 fn arguments<'a>(call: &Call<'a>, names: Option<&[String]>, default: &[&str]) -> Vec<&'a Value> {
