@@ -8,10 +8,12 @@ use super::tokens::Tokens;
 use super::{Command, Redirect, RedirectKind, RunsAfter, Word};
 use crate::shell::limits::{Result, Unreadable};
 
-pub(super) fn parse(tokens: Tokens) -> Result<Command> {
+pub(super) fn parse(mut tokens: Tokens) -> Result<Command> {
     // With no keyword or operator among the words, there is no structure to find.
-    if !tokens.words.is_empty() && tokens.words.len() == tokens.tokens.len() {
-        return Ok(Command::Simple(tokens.words));
+    if tokens.tokens.len() == 1
+        && let Some(words) = tokens.runs.pop()
+    {
+        return Ok(Command::Simple(words));
     }
     let program = brush_parser::parse_tokens(&tokens.tokens, &ParserOptions::default())
         .map_err(|_| Unreadable::Syntax)?;
@@ -87,7 +89,9 @@ impl Builder {
         let prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0);
         for item in prefix.chain(simple.suffix.iter().flat_map(|suffix| &suffix.0)) {
             match item {
-                ast::CommandPrefixOrSuffixItem::Word(word) => words.push(self.word(word)?),
+                ast::CommandPrefixOrSuffixItem::Word(run) => {
+                    words.extend(self.0.take_run(&run.value)?)
+                }
                 ast::CommandPrefixOrSuffixItem::IoRedirect(redirect) => redirects.push(redirect),
                 _ => return Err(Unreadable::Syntax),
             }
@@ -171,8 +175,12 @@ impl Builder {
         Ok(if kept.is_empty() { command } else { Command::Redirected(command.into(), kept) })
     }
 
-    fn words<'a>(&mut self, words: impl IntoIterator<Item = &'a ast::Word>) -> Result<Vec<Word>> {
-        words.into_iter().map(|word| self.word(word)).collect()
+    fn words<'a>(&mut self, runs: impl IntoIterator<Item = &'a ast::Word>) -> Result<Vec<Word>> {
+        let mut words = Vec::new();
+        for run in runs {
+            words.extend(self.0.take_run(&run.value)?);
+        }
+        Ok(words)
     }
 
     fn word(&mut self, placeholder: &ast::Word) -> Result<Word> {

@@ -73,7 +73,8 @@ impl Reader<'_, '_> {
             return tokens
                 .word(Word { parts: vec![Part::Bare(self.take(1).into())], ..Word::default() });
         }
-        if !self.at_process_substitution() {
+        let may_be_operator = self.rest.starts_with(|c: char| ends_word(c) || c.is_ascii_digit());
+        if may_be_operator && !self.at_process_substitution() {
             let start = self.rest;
             let descriptor = self.take_while(|c| c.is_ascii_digit());
             if (descriptor.is_empty() || self.rest.starts_with(['<', '>']))

@@ -1,7 +1,8 @@
 //! The tokens that the grammar is given.
 //!
 //! The grammar sees a keyword only where one is recognised here, and a placeholder for any other
-//! word. It therefore never recurses deeper than [`Tokens::depth`] has been.
+//! word, or for a run of a command's words. It therefore never recurses deeper than
+//! [`Tokens::depth`] has been.
 
 use brush_parser::{SourceSpan, Token};
 
@@ -16,7 +17,10 @@ const MAX_CASE_DEPTH: usize = 3;
 #[derive(Default)]
 pub(super) struct Tokens {
     pub(super) tokens: Vec<Token>,
-    pub(super) words: Vec<Word>,
+    /// The words that each placeholder stands for.
+    pub(super) runs: Vec<Vec<Word>>,
+    /// How many tokens there were when the last run began that more words may join.
+    open_run: usize,
     pub(super) expect: Expect,
     /// What would close each open construct, innermost last.
     closers: Vec<&'static str>,
@@ -41,7 +45,7 @@ pub(super) enum Expect {
 impl Tokens {
     /// With room for a usual command line.
     pub(super) fn new() -> Self {
-        Self { tokens: Vec::with_capacity(16), words: Vec::with_capacity(16), ..Self::default() }
+        Self { tokens: Vec::with_capacity(8), ..Self::default() }
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -78,7 +82,13 @@ impl Tokens {
             (LoopIn, "in") => self.keyword(text, Argument),
             (CaseIn, "in") => self.keyword(text, PatternOrEsac),
             (expect, _) => {
-                self.placeholder(word);
+                let joins = expect == Argument && self.open_run == self.tokens.len();
+                if joins && let Some(run) = self.runs.last_mut() {
+                    run.push(word);
+                } else {
+                    self.placeholder(word);
+                    self.open_run = self.tokens.len();
+                }
                 match expect {
                     FunctionName => Command,
                     LoopVariable => LoopIn,
@@ -146,21 +156,27 @@ impl Tokens {
     }
 
     pub(super) fn replace_word(&mut self, index: usize, word: Word) {
-        if let Some(slot) = self.words.get_mut(index) {
-            *slot = word;
+        if let Some(slot) = self.runs.get_mut(index) {
+            *slot = vec![word];
         }
     }
 
-    /// Takes out the word that a placeholder stands for.
-    pub(super) fn take_word(&mut self, placeholder: &str) -> Result<Word> {
+    /// Takes out the words that a placeholder stands for.
+    pub(super) fn take_run(&mut self, placeholder: &str) -> Result<Vec<Word>> {
         let index = placeholder.strip_prefix('#').and_then(|index| index.parse::<usize>().ok());
-        let word = index.and_then(|index| self.words.get_mut(index));
-        word.map(std::mem::take).ok_or(Unreadable::Syntax)
+        let run = index.and_then(|index| self.runs.get_mut(index));
+        run.map(std::mem::take).ok_or(Unreadable::Syntax)
+    }
+
+    /// The same, where there is room for only one.
+    pub(super) fn take_word(&mut self, placeholder: &str) -> Result<Word> {
+        let only = <[Word; 1]>::try_from(self.take_run(placeholder)?);
+        only.map(|[word]| word).map_err(|_| Unreadable::Syntax)
     }
 
     fn placeholder(&mut self, word: Word) -> usize {
-        let index = self.words.len();
-        self.words.push(word);
+        let index = self.runs.len();
+        self.runs.push(vec![word]);
         self.tokens.push(Token::Word(format!("#{index}"), self.span.clone()));
         index
     }
