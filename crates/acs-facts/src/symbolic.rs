@@ -61,7 +61,12 @@ pub(crate) fn is_unknown(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c == UNKNOWN || is_mark(c))
 }
 
-/// The same, or a line that stands for unseen text.
+/// The lines of `text` that are a hole and nothing else.
+pub(crate) fn unknown_lines(text: &str) -> impl Iterator<Item = &str> {
+    if text.is_ascii() { "" } else { text }.lines().filter(|line| is_unknown(line.trim()))
+}
+
+/// Whether a line is a hole, or one that stands for unseen text.
 pub(crate) fn is_hole(line: &str) -> bool {
     is_unknown(line.trim().trim_start_matches(':'))
 }
@@ -79,7 +84,11 @@ pub(crate) fn admit(text: &str) -> Cow<'_, str> {
 pub(crate) fn display(text: &str) -> String {
     const MAX_CHARS: usize = 256;
 
-    let mut shown = String::with_capacity(text.len().min(MAX_CHARS));
+    let length = text.len().min(MAX_CHARS);
+    if let Some(plain) = text.get(..length).filter(|start| start.is_ascii()) {
+        return plain.to_owned();
+    }
+    let mut shown = String::with_capacity(length);
     for c in text.trim_end_matches([FOUND_ALL, FOUND_SOME]).chars().take(MAX_CHARS) {
         match c {
             HOME => {

@@ -112,7 +112,7 @@ impl<'a> Walker<'a> {
     /// Parses and follows a script. One that does not parse is noted, and the walk goes on.
     pub(super) fn run_script(&mut self, script: &str, world: World) -> Result<Outcome> {
         self.budget.text(script)?;
-        for line in script.lines().filter(|line| symbolic::is_unknown(line.trim())) {
+        for line in symbolic::unknown_lines(script) {
             if !self.run_downloads(line) {
                 self.findings.note(Unreadable::UnknownScript);
             }
