@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use acs_core::facts::SecretFact;
+use acs_core::json::pointer_token;
 use serde_json::{Map, Value};
 
 use super::names::Name;
@@ -123,7 +124,7 @@ impl<'a> Search<'a> {
 
 fn pointer(path: &[Step<'_>]) -> String {
     let token = |step: &Step<'_>| match step {
-        Step::Member(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+        Step::Member(key) => format!("/{}", pointer_token(key)),
         Step::Index(index) => format!("/{index}"),
     };
     path.iter().map(token).collect()
