@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use regex::Regex;
@@ -32,8 +31,8 @@ enum Test {
     Holds,
     /// `path > constant` and its like, with the orderings that pass.
     Compares(i64, &'static [Ordering]),
-    /// `path in {constants}`, `{constants}[path]`.
-    OneOf(HashSet<String>),
+    /// `path in {constants}`, `{constants}[path]`. Sorted [`by_length`].
+    OneOf(Vec<String>),
     /// `regex.match`, `glob.match`.
     Matches(Arc<Regex>),
     /// `startswith`, `endswith`, `contains`.
@@ -148,7 +147,10 @@ impl Guard {
             Test::Differs(constant) => value != constant,
             Test::Holds => *value != false,
             Test::Compares(constant, passing) => passing.contains(&value.as_i64()?.cmp(constant)),
-            Test::OneOf(constants) => constants.contains(value.as_str()?),
+            Test::OneOf(constants) => {
+                let text = value.as_str()?;
+                constants.binary_search_by(|constant| by_length(constant, text)).is_ok()
+            }
             Test::Matches(regex) => regex.is_match(value.as_str()?),
             Test::Text(test, constant) => test(value.as_str()?, constant),
             Test::HasMembers => return value.as_array()?.is_empty().then_some(false),
@@ -221,9 +223,15 @@ impl Test {
         }
     }
 
-    fn one_of(constants: Vec<&str>) -> Self {
+    fn one_of(mut constants: Vec<&str>) -> Self {
+        constants.sort_by(|a, b| by_length(a, b));
         Self::OneOf(constants.into_iter().map(str::to_owned).collect())
     }
+}
+
+/// An order in which most comparisons read no text, so that a search is quicker than a hash.
+fn by_length(a: &str, b: &str) -> Ordering {
+    a.len().cmp(&b.len()).then_with(|| a.cmp(b))
 }
 
 /// The keys of a set or an object that holds only strings, so that looking one up holds.
