@@ -56,6 +56,12 @@ impl Walker<'_> {
     pub(super) fn fields(&mut self, words: &[Word], world: &mut World) -> Result<Vec<Field>> {
         let mut fields = Vec::with_capacity(words.len());
         for word in words {
+            if let Some(text) = as_it_stands(word) {
+                // It pays what choosing, joining and splitting would, so that limits fall alike.
+                ["", text, text, ""].into_iter().try_for_each(|cost| self.budget.text(cost))?;
+                fields.push(Field::of(word, text));
+                continue;
+            }
             for parts in self.choices(&word.parts)? {
                 let text = self.join(parts.iter().copied(), Splitting::On, world)?;
                 let mut pieces = self.split(&text, &[SEPARATOR])?;
@@ -213,6 +219,12 @@ impl Walker<'_> {
         };
         Some(format!("{folder}{rest}"))
     }
+}
+
+/// The one argument that a word gives, if there is nothing in it to expand or split.
+fn as_it_stands(word: &Word) -> Option<&str> {
+    let [Part::Bare(text) | Part::Quoted(text)] = word.parts.as_slice() else { return None };
+    (!text.is_empty() && !text.starts_with('~') && text.is_ascii()).then_some(text.as_str())
 }
 
 fn mark_splits(value: &str, world: &World) -> String {
