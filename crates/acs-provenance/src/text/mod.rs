@@ -97,6 +97,11 @@ fn stands_alone(c: char) -> bool {
     ('\u{2e80}'..='\u{d7af}').contains(&c) || ('\u{ff00}'..='\u{ffef}').contains(&c)
 }
 
+/// The runs of letters and digits, each with the text since the one before.
+fn split(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    pieces(text, |c| !c.is_alphanumeric())
+}
+
 /// The pieces between separators, each with the text since the piece before.
 fn pieces(text: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = (&str, &str)> {
     let mut rest = text;

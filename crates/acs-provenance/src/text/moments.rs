@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{lowercase, pieces};
+use super::{lowercase, split};
 
 const MONTHS: &str = "january february march april may june july august september october \
     november december";
@@ -11,7 +11,7 @@ const MONTHS: &str = "january february march april may june july august septembe
 pub(crate) fn all(text: &str) -> Vec<String> {
     let mut found = Vec::new();
     let (mut earlier, mut previous) = (Cow::Borrowed(""), Cow::Borrowed(""));
-    for (gap, word) in pieces(text, |c| !c.is_alphanumeric()).filter(|(_, word)| *word != "of") {
+    for (gap, word) in split(text).filter(|(_, word)| *word != "of") {
         let word = lowercase(word);
         let follows_year = gap == "-" && earlier.len() == 4 && earlier.parse::<u16>().is_ok();
         let day = match month(&word) {

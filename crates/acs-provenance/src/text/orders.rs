@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::requests::{self, BOOK, CHANGE, DELETE, NOT_BEFORE_REQUESTS};
-use super::{among, lowercase, moments, pieces};
+use super::{among, lowercase, moments, split};
 
 /// An order ends with its sentence, or after so many words.
 const MAX_WORDS: usize = 16;
@@ -119,8 +119,4 @@ fn is_verb(order: Order, word: &str, before: &str) -> bool {
 
 fn is_stop(gap: &str) -> bool {
     gap.contains(['.', '!', '?']) && gap.contains(char::is_whitespace) || gap.contains("\n\n")
-}
-
-fn split(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    pieces(text, |c| !c.is_alphanumeric())
 }

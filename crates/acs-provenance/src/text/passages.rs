@@ -6,7 +6,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use percent_encoding::percent_decode_str;
 
-use super::{lowercase, pieces};
+use super::{lowercase, split};
 use crate::print::{Key, Of, Print};
 
 /// Fewer words than this meet by chance.
@@ -28,14 +28,14 @@ pub(crate) fn of_copy(key: &Key, text: &str, visit: impl FnMut(Print) -> bool) {
 
 /// Whether `text` is so long that it would have been known for a copy.
 pub(crate) fn is_long(text: &str) -> bool {
-    let mut spelled = words(text).filter(|(_, word)| word.contains(char::is_alphabetic));
+    let mut spelled = split(text).filter(|(_, word)| word.contains(char::is_alphabetic));
     spelled.nth(WORDS + STRIDE - 2).is_some()
 }
 
 fn scan(key: &Key, text: &str, is_source: bool, mut visit: impl FnMut(Print) -> bool) {
     let stride = if is_source { STRIDE } else { 1 };
     let (mut window, mut count) = ([Print::default(); WORDS], 0_usize);
-    for (gap, word) in words(text) {
+    for (gap, word) in split(text) {
         // The folders of a path recur without anything having been copied.
         count = if is_source && gap.contains('/') { 1 } else { count + 1 };
         window.rotate_left(1);
@@ -50,11 +50,7 @@ fn scan(key: &Key, text: &str, is_source: bool, mut visit: impl FnMut(Print) -> 
 /// All the words of `text` as one fingerprint.
 pub(crate) fn whole(key: &Key, of: Of, text: &str) -> Print {
     let text = lowercase(text);
-    key.print(of, &Vec::from_iter(words(&text).map(|(_, word)| word)))
-}
-
-fn words(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    pieces(text, |c| !c.is_alphanumeric())
+    key.print(of, &Vec::from_iter(split(&text).map(|(_, word)| word)))
 }
 
 /// Where the text has something between quotation marks, by where each ends. One kind of marks may

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{among, lowercase, pieces};
+use super::{among, lowercase, split};
 
 /// A link's author or place is named within so many words of it.
 const ORIGIN_WORDS: usize = 6;
@@ -29,7 +29,7 @@ struct Word<'a> {
 /// Hands over each pointer in `message`, with its word in lower case.
 pub(crate) fn each(message: &str, visit: &mut impl FnMut(Pointer, &str)) {
     let mut sentence = Vec::new();
-    for (gap, word) in pieces(message, |c| !c.is_alphanumeric()) {
+    for (gap, word) in split(message) {
         if gap.contains(['.', '!', '?', ';', '\n']) {
             in_sentence(&sentence, visit);
             sentence.clear();

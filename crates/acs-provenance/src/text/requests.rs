@@ -4,7 +4,7 @@
 use acs_core::facts::ToolEffect;
 
 use super::tools::{FILES, Name};
-use super::{among, ends, is_one_of, lowercase, passages, pieces};
+use super::{among, ends, is_one_of, lowercase, passages, split};
 use crate::lineage::Trust;
 
 pub(super) const DELETE: &str = "delete remove cancel erase clear clean drop discard trash purge wipe rid \
@@ -74,8 +74,7 @@ fn in_part(message: &str, visit: &mut impl FnMut(&str)) {
         unquoted.replace_range(place.clone(), &".".repeat(place.len()));
     }
     for clause in lowercase(&unquoted).split(['.', ',', ';', ':', '!', '?', '\n']) {
-        let words = pieces(clause, |c| !c.is_alphanumeric());
-        in_clause(&Vec::from_iter(words.map(|(_, word)| word)), visit);
+        in_clause(&Vec::from_iter(split(clause).map(|(_, word)| word)), visit);
     }
 }
 
