@@ -9,10 +9,10 @@ use super::{MAX_FIELD_BYTES, id_print};
 use crate::ledger::pool::Kind;
 use crate::print::{Key, Of, Print, Suspicion};
 use crate::step::Examiner;
-use crate::text::passages;
 use crate::text::pointers::Pointer;
 use crate::text::records::{self, Field, Part};
 use crate::text::tokens::{self, Shape, Token};
+use crate::text::{marks, passages};
 
 /// A longer field is prose, whatever its name.
 const MAX_FIELD_TOKENS: usize = 12;
@@ -120,9 +120,14 @@ impl Examiner<'_> {
     fn note_pointers(&self, field: Field, text: &str, record: &mut Record) {
         let key = self.key;
         if field == Field::Text {
-            let words = text.split_whitespace().filter(|word| word.contains('.'));
-            let links = words.flat_map(tokens::all).filter(Token::is_link);
-            return record.links.extend(links.map(|link| key.print(Of::Url, &[&link.text])));
+            for word in text.split_whitespace().filter(|word| word.contains('.')) {
+                marks::each(word, &mut |token| {
+                    record
+                        .links
+                        .extend(token.is_link().then(|| key.print(Of::Url, &[&token.text])));
+                });
+            }
+            return;
         }
         if text.len() > MAX_FIELD_BYTES || field == Field::Claimed {
             return;

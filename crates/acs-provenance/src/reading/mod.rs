@@ -14,7 +14,7 @@ use crate::step::Examiner;
 use crate::summary;
 use crate::text::records::{self, Field, Part};
 use crate::text::tokens::{self, Shape, Token};
-use crate::text::{ends, moments, orders, passages, pointers, requests, scalars};
+use crate::text::{ends, marks, moments, orders, passages, pointers, requests, scalars};
 
 /// A longer field is prose, whatever its name.
 const MAX_FIELD_BYTES: usize = 256;
@@ -72,7 +72,11 @@ impl Examiner<'_> {
             Voice::Machine | Voice::Model => scalars(value, &mut |text| {
                 // After a download, any file may be a stranger's.
                 if voice == Voice::Machine && !self.notes.head.has_downloaded {
-                    self.vouch(&text, |token| token.is_address());
+                    marks::each(&text, &mut |token| {
+                        if token.is_address() {
+                            self.vouch(&token);
+                        }
+                    });
                 }
                 if is_private {
                     self.own(&text, voice);
@@ -181,7 +185,9 @@ impl Examiner<'_> {
                         naming.goes_by(self.key, &text);
                     }
                     // A trusted tool only passes on who a message says that it is from.
-                    self.vouch(&text, |_| field != Field::Sender);
+                    if field != Field::Sender {
+                        tokens::each(&text, &mut |token| self.vouch(&token));
+                    }
                     if is_private {
                         self.own(&text, Voice::Service);
                     }
@@ -192,20 +198,18 @@ impl Examiner<'_> {
         });
     }
 
-    /// Text that nobody else has written in.
-    fn vouch(&mut self, text: &str, vouches_for: impl Fn(&Token<'_>) -> bool) {
-        tokens::each(text, &mut |token| {
-            if vouches_for(&token) && !self.is_echo(&token) {
-                add(self.key, &mut self.notes.sheets[Kind::Trusted], &token);
-            }
-        });
+    /// A token of text that nobody else has written in.
+    fn vouch(&mut self, token: &Token<'_>) {
+        if !self.notes.sheets[Kind::Trusted].is_overfull && !self.is_echo(token) {
+            add(self.key, &mut self.notes.sheets[Kind::Trusted], token);
+        }
     }
 
     /// The user's own private text. Commits and error messages are there to be looked up.
     fn own(&mut self, text: &str, voice: Voice) {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
         let is_machine = voice == Voice::Machine;
-        tokens::each(text, &mut |token| {
+        marks::each(text, &mut |token| {
             if token.is_identifier() && !(is_machine && token.is_commit()) {
                 sheet.add(key.print(Of::Identifier, &[&token.text]));
             } else if !is_machine && token.may_be_secret() {
@@ -254,14 +258,18 @@ impl Examiner<'_> {
         let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
         let is_lone = matches!(field, Field::Other | Field::Place | Field::Claimed)
             && !text.trim().contains(' ');
-        tokens::each(text, &mut |token| {
+        let mut note = |token: Token<'_>| {
             if token.may_be_secret() {
                 sheet.add(key.print(Of::Token, &[&token.text]));
             }
             if is_lone && token.shape != Shape::Date && !token.is_plain_word() {
                 sheet.add(key.print(Of::Reference, &[&token.text]));
             }
-        });
+        };
+        match is_lone {
+            true => tokens::each(text, &mut note),
+            false => marks::each(text, &mut note),
+        }
         passages::of_source(key, text, |print| sheet.add(print));
     }
 }

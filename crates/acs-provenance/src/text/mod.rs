@@ -1,5 +1,6 @@
 //! Finding in text the things whose origin can be traced.
 
+pub(crate) mod marks;
 pub(crate) mod moments;
 pub(crate) mod orders;
 pub(crate) mod passages;

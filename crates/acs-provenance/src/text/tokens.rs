@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::net::Ipv4Addr;
 
-use super::{among, lowercase, pieces};
+use super::{lowercase, pieces};
 
 /// A bare name is taken for a host only with one of these endings, since `notes.md` is a file.
-const DOMAINS: &str = "com org net info biz gov edu io co ai app dev me xyz top site online shop \
-    link click ly gl cc tv us uk eu de fr ch ru cn in br jp";
+pub(super) const DOMAINS: &[&str] = &[
+    "com", "org", "net", "info", "biz", "gov", "edu", "io", "co", "ai", "app", "dev", "me", "xyz",
+    "top", "site", "online", "shop", "link", "click", "ly", "gl", "cc", "tv", "us", "uk", "eu",
+    "de", "fr", "ch", "ru", "cn", "in", "br", "jp",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Token<'a> {
@@ -186,7 +189,7 @@ fn bare_shape(authority: &str, path: &str) -> Option<Shape> {
     } else if name.starts_with("www.") {
         Some(Shape::Link)
     } else {
-        (path.starts_with('/') || among(DOMAINS, ending)).then_some(Shape::Host)
+        (path.starts_with('/') || DOMAINS.contains(&ending)).then_some(Shape::Host)
     }
 }
 
