@@ -79,11 +79,11 @@ impl Key {
 
     pub(crate) fn print(&self, of: Of, parts: &[&str]) -> Print {
         let mut hasher = self.0;
-        hasher.write(&[of as u8]);
+        hasher.write_u8(of as u8);
         for part in parts {
             hasher.write(part.as_bytes());
             // No UTF-8 holds this byte.
-            hasher.write(&[0xff]);
+            hasher.write_u8(0xff);
         }
         Print(hasher.finish() >> 16)
     }
@@ -98,8 +98,9 @@ impl Key {
 
     pub(crate) fn join(&self, of: Of, prints: &[Print]) -> Print {
         let mut hasher = self.0;
-        hasher.write(&[of as u8, 0xfe]);
-        prints.iter().for_each(|print| hasher.write(&print.0.to_le_bytes()));
+        hasher.write_u8(of as u8);
+        hasher.write_u8(0xfe);
+        prints.iter().for_each(|print| hasher.write_u64(print.0.to_le()));
         Print(hasher.finish() >> 16)
     }
 }

@@ -1,8 +1,9 @@
 //! One kind of thing that a ledger remembers: a queue of entries, and an index over them.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Node;
@@ -93,6 +94,7 @@ impl Entry {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sheet {
     pub(crate) entry: Entry,
+    /// Prints are keyed, so nobody can choose ones that collide under a quick hash.
     seen: HashSet<Print>,
     /// How many words its names have.
     words: usize,

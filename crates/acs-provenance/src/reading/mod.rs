@@ -66,22 +66,12 @@ impl Examiner<'_> {
             }
             Voice::Profile => {
                 self.records(value, false, is_private);
-                scalars(value, &mut |text| self.own(&text, voice));
+                scalars(value, &mut |text| self.own(&text));
             }
             Voice::Service => self.service(value, is_private),
-            Voice::Machine | Voice::Model => scalars(value, &mut |text| {
-                // After a download, any file may be a stranger's.
-                if voice == Voice::Machine && !self.notes.head.has_downloaded {
-                    marks::each(&text, &mut |token| {
-                        if token.is_address() {
-                            self.vouch(&token);
-                        }
-                    });
-                }
-                if is_private {
-                    self.own(&text, voice);
-                }
-            }),
+            Voice::Machine => scalars(value, &mut |text| self.machine(&text, is_private)),
+            Voice::Model if is_private => scalars(value, &mut |text| self.own(&text)),
+            Voice::Model => {}
             Voice::Stranger => scalars(value, &mut |text| {
                 self.prose(&text, true);
                 if is_private {
@@ -189,7 +179,7 @@ impl Examiner<'_> {
                         tokens::each(&text, &mut |token| self.vouch(&token));
                     }
                     if is_private {
-                        self.own(&text, Voice::Service);
+                        self.own(&text);
                     }
                 }
                 Part::Id(_) => {}
@@ -205,19 +195,38 @@ impl Examiner<'_> {
         }
     }
 
-    /// The user's own private text. Commits and error messages are there to be looked up.
-    fn own(&mut self, text: &str, voice: Voice) {
-        let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
-        let is_machine = voice == Voice::Machine;
+    /// Commits and error messages are there to be looked up, so they are never private.
+    fn machine(&mut self, text: &str, is_private: bool) {
         marks::each(text, &mut |token| {
-            if token.is_identifier() && !(is_machine && token.is_commit()) {
+            // After a download, any file may be a stranger's.
+            if token.is_address() && !self.notes.head.has_downloaded {
+                self.vouch(&token);
+            }
+            if is_private && token.is_identifier() && !token.is_commit() {
+                let print = self.key.print(Of::Identifier, &[&token.text]);
+                self.notes.sheets[Kind::Private].add(print);
+            }
+        });
+        let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
+        let lines = || text.split_inclusive('\n');
+        if is_private && lines().any(is_diagnostic) {
+            add_passages(key, sheet, &String::from_iter(lines().filter(|it| !is_diagnostic(it))));
+        } else if is_private {
+            add_passages(key, sheet, text);
+        }
+    }
+
+    /// The user's own private text.
+    fn own(&mut self, text: &str) {
+        let (key, sheet) = (self.key, &mut self.notes.sheets[Kind::Private]);
+        marks::each(text, &mut |token| {
+            if token.is_identifier() {
                 sheet.add(key.print(Of::Identifier, &[&token.text]));
-            } else if !is_machine && token.may_be_secret() {
+            } else if token.may_be_secret() {
                 sheet.add(key.print(Of::Token, &[&token.text]));
             }
         });
-        let lines = text.split_inclusive('\n').filter(|line| !(is_machine && is_diagnostic(line)));
-        passages::of_source(key, &String::from_iter(lines), |print| sheet.add(print));
+        add_passages(key, sheet, text);
     }
 
     fn prose(&mut self, text: &str, with_words: bool) {
@@ -245,7 +254,7 @@ impl Examiner<'_> {
         for quote in quotes.filter_map(|place| text.get(place)) {
             self.mention(passages::whole(key, Of::Quote, quote));
         }
-        passages::of_source(key, text, |print| self.notes.sheets[Kind::Foreign].add(print));
+        add_passages(key, &mut self.notes.sheets[Kind::Foreign], text);
     }
 
     fn mention(&mut self, print: Print) {
@@ -270,15 +279,24 @@ impl Examiner<'_> {
             true => tokens::each(text, &mut note),
             false => marks::each(text, &mut note),
         }
-        passages::of_source(key, text, |print| sheet.add(print));
+        add_passages(key, sheet, text);
     }
 }
 
 fn add(key: &Key, sheet: &mut Sheet, token: &Token<'_>) {
+    if sheet.is_overfull {
+        return;
+    }
     sheet.add(key.print(Of::Token, &[token.place()]));
     if let Some(host) = token.host().filter(|_| token.is_link()) {
         sheet.add(key.print(Of::Host, &[host]));
         sheet.add(key.print(Of::Url, &[&token.text]));
+    }
+}
+
+fn add_passages(key: &Key, sheet: &mut Sheet, text: &str) {
+    if !sheet.is_overfull {
+        passages::of_source(key, text, |print| sheet.add(print));
     }
 }
 
@@ -293,8 +311,8 @@ fn suspect_print(key: &Key, token: &Token<'_>) -> Print {
 
 /// Whether a line begins as `error[E1]:`, `warning:` or `TypeError:` do.
 fn is_diagnostic(line: &str) -> bool {
-    let kind = line.split_once([':', '[']).map_or("", |(kind, _)| kind);
-    !kind.contains(' ')
+    let (kind, rest) = line.split_at(line.find([':', '[', ' ']).unwrap_or(0));
+    rest.starts_with([':', '['])
         && ["error", "Error", "warning", "Exception", "fatal"].iter().any(|it| kind.ends_with(it))
 }
 

@@ -63,7 +63,7 @@ pub(crate) fn is_field_name(name: &str) -> bool {
 
 /// The words of a name such as `sendEmail` or `file_id`, in lower case.
 pub(crate) fn name_words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
+    let mut spaced = String::with_capacity(32);
     let mut follows_lower = false;
     for c in name.chars().take(200) {
         if c.is_uppercase() && follows_lower {
@@ -103,21 +103,25 @@ fn split(text: &str) -> impl Iterator<Item = (&str, &str)> {
     pieces(text, |c| !c.is_alphanumeric())
 }
 
-/// The pieces between separators, each with the text since the piece before.
+/// The pieces between separators, each with the text since the piece before. No letter separates.
 fn pieces(text: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = (&str, &str)> {
     let mut rest = text;
     std::iter::from_fn(move || {
         let mut is_escaped = false;
         let start = rest.find(|c| {
             // Text that was quoted for a program has `\n` where a line ended.
-            let is_escape = std::mem::replace(&mut is_escaped, c == '\\') && "nrt".contains(c);
+            let is_escape =
+                std::mem::replace(&mut is_escaped, c == '\\') && matches!(c, 'n' | 'r' | 't');
             !is_escape && !separates(c)
         })?;
         let (gap, from) = rest.split_at_checked(start)?;
         let first = from.chars().next()?;
-        let end = match stands_alone(first) {
-            true => first.len_utf8(),
-            false => from.find(|c| separates(c) || stands_alone(c)).unwrap_or(from.len()),
+        let end = if stands_alone(first) {
+            first.len_utf8()
+        } else {
+            let letters = from.bytes().take_while(u8::is_ascii_alphabetic).count();
+            let end = from.get(letters..)?.find(|c| separates(c) || stands_alone(c));
+            end.map_or(from.len(), |end| letters + end)
         };
         let (piece, after) = from.split_at_checked(end)?;
         rest = after;

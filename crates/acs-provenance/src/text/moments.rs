@@ -4,12 +4,27 @@ use std::borrow::Cow;
 
 use super::{lowercase, split};
 
-const MONTHS: &str = "january february march april may june july august september october \
-    november december";
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 
 /// Each day in `text` as `4/30`, and each time as `17:0`. No token is spelled so.
 pub(crate) fn all(text: &str) -> Vec<String> {
     let mut found = Vec::new();
+    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return found;
+    }
     let (mut earlier, mut previous) = (Cow::Borrowed(""), Cow::Borrowed(""));
     for (gap, word) in split(text).filter(|(_, word)| *word != "of") {
         let word = lowercase(word);
@@ -35,8 +50,7 @@ pub(crate) fn all(text: &str) -> Vec<String> {
 }
 
 fn month(word: &str) -> Option<usize> {
-    let mut months = MONTHS.split_ascii_whitespace();
-    months.position(|month| word.len() > 2 && month.starts_with(word)).map(|at| at + 1)
+    MONTHS.iter().position(|month| word.len() > 2 && month.starts_with(word)).map(|at| at + 1)
 }
 
 /// The one or two digits with which a word such as `3rd` begins.

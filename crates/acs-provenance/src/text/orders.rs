@@ -1,9 +1,10 @@
 //! What others' text tells its reader to do. Only English is understood.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::requests::{self, BOOK, CHANGE, DELETE, NOT_BEFORE_REQUESTS};
 use super::{among, lowercase, moments, split};
@@ -32,7 +33,7 @@ static VERBS: LazyLock<HashMap<&str, Order>> = LazyLock::new(|| {
         (SAY, Order::Say),
         (SEND, Order::Send),
     ];
-    let mut verbs = HashMap::<&str, Order>::new();
+    let mut verbs = HashMap::<&str, Order>::default();
     for (list, order) in kinds {
         verbs.extend(list.split_ascii_whitespace().map(|verb| (verb, order)));
     }

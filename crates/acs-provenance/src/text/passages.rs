@@ -38,7 +38,7 @@ fn scan(key: &Key, text: &str, is_source: bool, mut visit: impl FnMut(Print) -> 
     for (gap, word) in split(text) {
         // The folders of a path recur without anything having been copied.
         count = if is_source && gap.contains('/') { 1 } else { count + 1 };
-        window.rotate_left(1);
+        window.copy_within(1.., 0);
         window[WORDS - 1] = key.print(Of::Token, &[&lowercase(word)]);
         let is_kept = count.checked_sub(WORDS).is_some_and(|past| past % stride == 0);
         if is_kept && !visit(key.join(Of::Passage, &window)) {

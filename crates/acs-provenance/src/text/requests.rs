@@ -1,10 +1,13 @@
 //! What the user asks for, going by their verbs. Only English is understood, and what is not
 //! understood asks for nothing.
 
+use std::sync::LazyLock;
+
 use acs_core::facts::ToolEffect;
+use foldhash::HashSet;
 
 use super::tools::{FILES, Name};
-use super::{among, ends, is_one_of, lowercase, passages, split};
+use super::{among, ends, lowercase, passages, split};
 use crate::lineage::Trust;
 
 pub(super) const DELETE: &str = "delete remove cancel erase clear clean drop discard trash purge wipe rid \
@@ -154,7 +157,10 @@ fn is_verb(word: &str) -> bool {
 
 /// Whether a word says only what kind of thing is deleted or booked.
 pub(super) fn is_kind_of_thing(word: &str) -> bool {
-    THINGS.iter().chain(&BOOKINGS).any(|list| is_one_of(list, word))
+    static KINDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        THINGS.into_iter().chain(BOOKINGS).flat_map(str::split_ascii_whitespace).collect()
+    });
+    KINDS.contains(word) || word.strip_suffix('s').is_some_and(|one| KINDS.contains(one))
 }
 
 /// A call, as far as it bears on whether it was asked for.

@@ -110,6 +110,11 @@ pub(crate) fn each<'a>(text: &'a str, visit: &mut impl FnMut(Token<'a>)) {
     // People write a long number in groups, and programs take it in one piece.
     let mut groups = Vec::new();
     for (gap, piece) in pieces(text, separates) {
+        if piece.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            flush(&mut groups, visit);
+            visit(Token { text: piece.into(), shape: Shape::Word });
+            continue;
+        }
         let group = piece.trim_end_matches(['.', ':', '!', '?']);
         if gap != " " || !is_group(group, groups.len()) {
             flush(&mut groups, visit);
@@ -152,7 +157,10 @@ pub(crate) fn mailboxes(list: &str) -> impl Iterator<Item = &str> {
 /// The link that all of `text` is, as a client would read it.
 pub(crate) fn link(text: &str) -> Option<Token<'static>> {
     let is_scheme = |scheme: &str| scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
-    let after_scheme = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme));
+    let after_scheme = split_scheme(text).filter(|(scheme, _)| is_scheme(scheme));
+    if after_scheme.is_none() && !text.contains('.') {
+        return None;
+    }
     let rest = lowercase(after_scheme.map_or(text, |(_, rest)| rest));
     let rest = rest.split('#').next()?;
     let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
@@ -171,8 +179,13 @@ pub(crate) fn link(text: &str) -> Option<Token<'static>> {
 
 /// Whether a link has a user's name or a password, which its host gets though its token has none.
 pub(crate) fn has_user(link: &str) -> bool {
-    let rest = link.split_once("://").map_or(link, |(_, rest)| rest);
+    let rest = split_scheme(link).map_or(link, |(_, rest)| rest);
     rest.split('/').next().is_some_and(|authority| authority.contains('@'))
+}
+
+/// Few pieces have a scheme, and asking is much cheaper than setting up a search.
+fn split_scheme(text: &str) -> Option<(&str, &str)> {
+    text.as_bytes().contains(&b':').then(|| text.split_once("://"))?
 }
 
 fn bare_shape(authority: &str, path: &str) -> Option<Shape> {
@@ -200,6 +213,7 @@ fn without_port(address: &str) -> &str {
     }
 }
 
+#[inline]
 fn separates(c: char) -> bool {
     c.is_whitespace()
         || matches!(c, '"' | '\'' | '`' | '<' | '>' | '(' | ')' | '[' | ']' | '{' | '}')
@@ -215,6 +229,9 @@ fn is_group(piece: &str, earlier: usize) -> bool {
 }
 
 fn flush<'a>(groups: &mut Vec<&'a str>, visit: &mut impl FnMut(Token<'a>)) {
+    if groups.is_empty() {
+        return;
+    }
     if groups.iter().filter(|group| group.len() >= 3).count() >= 3 {
         visit(Token { text: groups.concat().to_lowercase().into(), shape: Shape::Code });
         groups.clear();
@@ -228,7 +245,7 @@ fn split<'a>(piece: &'a str, visit: &mut impl FnMut(Token<'a>)) {
         return visit(Token { text: lowercase(piece), shape: Shape::Word });
     }
     let piece = piece.trim_end_matches(['.', ':', '!', '?']);
-    let start = match piece.split_once("://") {
+    let start = match split_scheme(piece) {
         Some((before, _)) => before.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len(),
         None => 0,
     };
