@@ -4,14 +4,17 @@
 //! its oldest entries, trust can only fall.
 
 pub(crate) mod pool;
+mod stored;
 
 use std::ops::Range;
 
 use acs_core::wire::ProvenanceSummary;
 use serde::{Deserialize, Serialize};
+use serde_with::As;
 
 pub use self::pool::Entry;
 use self::pool::{ByKind, Kind, Pool, Sheet, Sighting};
+use self::stored::{ShortSource, ShortSpans, ShortTaint};
 use crate::lineage::{Source, Taint};
 use crate::print::{Key, Of, Print};
 use crate::summary;
@@ -33,13 +36,16 @@ pub struct Ledger {
 pub struct Head {
     version: u64,
     /// The numbers of each pool's entries.
+    #[serde(with = "ShortSpans")]
     spans: ByKind<Range<u64>>,
     /// Tells the key that the latest fingerprints were made with.
     made_with: Option<Print>,
     /// How many messages the user has sent.
     pub(crate) turn: u64,
+    #[serde(default, with = "As::<Option<ShortTaint>>")]
     pub(crate) taint: Option<Taint>,
     /// The first private data.
+    #[serde(default, with = "As::<Option<ShortSource>>")]
     pub(crate) private: Option<Source>,
     /// Whether a command may have put others' text among the agent's own files.
     pub(crate) has_downloaded: bool,

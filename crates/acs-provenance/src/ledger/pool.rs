@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
+use serde_with::As;
 
+use super::stored::ShortSource;
 use crate::graph::Node;
 use crate::lineage::Source;
 use crate::print::Print;
@@ -47,6 +49,12 @@ impl Kind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ByKind<T>([T; Kind::ALL.len()]);
 
+impl<T> ByKind<T> {
+    pub(super) fn map<U>(&self, change: impl Fn(&T) -> U) -> ByKind<U> {
+        ByKind(self.0.each_ref().map(change))
+    }
+}
+
 #[expect(clippy::indexing_slicing, reason = "the array has a place for each variant")]
 impl<T> std::ops::Index<Kind> for ByKind<T> {
     type Output = T;
@@ -67,7 +75,7 @@ impl<T> std::ops::IndexMut<Kind> for ByKind<T> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", with = "As::<Option<ShortSource>>")]
     pub(crate) source: Option<Source>,
     /// How many messages the user had sent.
     pub(crate) turn: u64,

@@ -122,9 +122,9 @@ impl Examiner<'_> {
         if field == Field::Text {
             for word in text.split_whitespace().filter(|word| word.contains('.')) {
                 marks::each(word, &mut |token| {
-                    record
-                        .links
-                        .extend(token.is_link().then(|| key.print(Of::Url, &[&token.text])));
+                    if token.is_link() {
+                        record.links.push(key.print(Of::Url, &[&token.text]));
+                    }
                 });
             }
             return;
