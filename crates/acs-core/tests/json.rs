@@ -1,7 +1,7 @@
 //! Strict parsing, repair and canonical form.
 #![allow(clippy::unwrap_used, reason = "test helpers")]
 
-use acs_core::json::{ParseError, canonical, parse, quote_unsafe_integers, repair};
+use acs_core::json::{ParseError, canonical, member, parse, quote_unsafe_integers, repair};
 use acs_core::record::Record;
 use acs_core::signing::{HmacKey, SignatureError, SignedInput, sign};
 use acs_core::wire::Hash;
@@ -96,6 +96,15 @@ proptest! {
             let expected = Hash::of(&reference(json!(entry.content)));
             prop_assert_eq!(entry.content.link(None).entry_hash, expected);
         }
+    }
+
+    #[test]
+    fn a_member_is_found_in_an_object_of_any_size(
+        members in prop::collection::vec(("[a-f]{1,2}", any::<u8>()), 0..40),
+        name in "[a-f]{1,2}",
+    ) {
+        let object = Value::from_iter(members);
+        prop_assert_eq!(member(&object, &name), object.get(&name));
     }
 
     #[test]

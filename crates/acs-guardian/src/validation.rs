@@ -54,7 +54,10 @@ pub(crate) fn read_payload<T, E: std::fmt::Display>(
     payload: &Value,
     read: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, RpcError> {
-    if let Some(Err(error)) = validator.map(|validator| validator.validate(payload)) {
+    // Looking for the error costs more than learning that there is none.
+    if let Some(validator) = validator.filter(|validator| !validator.is_valid(payload))
+        && let Err(error) = validator.validate(payload)
+    {
         let path = format!("/params/payload{}", error.instance_path());
         return Err(invalid(ErrorCode::InvalidParams, &path, error.masked()));
     }

@@ -11,6 +11,8 @@ mod repair;
 mod text;
 mod tokens;
 
+use serde_json::Value;
+
 pub use canonical::{canonical, canonical_text};
 pub(crate) use canonical::{into_text, write_object, write_plain, write_value};
 pub(crate) use members::Members;
@@ -21,6 +23,17 @@ pub use tokens::count_values;
 
 /// Above this magnitude a double no longer holds every integer.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+
+/// The same as [`Value::get`], but quicker in a small object, where hashing the name would cost more
+/// than comparing it with each.
+#[inline]
+pub fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let members = object.as_object()?;
+    match members.len() {
+        ..=16 => members.iter().find(|(known, _)| known.as_str() == name).map(|(_, value)| value),
+        _ => members.get(name),
+    }
+}
 
 /// Escapes a member name for use in a JSON Pointer.
 pub fn pointer_token(name: &str) -> String {

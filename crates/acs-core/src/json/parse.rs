@@ -14,6 +14,9 @@ use super::tokens::{Literal, literals};
 /// How deep arrays and objects may nest unless configured otherwise.
 pub const DEFAULT_MAX_DEPTH: usize = 128;
 
+/// An object of more than one member starts with room for this many, so that few have to grow.
+const USUAL_MEMBERS: usize = 7;
+
 /// Why a text was refused. No variant quotes the text, which may hold a secret.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -142,12 +145,17 @@ impl<'de> Visitor<'de> for Strict<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Value, A::Error> {
         let inner = self.descend()?;
-        let mut members = Map::new();
-        while let Some(name) = source.next_key::<String>()? {
+        let Some(name) = source.next_key::<String>()? else { return Ok(Map::new().into()) };
+        let first = source.next_value_seed(inner)?;
+        let mut next = source.next_key::<String>()?;
+        let mut members = Map::with_capacity(if next.is_some() { USUAL_MEMBERS } else { 1 });
+        members.insert(name, first);
+        while let Some(name) = next {
             match members.entry(name) {
                 Entry::Vacant(slot) => slot.insert(source.next_value_seed(inner)?),
                 Entry::Occupied(_) => return Err(A::Error::custom("duplicate member")),
             };
+            next = source.next_key()?;
         }
         Ok(members.into())
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest as _, Sha256};
 
 use super::{HmacKey, Key, Signer, SigningFailed, Verifier};
-use crate::json::{write_object, write_plain, write_value};
+use crate::json::{self, write_object, write_plain, write_value};
 use crate::wire::{Hash, Signature};
 
 const MEMBER: &str = "signature";
@@ -71,8 +71,9 @@ impl SignedInput {
         let mut canonical = Vec::with_capacity(1024);
         let (mut body, mut member) = (0..0, 0..0);
         let mut signature = Err(SignatureError::Missing);
-        let holder =
-            ["params", "result", "error"].into_iter().find(|name| envelope.get(name).is_some());
+        let holder = ["params", "result", "error"]
+            .into_iter()
+            .find_map(|name| Some((name, json::member(envelope, name)?)));
         let mut write_body = |out: &mut Vec<u8>, members| {
             let start = out.len();
             write_object(out, members, |out, name, value| {
@@ -89,9 +90,9 @@ impl SignedInput {
             });
             body = start..out.len();
         };
-        match (envelope, holder.and_then(|name| envelope.get(name)?.as_object())) {
-            (Value::Object(top), Some(members)) => {
-                write_object(&mut canonical, top, |out, name, value| match Some(name) == holder {
+        match (envelope, holder) {
+            (Value::Object(top), Some((holder, Value::Object(members)))) => {
+                write_object(&mut canonical, top, |out, name, value| match name == holder {
                     true => write_body(out, members),
                     false => write_value(out, value),
                 });

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use acs_core::json::member;
 use acs_core::signing::OwnKey;
 use acs_core::wire::Algorithm;
 use serde::de::DeserializeOwned;
@@ -27,15 +28,15 @@ impl Wish {
         credential: &Credential,
         required: Option<Algorithm>,
     ) -> Self {
-        let params = envelope.get("params").unwrap_or(&Value::Null);
-        let is_hello = envelope.get("method").is_some_and(|method| method == "handshake/hello");
+        let params = member(envelope, "params").unwrap_or(&Value::Null);
+        let is_hello = member(envelope, "method").is_some_and(|method| method == "handshake/hello");
         let mut algorithms: Vec<_> =
-            list(params.get("payload").filter(|_| is_hello), "x_acs_lab_response_algorithms");
+            list(member(params, "payload").filter(|_| is_hello), "x_acs_lab_response_algorithms");
         algorithms.extend(
             required.or(credential.shared.is_none().then(|| credential.verifier.algorithm())),
         );
         Self {
-            key_ids: list(params.get("metadata"), "x_guardian_keys"),
+            key_ids: list(member(params, "metadata"), "x_guardian_keys"),
             algorithms,
             shares_secret: credential.shared.is_some(),
         }
@@ -75,7 +76,7 @@ impl Keyring {
     }
 }
 
-fn list<T: DeserializeOwned>(parent: Option<&Value>, member: &str) -> Vec<T> {
-    let items = parent.and_then(|parent| parent.get(member)?.as_array());
+fn list<T: DeserializeOwned>(parent: Option<&Value>, name: &str) -> Vec<T> {
+    let items = parent.and_then(|parent| member(parent, name)?.as_array());
     items.into_iter().flatten().filter_map(|item| T::deserialize(item).ok()).collect()
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use acs_core::json::member;
 use acs_core::record::StoredRequest;
 use acs_core::signing::Verified;
 use acs_core::wire::Verdict;
@@ -20,7 +21,7 @@ pub(super) async fn redacted(
     deadline: Instant,
 ) -> serde_json::Result<Option<(StoredRequest, Verdict)>> {
     let redact = move |step: &Step, verified: &Verified, verdict: &Verdict| {
-        let params = step.envelope.get("params").unwrap_or(&Value::Null);
+        let params = member(&step.envelope, "params").unwrap_or(&Value::Null);
         redactor.step(&step.method, params, verified, verdict)
     };
     if step.is_small() {

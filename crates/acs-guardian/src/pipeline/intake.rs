@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use acs_core::json::member;
 use acs_core::signing::{SignatureError, SignedInput, Verified};
 use acs_core::wire::{self, Algorithm, ErrorCode, Hook, Method, Params, RpcError, WrappedMcp};
 use acs_core::{negotiation, replay};
@@ -58,14 +59,12 @@ pub(super) fn read(
     envelope: Value,
     received: Instant,
 ) -> (Reply, Result<Request, RpcError>) {
-    let id = envelope
-        .get("id")
+    let id = member(&envelope, "id")
         .filter(|id| id.is_string() || id.is_number())
         .cloned()
         .unwrap_or_default();
-    let session_id = envelope
-        .get("params")
-        .and_then(|params| params.get("metadata")?.get("session_id")?.as_str());
+    let session_id = member(&envelope, "params")
+        .and_then(|params| member(member(params, "metadata")?, "session_id")?.as_str());
     let (input, keys) = (SignedInput::of(&envelope), parts.keys.get());
     let credential = input
         .signature()
@@ -143,7 +142,7 @@ fn signature_invalid(error: SignatureError) -> RpcError {
 }
 
 fn payload_of(envelope: &Value) -> &Value {
-    envelope.get("params").and_then(|params| params.get("payload")).unwrap_or(&Value::Null)
+    member(envelope, "params").and_then(|params| member(params, "payload")).unwrap_or(&Value::Null)
 }
 
 impl Step {
