@@ -19,7 +19,7 @@ pub(crate) use members::Members;
 pub use parse::{DEFAULT_MAX_DEPTH, ParseError, parse};
 pub use repair::{parse_repairing, quote_unsafe_integers, repair};
 pub use text::JsonText;
-pub use tokens::count_values;
+pub use tokens::{count_values, most_values};
 
 /// Above this magnitude a double no longer holds every integer.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;

@@ -185,6 +185,11 @@ impl Signature {
 }
 
 impl Verified {
+    /// Its [`digest`](SignedInput::digest).
+    pub fn digest(&self) -> Hash {
+        self.0.digest()
+    }
+
     /// The canonical form of `params`, `result` or `error`, signature included.
     pub fn body(&self) -> &[u8] {
         self.0.canonical.get(self.0.body.clone()).unwrap_or_default()

@@ -69,9 +69,8 @@ pub(super) fn read(
     let credential = input
         .signature()
         .and_then(|claimed| keys.get(&claimed.key_id).cloned().ok_or(SignatureError::UnknownKey));
-    let request_digest = input.digest();
     let verified = credential.clone().and_then(|credential| {
-        input.verify(credential.verifier.as_ref(), session_id.unwrap_or_default())
+        input.verify(credential.verifier.as_ref(), session_id.unwrap_or_default()).map(Arc::new)
     });
     // Whoever names a known key gets a signed answer, even if that is only "wrong signature".
     let asker = credential.ok().zip(session_id).map(|(credential, session_id)| {
@@ -81,8 +80,7 @@ pub(super) fn read(
             keys,
             wish,
             session_id: session_id.to_owned(),
-            request_digest,
-            is_authentic: verified.is_ok(),
+            request: verified.clone().map_err(|_| SignedInput::of(&envelope).digest()),
         })
     });
     let authentic = verified
@@ -93,7 +91,7 @@ pub(super) fn read(
 fn check(
     parts: &Parts,
     mut envelope: Value,
-    authentic: Result<(Arc<Asker>, Verified), SignatureError>,
+    authentic: Result<(Arc<Asker>, Arc<Verified>), SignatureError>,
     received: Instant,
 ) -> Result<Request, RpcError> {
     parts.validators.check_envelope(&envelope)?;
@@ -128,7 +126,7 @@ fn check(
         .inspect_err(report)?;
     let principal = Arc::clone(&asker.credential.principal);
     let step = Arc::new(Step { envelope, method, params, principal });
-    let (verified, share) = (Arc::new(verified), parts.quotas.share(step.principal()));
+    let share = parts.quotas.share(step.principal());
     Ok(Request::Step(Signed { step, asker, verified, received, share, terms: OnceLock::new() }))
 }
 

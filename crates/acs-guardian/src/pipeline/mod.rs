@@ -104,8 +104,10 @@ async fn answer_large(
     received: Instant,
 ) -> Answered {
     let limit = parts.settings.limits.values();
-    let values = u32::try_from(json::count_values(&message)).ok();
-    let Some(values) = values.filter(|&values| values <= limit) else {
+    let fitting = |values: usize| u32::try_from(values).ok().filter(|&values| values <= limit);
+    let values =
+        fitting(json::most_values(&message)).or_else(|| fitting(json::count_values(&message)));
+    let Some(values) = values else {
         let message = format!("the message holds more than {limit} JSON values");
         return Answered::for_stranger(refusal(parts, "message_too_large", message));
     };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use acs_core::json::canonical;
-use acs_core::signing::{OwnKey, SigningFailed, sign, sign_with};
+use acs_core::signing::{OwnKey, SigningFailed, Verified, sign, sign_with};
 use acs_core::wire::{ErrorCode, Hash, Id, REQUEST_DIGEST, RpcError};
 use serde_json::{Value, json};
 
@@ -29,8 +29,8 @@ pub(crate) struct Asker {
     pub(super) wish: Wish,
     /// As it was sent.
     pub(super) session_id: String,
-    pub(super) request_digest: Hash,
-    pub(super) is_authentic: bool,
+    /// The request if its signature held, and otherwise only its digest.
+    pub(super) request: Result<Arc<Verified>, Hash>,
 }
 
 /// An error for bytes in which no request could be found.
@@ -43,7 +43,7 @@ impl Reply {
     /// as that. They say which key its client expects.
     pub(super) async fn look_up_terms(&self, parts: &Parts) -> Option<Arc<Terms>> {
         let session: Id =
-            self.asker.as_ref().filter(|asker| asker.is_authentic)?.session_id.parse().ok()?;
+            self.asker.as_ref().filter(|asker| asker.is_authentic())?.session_id.parse().ok()?;
         let stored = tokio::time::timeout(LOOKUP_TIME, parts.store.session(session.uuid()))
             .await
             .ok()?
@@ -61,12 +61,12 @@ impl Reply {
         let own_key =
             asker.keys.answering(&asker.wish, terms.and_then(|terms| terms.answering_key.as_ref()));
         // A stranger must not be able to keep a core busy by naming a key.
-        let Some(key) = own_key.filter(|key| asker.is_authentic || !key.algorithm().is_slow())
+        let Some(key) = own_key.filter(|key| asker.is_authentic() || !key.algorithm().is_slow())
         else {
             return asker.with_shared_secret(&envelope(self.id, outcome));
         };
         // One key signs for every session, so the answer must say which request it is for.
-        let digest = json!(asker.request_digest);
+        let digest = json!(asker.request_digest());
         let outcome = match outcome {
             Ok(mut result) => {
                 result
@@ -93,12 +93,20 @@ impl Reply {
     pub(super) fn send_pong(self, result: Value) -> Vec<u8> {
         let envelope = envelope(self.id, Ok(result));
         self.asker
-            .filter(|asker| asker.is_authentic)
+            .filter(|asker| asker.is_authentic())
             .map_or_else(|| canonical(&envelope), |asker| asker.with_shared_secret(&envelope))
     }
 }
 
 impl Asker {
+    fn is_authentic(&self) -> bool {
+        self.request.is_ok()
+    }
+
+    fn request_digest(&self) -> Hash {
+        self.request.as_ref().map_or_else(|digest| *digest, |request| request.digest())
+    }
+
     fn with_shared_secret(&self, envelope: &Value) -> Vec<u8> {
         self.credential
             .shared
