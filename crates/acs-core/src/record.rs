@@ -154,7 +154,7 @@ impl Record {
             .text("session_id", Some(session_id))
             .text("turn_id", turn_id.as_ref())
             .any("turn_repeat", *turn_repeat)
-            .any("verdict", Some(verdict))
+            .with("verdict", Some(verdict), json::write_verdict)
             .any("version", Some(version))
             .end();
         json::into_text(out)

@@ -3,8 +3,8 @@
 
 use acs_core::json::{ParseError, canonical, member, parse, quote_unsafe_integers, repair};
 use acs_core::record::Record;
-use acs_core::signing::{HmacKey, SignatureError, SignedInput, sign};
-use acs_core::wire::Hash;
+use acs_core::signing::{HmacKey, SignatureError, SignedInput, sign, sign_answer};
+use acs_core::wire::{Answer, Hash};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -68,6 +68,44 @@ fn any_record() -> impl Strategy<Value = Record> {
         .prop_map(|record| serde_json::from_value(record).unwrap())
 }
 
+fn any_answer() -> impl Strategy<Value = Answer> {
+    let (id, edits) = (uuid::Uuid::nil().to_string(), json!({"modified_content": "é\n"}));
+    let ask =
+        json!({"approver": {"type": "human", "id": "ann"}, "question": "?", "timeout_seconds": 1});
+    let defer = json!({"reason": "insufficient_context", "resolution_method": "additional_context", "resolution_timeout_ms": 1});
+    let decision = prop::sample::select(vec![
+        json!({"decision": "allow"}),
+        json!({"decision": "deny", "reasoning": "\"no\""}),
+        json!({"decision": "modify", "reasoning": "r", "modifications": edits}),
+        json!({"decision": "ask", "reasoning": "r", "ask_details": ask, "modifications": edits}),
+        json!({"decision": "defer", "reasoning": "r", "defer_details": defer}),
+    ]);
+    let metadata = with_some(
+        json!({}),
+        json!({
+            "evaluator": "agent", "evaluator_version": "1", "evaluation_duration_ms": u64::MAX,
+            "model_id": "m", "confidence": 1.0, "x_policy_stale": true,
+            "x_approval": {"id": id, "step_id": id, "status": "pending", "expires_at": "2027-01-02T12:00:00Z"},
+        }),
+    );
+    (decision, metadata, any_json())
+        .prop_flat_map(move |(mut always, metadata, data)| {
+            always["type"] = json!("final");
+            always["acs_version"] = json!("0.1.0");
+            always["request_id"] = json!(id);
+            with_some(
+                always,
+                json!({
+                    "reason_codes": ["b", "a"], "cited_provenance_ids": ["p"], "metadata": metadata,
+                    "policy_references": [{"policy_version": "1", "policy_name": "n"}],
+                    "policy_data": {"data": data}, "payload": {"b": 1, "a": 2},
+                    "chain_hash": Hash([1; 32]),
+                }),
+            )
+        })
+        .prop_map(|answer| serde_json::from_value(answer).unwrap())
+}
+
 fn key() -> HmacKey {
     HmacKey::new("k", &[7; 32]).unwrap()
 }
@@ -96,6 +134,12 @@ proptest! {
             let expected = Hash::of(&reference(json!(entry.content)));
             prop_assert_eq!(entry.content.link(None).entry_hash, expected);
         }
+    }
+
+    #[test]
+    fn an_answer_is_signed_as_its_tree_is(id in any_json(), answer in any_answer()) {
+        let envelope = json!({"jsonrpc": "2.0", "id": id, "result": answer});
+        prop_assert_eq!(sign_answer(&id, &answer, &key(), "s"), sign(&envelope, &key(), "s"));
     }
 
     #[test]

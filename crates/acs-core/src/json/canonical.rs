@@ -78,7 +78,7 @@ pub(crate) fn write_object(
 }
 
 /// Most strings need no escape, and a search that never stops early takes many bytes at a time.
-pub(super) fn write_text(out: &mut Vec<u8>, text: &str) {
+fn write_text(out: &mut Vec<u8>, text: &str) {
     let is_escaped = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     if text.bytes().map(is_escaped).fold(false, BitOr::bitor) {
         return write_plain(out, &text);

@@ -4,6 +4,7 @@
 //! same to policy and to the tool. [`parse`] refuses what would break that, and [`repair`] lets a
 //! client send such data all the same.
 
+mod answer;
 mod canonical;
 mod members;
 mod parse;
@@ -13,6 +14,7 @@ mod tokens;
 
 use serde_json::Value;
 
+pub(crate) use answer::{write_answer, write_verdict};
 pub use canonical::{canonical, canonical_text};
 pub(crate) use canonical::{into_text, write_object, write_plain, write_value};
 pub(crate) use members::Members;

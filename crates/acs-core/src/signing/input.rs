@@ -5,12 +5,12 @@ use std::ops::Range;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
 use super::{HmacKey, Key, Signer, SigningFailed, Verifier};
-use crate::json::{self, write_object, write_plain, write_value};
-use crate::wire::{Hash, Signature};
+use crate::json::{self, Members, write_answer, write_object, write_plain, write_value};
+use crate::wire::{Answer, Hash, JsonRpc, Signature};
 
 const MEMBER: &str = "signature";
 
@@ -51,12 +51,26 @@ pub struct Verified(SignedInput);
 
 /// The bytes to send for `envelope`, which has no signature yet, under a shared secret.
 pub fn sign(envelope: &Value, key: &HmacKey, session_id: &str) -> Vec<u8> {
-    let input = SignedInput::of(envelope);
-    let value = key.tag(session_id, &input.canonical);
-    input.with_signature(key, &value)
+    SignedInput::of(envelope).with_tag(key, session_id)
 }
 
-/// The same under any key.
+/// What [`sign`] gives for the response whose `result` is `answer`, without a tree in between.
+pub fn sign_answer(id: &Value, answer: &Answer, key: &HmacKey, session_id: &str) -> Vec<u8> {
+    let (mut canonical, mut body) = (Vec::with_capacity(1024), 0..0);
+    Members::begin(&mut canonical)
+        .with("id", Some(id), write_value)
+        .text("jsonrpc", Some(JsonRpc::V2))
+        .with("result", Some(answer), |out, answer| {
+            body.start = out.len();
+            write_answer(out, answer);
+            body.end = out.len();
+        })
+        .end();
+    SignedInput { canonical, body, member: 0..0, signature: Err(SignatureError::Missing) }
+        .with_tag(key, session_id)
+}
+
+/// The bytes to send for `envelope`, which has no signature yet, under any key.
 pub fn sign_with(
     envelope: &Value,
     key: &dyn Signer,
@@ -108,12 +122,19 @@ impl SignedInput {
         Ok(self.with_signature(key, &value))
     }
 
+    fn with_tag(self, key: &HmacKey, session_id: &str) -> Vec<u8> {
+        let value = key.tag(session_id, &self.canonical);
+        self.with_signature(key, &value)
+    }
+
     fn with_signature(mut self, key: &dyn Key, value: &[u8]) -> Vec<u8> {
         if let Some(closing_brace) = self.body.clone().next_back() {
             let comma = if self.body.len() > 2 { "," } else { "" };
             let rest = self.canonical.split_off(closing_brace);
-            self.canonical.extend([comma, "\"", MEMBER, "\":"].into_iter().flat_map(str::bytes));
-            write_plain(&mut self.canonical, &json!(Signature::by(key, value)));
+            for text in [comma, "\"", MEMBER, "\":"] {
+                self.canonical.extend_from_slice(text.as_bytes());
+            }
+            write_plain(&mut self.canonical, &Signature::by(key, value));
             self.canonical.extend(rest);
         }
         self.canonical

@@ -7,7 +7,7 @@ mod hmac;
 mod input;
 
 pub use self::hmac::{HmacKey, KeyError};
-pub use input::{SignatureError, SignedInput, Verified, sign, sign_with};
+pub use input::{SignatureError, SignedInput, Verified, sign, sign_answer, sign_with};
 
 use crate::wire::{Algorithm, Hash};
 

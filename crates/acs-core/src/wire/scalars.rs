@@ -196,12 +196,14 @@ impl<T: FromStr<Err = FormError>> Visitor<'_> for Parsing<T> {
     }
 }
 
-/// Puts a type on the wire as the string that it displays as and parses from.
+/// Puts a type on the wire as the string that it displays as and parses from. The last argument
+/// writes that string, since most types have it without formatting.
 macro_rules! wire_string {
-    ($name:ident, $keyword:literal: $constraint:literal) => {
+    ($name:ident, $keyword:literal: $constraint:literal, |$this:ident, $out:ident| $write:expr) => {
         impl Serialize for $name {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
+            fn serialize<S: Serializer>(&self, $out: S) -> Result<S::Ok, S::Error> {
+                let $this = self;
+                $write
             }
         }
 
@@ -227,8 +229,15 @@ macro_rules! wire_string {
     };
 }
 
-wire_string!(Id, "format": "uuid");
-wire_string!(Timestamp, "format": "date-time");
-wire_string!(Version, "pattern": r"^[0-9]+\.[0-9]+\.[0-9]+$");
-wire_string!(Hash, "pattern": "^[0-9a-f]{64}$");
-wire_string!(MethodName, "pattern": "^((steps|protocols|agbom|trace|system|handshake)/|wrapped:).");
+wire_string!(Id, "format": "uuid", |id, out| out.serialize_str(&id.text));
+wire_string!(Timestamp, "format": "date-time", |time, out| out.serialize_str(&time.text));
+wire_string!(Version, "pattern": r"^[0-9]+\.[0-9]+\.[0-9]+$", |version, out| out.collect_str(version));
+wire_string!(Hash, "pattern": "^[0-9a-f]{64}$", |hash, out| {
+    let digits = hash.to_hex();
+    str::from_utf8(&digits).map_err(serde::ser::Error::custom).and_then(|it| out.serialize_str(it))
+});
+wire_string!(
+    MethodName,
+    "pattern": "^((steps|protocols|agbom|trace|system|handshake)/|wrapped:).",
+    |name, out| out.serialize_str(name.as_str())
+);

@@ -9,11 +9,11 @@ use acs_core::wire::{
     ClientHello, ErrorCode, Hash, ProvenanceProducer, RpcError, ServerHello, Transport,
 };
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Signed;
 use super::lapses::Refused;
-use super::reply::Asker;
+use super::reply::{Asker, Success};
 use super::transaction::{self, Deadlines, Decide, Proposal};
 use super::unrecorded::Unrecorded;
 use crate::guardian::Parts;
@@ -27,7 +27,7 @@ pub(super) async fn greet(
     parts: &Arc<Parts>,
     step: &Signed,
     transports: &[Transport],
-) -> Result<Value, RpcError> {
+) -> Result<Success, RpcError> {
     let offer = read_payload(Some(&parts.validators.hello), step.payload(), || {
         ClientHello::deserialize(step.payload())
     })
@@ -83,7 +83,7 @@ impl Decide for Greeting<'_> {
             cause.count(self.parts, self.step);
             return Ok(Proposal::refuse(cause.as_error(self.step)));
         }
-        let answer = Ok(json!(hello));
+        let answer = Ok(Success::Other(json!(hello)));
         let terms = Terms {
             id: metadata.session_id.clone(),
             principal: principal.to_owned(),
@@ -185,7 +185,7 @@ impl Greeting<'_> {
             ));
         }
         let answer = match terms.offer == self.offer_hash {
-            true => Ok(json!(terms.hello)),
+            true => Ok(Success::Other(json!(terms.hello))),
             false => Err(refused(
                 "renegotiation_unsupported",
                 "this session is already open on other terms",

@@ -37,6 +37,7 @@ use tokio::sync::SemaphorePermit;
 use self::intake::Request;
 pub(crate) use self::intake::{Body, Signed, Step};
 use self::lapses::Refused;
+use self::reply::Success;
 pub(crate) use self::transaction::Deadlines;
 pub(crate) use self::unrecorded::UNRECORDED_CAUSES;
 use crate::guardian::Parts;
@@ -183,7 +184,8 @@ async fn answer_request(
             (Box::pin(hello::greet(parts, &step, transports)).await, step.terms.get().cloned())
         }
         Ok(Request::Step(step)) if step.method == Method::Await => {
-            let answer = Box::pin(wait::answer(parts, &step, longest_wait)).await;
+            let answer =
+                Box::pin(wait::answer(parts, &step, longest_wait)).await.map(Success::Other);
             (answer.inspect_err(|error| Refused::step(&step).with_error(parts, error)), None)
         }
         Ok(Request::Step(step)) => (step::decide(parts, &step).await, step.terms.get().cloned()),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use acs_core::json::canonical;
-use acs_core::signing::{OwnKey, SigningFailed, Verified, sign, sign_with};
-use acs_core::wire::{ErrorCode, Hash, Id, REQUEST_DIGEST, RpcError};
+use acs_core::signing::{OwnKey, SigningFailed, Verified, sign, sign_answer, sign_with};
+use acs_core::wire::{Answer, ErrorCode, Hash, Id, REQUEST_DIGEST, RpcError};
 use serde_json::{Value, json};
 
 use super::background;
@@ -20,6 +20,13 @@ pub(super) struct Reply {
     pub(super) id: Value,
     /// Absent if the request names no known key or no session, which leaves nothing to sign with.
     pub(super) asker: Option<Arc<Asker>>,
+}
+
+/// The `result` of a request that was taken.
+pub(super) enum Success {
+    /// A step's, which is usually signed without ever becoming a tree.
+    Answer(Box<Answer>),
+    Other(Value),
 }
 
 /// Who a request claims to be from, and how it wants to be answered.
@@ -54,20 +61,27 @@ impl Reply {
     /// `terms` are those of the request's session, if it has one.
     pub(super) async fn send(
         self,
-        outcome: Result<Value, RpcError>,
+        outcome: Result<Success, RpcError>,
         terms: Option<&Terms>,
     ) -> Vec<u8> {
-        let Some(asker) = self.asker else { return canonical(&envelope(self.id, outcome)) };
+        let Some(asker) = self.asker else {
+            return canonical(&envelope(self.id, outcome.map(Success::into_value)));
+        };
         let own_key =
             asker.keys.answering(&asker.wish, terms.and_then(|terms| terms.answering_key.as_ref()));
         // A stranger must not be able to keep a core busy by naming a key.
         let Some(key) = own_key.filter(|key| asker.is_authentic() || !key.algorithm().is_slow())
         else {
-            return asker.with_shared_secret(&envelope(self.id, outcome));
+            if let (Ok(Success::Answer(answer)), Some(secret)) =
+                (&outcome, &asker.credential.shared)
+            {
+                return sign_answer(&self.id, answer, secret, &asker.session_id);
+            }
+            return asker.with_shared_secret(&envelope(self.id, outcome.map(Success::into_value)));
         };
         // One key signs for every session, so the answer must say which request it is for.
         let digest = json!(asker.request_digest());
-        let outcome = match outcome {
+        let outcome = match outcome.map(Success::into_value) {
             Ok(mut result) => {
                 result
                     .as_object_mut()
@@ -95,6 +109,15 @@ impl Reply {
         self.asker
             .filter(|asker| asker.is_authentic())
             .map_or_else(|| canonical(&envelope), |asker| asker.with_shared_secret(&envelope))
+    }
+}
+
+impl Success {
+    fn into_value(self) -> Value {
+        match self {
+            Self::Answer(answer) => json!(answer),
+            Self::Other(result) => result,
+        }
     }
 }
 

@@ -10,10 +10,10 @@ use acs_core::wire::{
     Verdict,
 };
 use acs_policy::call_in;
-use serde_json::{Value, json};
 
 use super::evaluation::POLICY_TIMEOUT;
 use super::judgement::{self, Judgement};
+use super::reply::Success;
 use super::ruling::Ruling;
 use super::transaction::{self, Deadlines, Decide, Proposal};
 use super::{Body, Signed, Step, copies};
@@ -23,7 +23,7 @@ use crate::rules;
 use crate::session::Session;
 use crate::store::{Change, Commit, Head, StoreError};
 
-pub(super) async fn decide(parts: &Arc<Parts>, step: &Signed) -> Result<Value, RpcError> {
+pub(super) async fn decide(parts: &Arc<Parts>, step: &Signed) -> Result<Success, RpcError> {
     let deciding = Deciding { parts, step, body: step.body(&parts.validators) };
     transaction::run(parts, step, &deciding)
         .await
@@ -198,7 +198,7 @@ impl Deciding<'_> {
         &self,
         session: Session,
         record: Record,
-        answer: Result<Value, RpcError>,
+        answer: Result<Success, RpcError>,
     ) -> Proposal {
         // Another principal must not be able to use up this session's request ids.
         let marks = (self.step.principal() == session.terms.principal)
@@ -214,25 +214,25 @@ impl Deciding<'_> {
     }
 
     /// A deny without a chain hash, or the error `code` where the method has no deny.
-    fn denial(&self, code: ErrorCode, denial: Verdict) -> Result<Value, RpcError> {
+    fn denial(&self, code: ErrorCode, denial: Verdict) -> Result<Success, RpcError> {
         match self.step.method.admits(Disposition::Deny) {
             true => Ok(self.answer(denial, None, Evaluation::default())),
             false => Err(as_error(code, &denial)),
         }
     }
 
-    fn answer(&self, verdict: Verdict, chain_hash: Option<Hash>, known: Evaluation) -> Value {
+    fn answer(&self, verdict: Verdict, chain_hash: Option<Hash>, known: Evaluation) -> Success {
         let evaluation = Evaluation {
             evaluator: known.evaluator.or(Some(Evaluator::Deterministic)),
             evaluation_duration_ms: self.step.received.elapsed().as_millis().try_into().ok(),
             x_policy_stale: self.parts.policy.is_stale().then_some(true),
             ..known
         };
-        json!(Answer {
+        Success::Answer(Box::new(Answer {
             chain_hash,
             metadata: Some(evaluation),
             ..Answer::new(self.step.params.request_id.clone(), verdict)
-        })
+        }))
     }
 
     /// What may be kept of the request and its verdict, unless working that out takes too long.

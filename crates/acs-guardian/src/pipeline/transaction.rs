@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 use acs_core::record::{Record, RecordKind};
 use acs_core::replay::{Marks, Replayed};
 use acs_core::wire::{Disposition, ErrorCode, RpcError};
-use serde_json::Value;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout_at;
 
 use super::Signed;
 use super::lapses::Refused;
+use super::reply::Success;
 use super::unrecorded::Unrecorded;
 use crate::approvals::{Approval, announce};
 use crate::guardian::Parts;
@@ -37,7 +37,7 @@ pub(crate) struct Deadlines {
 
 /// An answer, and what must be durable before it is given.
 pub(super) struct Proposal {
-    pub(super) answer: Result<Value, RpcError>,
+    pub(super) answer: Result<Success, RpcError>,
     /// The commit, and the session as it will then stand.
     pub(super) effect: Option<(Commit, Session)>,
     /// The approval that the commit opens.
@@ -57,7 +57,7 @@ pub(super) async fn run(
     parts: &Arc<Parts>,
     step: &Signed,
     decider: &impl Decide,
-) -> Result<Result<Value, RpcError>, Unrecorded> {
+) -> Result<Result<Success, RpcError>, Unrecorded> {
     let outcome = attempt(parts, step, decider).await;
     if let Err(cause) = &outcome {
         cause.count(parts, step);
@@ -72,7 +72,7 @@ async fn attempt(
     parts: &Arc<Parts>,
     step: &Signed,
     decider: &impl Decide,
-) -> Result<Result<Value, RpcError>, Unrecorded> {
+) -> Result<Result<Success, RpcError>, Unrecorded> {
     let mut ticket = match step.share.admit_step(step.request_key(), step.received) {
         Ok(ticket) => ticket,
         Err(Unadmitted::Repeated) => return Ok(Err(Replayed::RequestId.into())),
@@ -221,7 +221,11 @@ impl Proposal {
     }
 
     /// An answer that waits for a commit, which leaves `session` as given.
-    pub(super) fn after(commit: Commit, session: Session, answer: Result<Value, RpcError>) -> Self {
+    pub(super) fn after(
+        commit: Commit,
+        session: Session,
+        answer: Result<Success, RpcError>,
+    ) -> Self {
         Self { answer, effect: Some((commit, session)), asked: None }
     }
 
@@ -229,7 +233,7 @@ impl Proposal {
     pub(super) fn using_up(
         step: &Signed,
         session: Session,
-        answer: Result<Value, RpcError>,
+        answer: Result<Success, RpcError>,
     ) -> Self {
         let commit =
             Commit { marks: Some(Marks::of(&step.params)), ..Commit::to(session.terms.id.uuid()) };
