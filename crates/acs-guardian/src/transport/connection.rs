@@ -1,13 +1,17 @@
 //! One HTTP connection, and how long its peer may take over each part.
 
+use std::convert::Infallible;
 use std::net::SocketAddr;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::Router;
-use axum::http::Request;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{Method, Request};
+use axum::response::Response;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service as _, service_fn};
@@ -19,6 +23,7 @@ use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 
+use super::http::{MESSAGE_PATHS, message};
 use super::seats::{Revoked, Seat};
 use super::tls::Tls;
 use crate::Guardian;
@@ -36,6 +41,8 @@ const LINGER: Duration = Duration::from_secs(1);
 pub(super) struct Site {
     pub(super) guardian: Guardian,
     pub(super) routes: Router,
+    /// Whether `routes` take messages, which can then be answered without the cost of routing.
+    pub(super) takes_steps: bool,
     pub(super) tls: Option<Tls>,
 }
 
@@ -48,6 +55,8 @@ pub(super) struct OverTls;
 pub(super) struct Stranger(pub(super) Arc<Seat>);
 
 struct Counted(Gauge);
+
+type Responding = Pin<Box<dyn Future<Output = Result<Response, Infallible>> + Send>>;
 
 impl Site {
     pub(super) async fn serve(
@@ -104,7 +113,7 @@ impl Site {
         let (metrics, limits) = (&self.guardian.0.metrics, &self.guardian.0.settings.limits);
         let routes = TowerToHyperService::new(self.routes.clone());
         let (seat, has_asked) = (Arc::new(seat), AtomicBool::new(false));
-        let service = service_fn(|mut request: Request<Incoming>| {
+        let service = service_fn(|mut request: Request<Incoming>| -> Responding {
             has_asked.store(true, Ordering::Relaxed);
             if self.tls.is_some() {
                 request.extensions_mut().insert(OverTls);
@@ -112,7 +121,16 @@ impl Site {
             if !seat.is_known() {
                 request.extensions_mut().insert(Stranger(Arc::clone(&seat)));
             }
-            routes.call(request)
+            if self.takes_steps
+                && request.method() == Method::POST
+                && MESSAGE_PATHS.contains(&request.uri().path())
+            {
+                let guardian = State(self.guardian.clone());
+                return Box::pin(
+                    async move { Ok(message(guardian, request.map(Body::new)).await) },
+                );
+            }
+            Box::pin(routes.call(request))
         });
         // hyper's header timeout begins when the last answer ends, so it is the idle timeout too.
         let connection = http1::Builder::new()

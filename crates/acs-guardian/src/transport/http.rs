@@ -20,6 +20,9 @@ use crate::{Guardian, operator};
 /// The most connections to a port that takes no steps, such as that of the probes.
 pub const SIDE_PORT_CONNECTIONS: usize = 128;
 
+/// Where messages are posted.
+pub(super) const MESSAGE_PATHS: [&str; 2] = ["/acs", "/"];
+
 /// The routes, to serve alone or within a larger application.
 pub fn router(guardian: Guardian) -> Router {
     let others = Router::new()
@@ -27,10 +30,10 @@ pub fn router(guardian: Guardian) -> Router {
         .merge(probes::router())
         .merge(operator::http::router())
         .merge(crate::console::router());
-    with_small_bodies(others, &guardian)
-        .route("/acs", post(message))
-        .route("/", post(message))
-        .with_state(guardian)
+    let others = with_small_bodies(others, &guardian);
+    let routes =
+        MESSAGE_PATHS.iter().fold(others, |routes, path| routes.route(path, post(message)));
+    routes.with_state(guardian)
 }
 
 /// Serves the [`router`] on `listener`.
@@ -56,7 +59,7 @@ pub(crate) async fn serve_side_port(
     shutdown: Shutdown,
 ) {
     let routes = with_small_bodies(routes, &guardian).with_state(guardian.clone());
-    let site = Site { guardian, routes, tls: None };
+    let site = Site { guardian, routes, takes_steps: false, tls: None };
     listener::serve(site, listener, SIDE_PORT_CONNECTIONS, shutdown).await;
 }
 
@@ -68,7 +71,8 @@ async fn serve_all(
 ) {
     guardian.start_upkeep();
     let (routes, limit) = (router(guardian.clone()), guardian.0.settings.limits.connections);
-    listener::serve(Site { guardian, routes, tls }, listener, limit, shutdown).await;
+    listener::serve(Site { guardian, routes, takes_steps: true, tls }, listener, limit, shutdown)
+        .await;
 }
 
 fn with_small_bodies(routes: Router<Guardian>, guardian: &Guardian) -> Router<Guardian> {
@@ -76,7 +80,7 @@ fn with_small_bodies(routes: Router<Guardian>, guardian: &Guardian) -> Router<Gu
 }
 
 /// Whatever has a JSON-RPC body has status 200, which is what the standard's clients expect.
-async fn message(State(guardian): State<Guardian>, request: Request) -> Response {
+pub(super) async fn message(State(guardian): State<Guardian>, request: Request) -> Response {
     // A client offers only its own URL's scheme, and a proxy on the way may end TLS or add it.
     let transports: &[_] = match request.extensions().get::<OverTls>() {
         Some(_) => &[Transport::Https, Transport::Http],
