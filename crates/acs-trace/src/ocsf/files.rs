@@ -2,14 +2,17 @@
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Read as _, Seek as _, SeekFrom, Write as _};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::{Error, Event, Format, Sink};
+use crate::{Batching, Error, Event, Format, Sink};
 
 /// A process that is stopped while it writes must not hold the others up for ever.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+/// A batch that takes milliseconds holds up every step that shares its core.
+const BATCH: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 /// Appends JSON Lines to `ocsf.jsonl` in a folder. Several processes may share the folder.
 ///
@@ -125,6 +128,10 @@ impl Sink for Files {
 
     fn format(&self) -> Format {
         Format::Ocsf
+    }
+
+    fn batching(&self) -> Batching {
+        Batching { batch: BATCH, ..Batching::default() }
     }
 
     fn send(&mut self, events: &[Event<'_>]) -> Result<(), Error> {

@@ -25,6 +25,9 @@ const COUNT_EVERY: Duration = Duration::from_secs(2);
 const WORTH_KEEPING: i64 = 2000;
 /// The most records that are counted for one request, and between two commits.
 const AT_ONCE: u32 = 20_000;
+/// The task counts this many and then pauses, so that steps which share its core hardly wait.
+const PIECE: u32 = 250;
+const PAUSE: Duration = Duration::from_millis(1);
 
 /// A period that ends now.
 #[derive(
@@ -79,7 +82,8 @@ impl Operator {
             Memos::new(store).get(&MemoKey::Tallies).await?.unwrap_or_default();
         self.read(move |store| {
             let newest = store.newest()?;
-            tallies.count(store, AT_ONCE, now)?;
+            tallies.count(store, AT_ONCE)?;
+            tallies.trim(now);
             Ok(tallies.activity(span, now, newest))
         })
         .await
@@ -106,9 +110,16 @@ async fn catch_up(parts: &Parts, counted: &mut i64) -> Result<(), StoreError> {
         let mut memos = Memos::new(store);
         let mut tallies: Tallies = memos.get(&MemoKey::Tallies).await?.unwrap_or_default();
         if newest - tallies.last >= WORTH_KEEPING {
-            let (now, last) = ((parts.clock)(), tallies.last);
-            let count = move |store: &_| tallies.count(store, AT_ONCE, now).map(|()| tallies);
-            tallies = parts.readers.run(store, count).await??;
+            let last = tallies.last;
+            for _ in 0..AT_ONCE / PIECE {
+                let count = move |store: &_| tallies.count(store, PIECE).map(|()| tallies);
+                tallies = parts.readers.run(store, count).await??;
+                if tallies.last >= newest {
+                    break;
+                }
+                tokio::time::sleep(PAUSE).await;
+            }
+            tallies.trim((parts.clock)());
             let memos_written = vec![MemoKey::Tallies.set_as_it_is(&tallies)?];
             let commit = Commit { memos_read: memos.read, memos_written, ..Commit::default() };
             if tallies.last == last || store.commit(commit).await? != Committed::Durably {

@@ -57,13 +57,8 @@ struct Reference {
 }
 
 impl Tallies {
-    /// Counts up to `limit` further records, and forgets what is older than its span.
-    pub(super) fn count(
-        &mut self,
-        store: &Reader,
-        limit: u32,
-        now: Timestamp,
-    ) -> Result<(), StoreError> {
+    /// Counts up to `limit` further records.
+    pub(super) fn count(&mut self, store: &Reader, limit: u32) -> Result<(), StoreError> {
         let mut minutes = BTreeMap::<_, Column>::new();
         store.following(self.last, limit, |number, record| {
             self.last = number;
@@ -76,19 +71,26 @@ impl Tallies {
             }
         })?;
         for span in SPANS {
-            let (columns, shown) = (self.columns.entry(span).or_default(), span.columns_at(now));
+            let columns = self.columns.entry(span).or_default();
             for (minute, counted) in &minutes {
                 columns
                     .entry((minute * 60).div_euclid(span.column_seconds()))
                     .or_default()
                     .add(counted);
             }
+        }
+        Ok(())
+    }
+
+    /// Forgets what is older than its span, and the rarest rules.
+    pub(super) fn trim(&mut self, now: Timestamp) {
+        for (span, columns) in &mut self.columns {
+            let shown = span.columns_at(now);
             columns.retain(|number, _| number >= shown.start());
             for column in columns.values_mut().filter(|column| column.rules.len() > KEPT_RULES) {
                 column.rules = column.commonest(KEPT_RULES).collect();
             }
         }
-        Ok(())
     }
 
     pub(super) fn activity(&self, span: Span, now: Timestamp, newest: i64) -> Activity {
