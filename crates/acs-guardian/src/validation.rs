@@ -54,6 +54,14 @@ pub(crate) fn read_payload<T, E: std::fmt::Display>(
     payload: &Value,
     read: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, RpcError> {
+    check_payload(validator, payload)?;
+    read().map_err(|error| invalid(ErrorCode::InvalidParams, "/params/payload", error))
+}
+
+pub(crate) fn check_payload(
+    validator: Option<&Validator>,
+    payload: &Value,
+) -> Result<(), RpcError> {
     // Looking for the error costs more than learning that there is none.
     if let Some(validator) = validator.filter(|validator| !validator.is_valid(payload))
         && let Err(error) = validator.validate(payload)
@@ -61,7 +69,7 @@ pub(crate) fn read_payload<T, E: std::fmt::Display>(
         let path = format!("/params/payload{}", error.instance_path());
         return Err(invalid(ErrorCode::InvalidParams, &path, error.masked()));
     }
-    read().map_err(|error| invalid(ErrorCode::InvalidParams, "/params/payload", error))
+    Ok(())
 }
 
 /// `fault` must not quote the value, which may be a secret or megabytes long.

@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use acs_core::json::member;
 use acs_core::signing::{SignatureError, SignedInput, Verified};
-use acs_core::wire::{self, Algorithm, ErrorCode, Hook, Method, Params, RpcError, WrappedMcp};
+use acs_core::wire::{
+    self, Algorithm, ErrorCode, Hook, HookKind, Method, Params, RpcError, WrappedMcp,
+};
 use acs_core::{negotiation, replay};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -19,7 +21,7 @@ use crate::guardian::Parts;
 use crate::keyring::Wish;
 use crate::quota::{RequestKey, Share};
 use crate::session::Terms;
-use crate::validation::{self, Validators, read_payload};
+use crate::validation::{self, Validators, check_payload, read_payload};
 
 pub(super) enum Request {
     /// A ping, with its answer.
@@ -48,6 +50,9 @@ pub(crate) struct Signed {
 
 /// A step's payload, validated and typed.
 pub(crate) enum Body {
+    /// A tool call. Rules read it where it lies, so its schema is checked and no copy is made.
+    Call,
+    /// Any other hook.
     Hook(Box<Hook>),
     Mcp(WrappedMcp),
     /// A method that only a profile understands.
@@ -155,6 +160,9 @@ impl Step {
     pub(crate) fn body(&self, validators: &Validators) -> Result<Body, RpcError> {
         let payload = self.payload();
         Ok(match &self.method {
+            Method::Hook(kind @ HookKind::ToolCallRequest) => {
+                check_payload(validators.hooks.get(kind), payload).map(|()| Body::Call)?
+            }
             Method::Hook(kind) => {
                 Body::Hook(Box::new(read_payload(validators.hooks.get(kind), payload, || {
                     kind.read(payload)
@@ -195,7 +203,7 @@ impl Body {
     pub(crate) fn hook(&self) -> Option<&Hook> {
         match self {
             Self::Hook(hook) => Some(hook),
-            Self::Mcp(_) | Self::OfProfile => None,
+            Self::Call | Self::Mcp(_) | Self::OfProfile => None,
         }
     }
 }

@@ -116,7 +116,7 @@ pub(crate) fn withhold_result(
     body: &Body,
 ) -> Checked {
     match body {
-        Body::Hook(hook) if matches!(**hook, Hook::ToolCallRequest(_)) => {
+        Body::Call => {
             draft.memos.push(secret_call(session, &step.params.request_id).set(&true)?);
         }
         // A request that is stopped must not become an open one.

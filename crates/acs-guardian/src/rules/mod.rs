@@ -74,6 +74,7 @@ pub(crate) async fn examine<'a>(
     turns::any_step(e, body);
     calls::count_repeats(e, body);
     match body {
+        Body::Call => calls::request(e)?,
         Body::Hook(hook) => match hook.as_ref() {
             Hook::SessionStart(start) => lifecycle::start(e, start).await?,
             Hook::AgentTrigger(trigger) => lifecycle::trigger(e, trigger)?,
