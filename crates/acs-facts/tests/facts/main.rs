@@ -14,6 +14,7 @@ mod limits;
 mod places;
 mod secret_files;
 mod secrets;
+mod terminals;
 
 use acs_core::facts::{Action, Place, Workspace};
 use acs_facts::{Analysis, Call, Catalogue};

@@ -9,6 +9,7 @@ mod feeder;
 mod finder;
 mod interpreter;
 mod linker;
+mod multiplexer;
 mod options;
 mod printer;
 mod searcher;
@@ -46,8 +47,10 @@ enum Role {
     Linker,
     Powershell,
     Printer(printer::Printer),
+    Screen,
     Searcher(searcher::Searcher),
     Shell,
+    Tmux(multiplexer::tmux::Tmux),
     Wrapper(Box<wrapper::Wrapper>),
 }
 
@@ -108,8 +111,12 @@ pub(super) fn wrapping(argv: &[Field]) -> usize {
 
     let unwrap = |start: &usize| {
         let (command, args) = argv.get(*start..)?.split_first()?;
-        let (program, Role::Wrapper(wrapper)) = built_in_role(&command.text)? else { return None };
-        Some(argv.len() - wrapper.command_length(program, args)?)
+        let length = match built_in_role(&command.text)? {
+            (program, Role::Wrapper(wrapper)) => wrapper.command_length(program, args),
+            (program, Role::Tmux(tmux)) => tmux.command_length(program, args),
+            _ => None,
+        };
+        Some(argv.len() - length?)
     };
     std::iter::successors(Some(0), unwrap).take(MAX_WRAPPERS).last().unwrap_or_default()
 }
@@ -195,8 +202,10 @@ fn play(walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
         Some(Role::Linker) => linker::follow(walker, run),
         Some(Role::Powershell) => shell::follow_powershell(walker, run),
         Some(Role::Printer(printer)) => printer.follow(walker, run),
+        Some(Role::Screen) => multiplexer::screen::follow(walker, run),
         Some(Role::Searcher(searcher)) => searcher.follow(walker, run),
         Some(Role::Shell) => shell::follow(walker, run),
+        Some(Role::Tmux(tmux)) => tmux.follow(walker, run),
         Some(Role::Wrapper(wrapper)) => wrapper.follow(walker, run),
     }
 }

@@ -127,6 +127,10 @@ impl<'a> Walker<'a> {
         }
     }
 
+    pub(super) fn parses(&mut self, script: &str) -> bool {
+        syntax::parse(script, self.depth, &mut self.budget).is_ok()
+    }
+
     /// Follows text that may not be meant for a shell, so that bad syntax in it means nothing.
     pub(super) fn leniently(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let known = self.findings.unreadable_count();
