@@ -119,7 +119,7 @@ impl Guardian {
     }
 
     /// Puts other keys in force, from the next request on. Sessions go on under any key of their
-    /// principal.
+    /// principal. A signing key that the Guardian generated stays, unless `keys` has one.
     pub fn replace_keys(&self, keys: Keyring) {
         self.0.keys.replace(keys);
     }

@@ -19,6 +19,8 @@ pub struct Keyring {
     pub(crate) peers: HashMap<String, Arc<Credential>>,
     /// The keys that sign answers, the newest last, each with the time that it came into use.
     pub(crate) own: Vec<(Arc<dyn OwnKey>, Timestamp)>,
+    /// The one of them that was generated because it was given none.
+    pub(crate) generated: Option<(Arc<dyn OwnKey>, Timestamp)>,
     /// Its own keys that sign no more, each with the time that it was revoked.
     pub(crate) revoked: Vec<(Arc<dyn Verifier>, Timestamp)>,
     /// The keys that sign the audit log, the current one last.
@@ -144,7 +146,15 @@ impl CurrentKeys {
         Arc::clone(&self.0.read())
     }
 
-    pub(crate) fn replace(&self, keys: Keyring) {
-        *self.0.write() = Arc::new(keys);
+    /// Clients may trust a generated key, so it stays until another is given or it is revoked.
+    pub(crate) fn replace(&self, mut keys: Keyring) {
+        let mut current = self.0.write();
+        if keys.own.is_empty() {
+            keys.generated = current.generated.clone().filter(|(key, _)| {
+                keys.revoked.iter().all(|(revoked, _)| revoked.id() != key.id())
+            });
+            keys.own.extend(keys.generated.clone());
+        }
+        *current = Arc::new(keys);
     }
 }

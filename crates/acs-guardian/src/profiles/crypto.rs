@@ -21,6 +21,7 @@ impl Crypto {
                 .map_err(|cause| BuildError::Profile(cause.to_string()))?;
             let mut keys = Keyring::clone(&wiring.keys.get());
             keys.answer_with(Arc::new(key), jiff::Timestamp::now().into());
+            keys.generated = keys.own.last().cloned();
             wiring.keys.replace(keys);
         }
         Ok(Self(wiring.keys.clone()))

@@ -170,3 +170,22 @@ async fn a_slow_signature_holds_up_no_other_session_and_is_not_made_for_a_strang
         (-32004, &json!("HMAC-SHA256"))
     );
 }
+
+#[tokio::test]
+async fn a_generated_key_stays_until_another_is_given() {
+    let agent = Agent::new("", Settings::default());
+    let published = || {
+        let document: KeyDocument =
+            serde_json::from_value(agent.guardian.public_keys().unwrap()).unwrap();
+        let keys = document.live_keys(&jiff::Timestamp::now().into()).unwrap();
+        Vec::from_iter(keys.iter().map(|key| key.id().to_owned()))
+    };
+    let generated = published();
+    assert_eq!(generated.len(), 1);
+    for _ in 0..2 {
+        rekey(&agent, &[], &[]);
+        assert_eq!(published(), generated);
+    }
+    rekey(&agent, &[], &[&generate("given", Algorithm::MlDsa65)]);
+    assert_eq!(published(), ["given"]);
+}
