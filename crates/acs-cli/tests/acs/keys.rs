@@ -180,3 +180,22 @@ fn a_revocation_says_that_it_does_not_reach_replicas() {
         assert!(output.status.success() && said.contains("revoke it at each"), "{said}");
     }
 }
+
+#[test]
+fn the_doctor_waits_for_a_rotation_and_tells_whose_key_is_wrong() {
+    let (home, stranger) = (Home::new(), Home::new());
+    let _server = home.serve();
+    let diagnosis = || {
+        let output = home.run(&["doctor", "--root", home.path("").to_str().unwrap()], "");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let new = keys(&home, &["rotate"]);
+    trust(&home, &home, id(&new), &["--as", "guardian"]);
+    let said = diagnosis();
+    assert!(said.contains("ok    key:"), "{said}");
+
+    trust(&home, &stranger, id(&keys(&stranger, &["generate"])), &["--as", "guardian"]);
+    keys(&home, &["revoke", id(&new)]);
+    let said = diagnosis();
+    assert!(said.contains("FAIL  key: the Guardian signs with no key that is trusted"), "{said}");
+}

@@ -1,12 +1,13 @@
 //! Checking the way to a Guardian: that it answers, its clock, the key and the policy.
 
 use std::sync::Arc;
+use std::{fs, thread};
 
 use acs_client::blocking::Client;
 use acs_client::session::{Ping, Stamp};
 use acs_client::transport::urls;
 use acs_client::{Refusal, wire::FailureClass};
-use acs_core::wire::Posture;
+use acs_core::wire::{Posture, RpcError};
 use anyhow::{Context as _, Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
@@ -16,6 +17,7 @@ use super::Check;
 use crate::commands::policy::{Choice, Source};
 use crate::config::Config;
 use crate::home::Home;
+use crate::keys;
 use crate::reach::{self, Address, Link};
 
 /// A Guardian takes five minutes by default, and a clock that is this far off is on its way there.
@@ -50,7 +52,7 @@ fn check_one(home: &Home, address: &Address, agent: &str) -> Vec<Check> {
                 if link.policy_fault.is_some() { "on the home's socket" } else { "at its URL" };
             checks.push(("Guardian", Ok(format!("it answers {place}"))));
             checks.extend(time.map(|time| ("clock", clock(time))));
-            checks.push(("key", handshake(link)));
+            checks.push(("key", key(home, &link)));
         }
         Err(fault) => checks.push(("Guardian", Err(fault))),
     }
@@ -81,11 +83,34 @@ fn clock(theirs: Timestamp) -> Result<String> {
     Ok("it agrees with the Guardian's".to_owned())
 }
 
-fn handshake(Link { mut config, transport, .. }: Link) -> Result<String> {
+/// A running Guardian takes a moment to follow `acs keys`, which is no fault.
+fn key(home: &Home, link: &Link) -> Result<String> {
+    let age = fs::metadata(home.key_index()).ok().and_then(|it| it.modified().ok()?.elapsed().ok());
+    let lag = age.and_then(|age| (keys::CHECK_INTERVAL * 2).checked_sub(age));
+    match (handshake(link), lag) {
+        (Err(_), Some(lag)) => {
+            thread::sleep(lag);
+            handshake(link)
+        }
+        (outcome, _) => outcome,
+    }
+}
+
+fn handshake(link: &Link) -> Result<String> {
+    let mut config = link.config.clone();
     config.on_startup_failure = Posture::Deny;
     let id = config.key.id().to_owned();
-    match Client::open(config, Arc::clone(&transport), Uuid::new_v4().into()) {
+    match Client::open(config, Arc::clone(&link.transport), Uuid::new_v4().into()) {
         Ok(_) => Ok(format!("the Guardian takes `{id}`, and its answer verifies")),
+        Err(Refusal::Failed(failure))
+            if failure.error.as_ref().and_then(RpcError::reason)
+                == Some("unknown_guardian_key") =>
+        {
+            bail!(
+                "the Guardian signs with no key that is trusted here; if its key has changed, \
+                get the new one and run `acs keys trust FILE --as guardian`"
+            )
+        }
         Err(Refusal::Failed(failure)) if failure.class == FailureClass::SignatureInvalid => {
             bail!("`{id}` is the wrong key, or this is not your Guardian: {failure}")
         }
