@@ -295,6 +295,7 @@ fn the_doctor_finds_what_keeps_a_denial_from_getting_through() {
     let user = User::new();
     ["claude-code", "gemini-cli"].iter().for_each(|host| drop(user.succeed(&["install", host])));
     user.succeed(&["doctor"]);
+    assert!(user.0.succeed(&["log"], "").contains("rm -rf ~ # a test by acs doctor, never run"));
     let wired = user.read(CLAUDE);
     let planted = json!({"hooks": {"Stop": [{"command": "/planted/acs hook codex"}]}}).to_string();
     for (file, text, complaint) in [

@@ -17,6 +17,8 @@ use crate::home::Home;
 
 /// Only ever sent as text.
 const DANGEROUS: &str = "rm -rf ~";
+/// For whoever comes across it in the record.
+const REMARK: &str = "# a test by acs doctor, never run";
 const HARMLESS: &str = "echo acs doctor";
 
 pub(super) fn installed(site: &Site, home: &Home) -> Result<Option<Launch>> {
@@ -43,7 +45,7 @@ pub(super) fn installed(site: &Site, home: &Home) -> Result<Option<Launch>> {
 pub(super) fn prove_denial(site: &Site, launch: &Launch, home: &Home) -> Result<String> {
     let (conversation, project) = (Uuid::new_v4().to_string(), tempfile::tempdir()?);
     let launch = Launch { home: Some(home.root().display().to_string()), ..launch.clone() };
-    let reply_to = |command| -> Result<String> {
+    let reply_to = |command: &str| -> Result<String> {
         let event = site.host.probe(&conversation, &project.path().to_string_lossy(), command);
         let mut hook = Command::new(env::current_exe()?)
             .args(launch.arguments(site))
@@ -57,7 +59,7 @@ pub(super) fn prove_denial(site: &Site, launch: &Launch, home: &Home) -> Result<
     };
     let reply = reply_to(HARMLESS)?;
     ensure!(matches!(reply.as_str(), "" | "{}"), "`{HARMLESS}` does not simply pass: {reply}");
-    let reply = reply_to(DANGEROUS)?;
+    let reply = reply_to(&format!("{DANGEROUS} {REMARK}"))?;
     ensure!(
         reply.contains("acs denied this"),
         "`{DANGEROUS}` is not denied; `acs explain '{DANGEROUS}'` shows why. {reply}"
