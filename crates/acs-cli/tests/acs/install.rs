@@ -281,6 +281,21 @@ fn a_switch_is_seen_in_settings_that_are_not_utf_8() {
 }
 
 #[test]
+fn the_last_managed_drop_in_that_sets_a_switch_counts() {
+    let user = User::new();
+    let drop_in = |name: &str, is_off: bool| {
+        let path = format!("etc/claude-code/managed-settings.d/{name}");
+        user.write(&path, &json!({"allowManagedHooksOnly": is_off}).to_string());
+    };
+    user.succeed(&["install", "claude-code"]);
+    drop_in("10-a.json", true);
+    drop_in("20-b.json.bak", false);
+    user.is_diagnosed("10-a.json");
+    drop_in("20-b.json", false);
+    user.succeed(&["doctor"]);
+}
+
+#[test]
 fn what_else_hides_the_hooks_from_codex_is_seen() {
     let user = User::new();
     user.write(FILES[1].1[0], "\u{feff}{}");

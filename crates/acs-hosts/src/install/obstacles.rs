@@ -1,6 +1,7 @@
 //! What keeps a host from running hooks that are installed.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use acs_core::wire::Hash;
 use serde::de::IgnoredAny;
@@ -16,17 +17,19 @@ impl Site {
     /// Why the host would skip this file's hooks, in the project of `places`.
     pub fn obstacles(&self, places: &Places) -> Vec<String> {
         let wiring = &self.host.wiring;
-        let read = |place: Place| {
-            let path = places.find(&self.host.own_folder, place)?;
-            settings::read(&path).map(|settings| (path, settings))
-        };
-        let managed = wiring.managed.and_then(read);
+        let find = |place: Place| places.find(&self.host.own_folder, place);
+        let load = |path: PathBuf| settings::read(&path).map(|settings| (path, settings));
+        let read = |place: Place| find(place).and_then(load);
+        let mut managed = Vec::from_iter(wiring.managed.and_then(find));
+        if self.host.name == CLAUDE_CODE.name {
+            managed.extend(managed.first().map(|file| drop_ins(file)).unwrap_or_default());
+        }
+        let managed = Vec::from_iter(managed.into_iter().filter_map(load));
         let others = [wiring.user, wiring.project].into_iter();
         let others = Vec::from_iter(others.chain(wiring.other_settings.to_vec()).filter_map(read));
         let switches = wiring.off_switches.iter();
-        let mut found = Vec::from_iter(
-            switches.filter_map(|it| self.switched_off(it, managed.as_ref(), &others)),
-        );
+        let mut found =
+            Vec::from_iter(switches.filter_map(|it| self.switched_off(it, &managed, &others)));
         if [CLAUDE_CODE.name, CODEX.name].contains(&self.host.name) {
             found.extend(self.not_plain_json());
         }
@@ -56,18 +59,15 @@ impl Site {
         ))
     }
 
-    fn switched_off(
-        &self,
-        switch: &Switch,
-        managed: Option<&File>,
-        others: &[File],
-    ) -> Option<String> {
+    fn switched_off(&self, switch: &Switch, managed: &[File], others: &[File]) -> Option<String> {
         let Switch { pointer, off, spares_managed } = *switch;
         let is = |value: bool, file: &File| match file.1.pointer(pointer) {
             // A list names what the switch is set for.
             Some(Value::Array(names)) => value && names.iter().any(|name| name == "hooks"),
             setting => setting.and_then(Value::as_bool) == Some(value),
         };
+        // The last that sets it counts, except that lists are joined.
+        let managed = managed.iter().rfind(|file| is(true, file) || is(false, file));
         let is_managed = self.scope == Scope::Managed;
         if (is_managed && spares_managed) || managed.is_some_and(|file| is(!off, file)) {
             return None;
@@ -111,6 +111,16 @@ impl Site {
             format!("Codex skips hooks that you have not trusted: run `/hooks` in Codex, and trust and enable {events}")
         })
     }
+}
+
+/// The files that Claude Code lays over its managed settings, in order.
+fn drop_ins(managed: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(managed.with_extension("d")).into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut files = Vec::from_iter(shown.map(|entry| entry.path()));
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
+    files.sort();
+    files
 }
 
 fn disabled_by_name((path, settings): &File) -> Option<String> {
