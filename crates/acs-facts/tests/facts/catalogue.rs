@@ -205,3 +205,13 @@ fn a_script_that_runs_its_history_is_not_read() {
     assert!(!is_read("echo '!rm' | bash -i") && !is_read("echo r | zsh -i"));
     assert!(is_read("r script.R") && is_read("echo ls | bash -i; r script.R"));
 }
+
+#[test]
+fn editing_a_notebook_writes_it() {
+    for (tool, name) in [("EditNotebook", "target_notebook"), ("NotebookEdit", "notebook_path")] {
+        let arguments = json!({name: "/etc/a.ipynb"});
+        let analysis = Catalogue::default().analyse(&call(tool, &arguments), &workspace());
+        let found = analysis.actions.iter().map(|it| (&*it.capability, it.target.place));
+        assert_eq!(Vec::from_iter(found), [("filesystem.write", Place::System)], "{tool}");
+    }
+}
