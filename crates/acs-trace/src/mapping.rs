@@ -12,6 +12,9 @@ use crate::outline;
 use crate::request::{self, Source::One};
 use crate::steps::{self, MCP_METHOD, TOOL_NAME, TURN_ID, USER_ID};
 
+/// The agent of a halt that names none.
+const ALL_AGENTS: &str = "*";
+
 /// How records are read as events.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -40,7 +43,9 @@ impl Mapping {
         let outline = request.and_then(|request| request.outline.as_ref());
         let outline = outline.map(|outline| Node::parse(outline.get())).unwrap_or_default();
 
-        let mut facts = Facts::of(&record.method, method.as_ref(), &record.agent_id);
+        let is_of_all = record.kind == RecordKind::Halt && record.agent_id.is_empty();
+        let agent_id = if is_of_all { ALL_AGENTS } else { record.agent_id.as_str() };
+        let mut facts = Facts::of(&record.method, method.as_ref(), agent_id);
         for (name, source) in step.attributes {
             facts.add(name, outline::attribute(&outline, name).or_else(|| source.read(payload)));
         }
@@ -48,7 +53,8 @@ impl Mapping {
         facts.add(USER_ID, One("metadata.user_context.user_id").read(&params));
         facts.add("acs.tenant_id", One("tenant_id").read(&params));
         facts.add("gen_ai.agent.name", One("metadata.agent_name").read(&params));
-        facts.add("acs.principal", Some(record.principal.as_str().into()));
+        let principal = Some(record.principal.as_str()).filter(|name| !name.is_empty());
+        facts.add("acs.principal", principal.map(Datum::from));
         if let Some(approval) = &record.approval {
             facts.add("acs.approval.id", Some(approval.id.as_str().into()));
             facts.add("acs.approval.step_id", Some(approval.step_id.as_str().into()));
@@ -82,7 +88,7 @@ impl Mapping {
             time: &record.recorded_at,
             session_id: session,
             request_id,
-            agent_id: &record.agent_id,
+            agent_id,
             method: &record.method,
             turn_repeat: record.turn_repeat,
             entry: record.entry.as_ref(),

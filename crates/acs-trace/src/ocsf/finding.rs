@@ -60,6 +60,8 @@ type Grade = (Severity, (u8, &'static str), (u8, &'static str));
 pub(super) fn of<'a>(event: &'a Event<'a>) -> Option<Finding<'a>> {
     let (grade, title, desc, kind) = match (event.verdict, &event.fault) {
         (Some(verdict), None) if verdict.disposition() == Disposition::Allow => return None,
+        // What an operator decides is no detection.
+        (Some(_), None) if event.evaluator.is_none() => return None,
         (Some(verdict), _) => {
             let disposition = verdict.disposition();
             let title = format!("{disposition} at {}", event.method);

@@ -37,7 +37,8 @@ impl<W: Write + Send> Sink for Writer<W> {
     }
 }
 
-/// The events as JSON Lines: a line for each step, then a finding unless it was simply allowed.
+/// The events as JSON Lines: a line for each step, then a finding unless it was simply allowed
+/// or was an operator's.
 pub fn json_lines(events: &[Event<'_>]) -> io::Result<Vec<u8>> {
     let mut lines = Vec::with_capacity(events.len() * 1280);
     for event in events {

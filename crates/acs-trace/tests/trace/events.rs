@@ -133,3 +133,18 @@ fn the_evaluator_is_in_the_decision_s_metadata_and_an_operator_has_none() {
     assert_eq!(cleared["activity_name"], "Clearance");
     assert_eq!(cleared["unmapped"]["acs"].get("metadata"), None);
 }
+
+#[test]
+fn a_halt_of_all_agents_says_so_and_is_no_finding() {
+    let events = events(&Record {
+        kind: RecordKind::Halt,
+        method: "operator/halt".to_owned(),
+        verdict: Verdict::deny("halted", "Halted."),
+        agent_id: String::new(),
+        principal: String::new(),
+        ..call(1)
+    });
+    assert_eq!((events.len(), &events[0]["app"]["uid"]), (1, &json!("*")));
+    let facts = &events[0]["unmapped"]["acs"];
+    assert_eq!((&facts["reason_codes"], facts.get("principal")), (&json!(["halted"]), None));
+}
