@@ -26,7 +26,7 @@ fn each_check_has_its_row_and_no_row_is_left_over() {
         let start =
             format!("| `{}` | {} | {} | {} |", check.name, check.level, check.section, check.rule);
         let Some(rest) = row.strip_prefix(&start) else { panic!("expected {start}\nfound {row}") };
-        let is_covered = tests_named(rest).next().is_some() || rest.contains("Not implemented");
+        let is_covered = tests_named(rest).next().is_some();
         assert_eq!(is_covered, !check.shows_on_the_wire(), "{row}");
     }
 }

@@ -1,4 +1,4 @@
-//! The profiles' documents, which a step reads only if it revises one or the policy looks at one.
+//! The profiles' documents, which a step reads only if it or the policy needs one.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -30,7 +30,8 @@ pub(super) async fn examine(
         let (profile, Some(member)) = (module.profile(), module.policy_member()) else { continue };
         let is_read = fitted.policy.reads().includes(&["session", member]);
         let is_revised = module.revises(&step.method);
-        if !is_read && !is_revised {
+        let is_consulted = module.consults(&step.method);
+        if !is_read && !is_revised && !is_consulted {
             continue;
         }
         let (store, held) = (parts.store.as_ref(), session.state.documents.get(&profile));
@@ -62,6 +63,9 @@ pub(super) async fn examine(
             }
         } else if document.is_none() && fitted.required_profiles.contains(&profile) {
             exam.findings.extend(module.misses_document(&step.method));
+        }
+        if is_consulted && let Some(document) = &document {
+            exam.findings.extend(module.consult(step.payload(), document));
         }
         known.extend(document.filter(|_| is_read).map(|document| (member.to_owned(), document)));
     }

@@ -53,6 +53,16 @@ pub trait ProfileModule: Send + Sync {
         Ok(revision.current.cloned().unwrap_or_default())
     }
 
+    /// Whether steps of this method are held against its document.
+    fn consults(&self, _method: &Method) -> bool {
+        false
+    }
+
+    /// What the document in force has to say of such a step.
+    fn consult(&self, _payload: &Value, _document: &Value) -> Option<Finding> {
+        None
+    }
+
     /// Why a step cannot be judged without its document, which the policy reads and the session
     /// does not have yet.
     fn misses_document(&self, _method: &Method) -> Option<Finding> {

@@ -162,3 +162,25 @@ async fn a_large_inventory_is_stored_once_and_traced_with_its_true_size() {
     assert_eq!(store.query_row(copies, [], |row| row.get(0)), Ok(1));
     assert_eq!(agent.site.events()[1]["unmapped"]["acs"]["agbom_component_count"], 800);
 }
+
+#[tokio::test]
+async fn a_skills_declared_capabilities_are_held_against_its_tools() {
+    let agent = inspected_under("").await;
+    let tool = |id: &str, capability: &str| json!({"id": id, "type": "tool", "name": id, "version": "1", "provider": "Example", "tool_fields": {"capability": capability}});
+    let web = changed(plain("web"), "/mcp_server_fields/tools", json!(["get"]));
+    let components = [tool("cat", "filesystem.read"), tool("get", "network.egress"), web];
+    assert_eq!(snapshot(&agent, listing(&components)).await, "allow");
+
+    let (both, differs) =
+        (json!({"tools": ["cat"], "mcp_servers": ["web"]}), "allow skill_capabilities_mismatch");
+    for (declared, composition, expected) in [
+        (json!(["network.egress", "filesystem.read"]), both.clone(), "allow"),
+        (json!(["filesystem.read"]), both, differs),
+        (json!(["filesystem.read", "process.execute"]), json!({"tools": ["cat"]}), differs),
+        (json!(["process.execute"]), json!({}), "allow"),
+    ] {
+        let definition = json!({"digest": {"algorithm": "sha-256", "value": "1"}});
+        let skill = json!({"skill_id": "s", "definition": definition, "declared_capabilities": declared, "composition": composition});
+        assert_eq!(agent.verdict("skillRegister", skill).await, expected);
+    }
+}

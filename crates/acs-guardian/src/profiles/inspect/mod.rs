@@ -4,6 +4,7 @@
 pub(super) mod dynamic;
 mod kept;
 mod secrets;
+mod skills;
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -82,6 +83,14 @@ impl ProfileModule for Inspect {
             members.extend(digests.map(|digests| (DIGESTS.to_owned(), json!(digests))));
         }
         Ok(document)
+    }
+
+    fn consults(&self, method: &Method) -> bool {
+        matches!(method, Method::Hook(HookKind::SkillRegister))
+    }
+
+    fn consult(&self, payload: &Value, document: &Value) -> Option<Finding> {
+        skills::compare(payload, document)
     }
 
     fn misses_document(&self, method: &Method) -> Option<Finding> {
