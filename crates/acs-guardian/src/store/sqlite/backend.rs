@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::future::ready;
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
@@ -10,7 +11,8 @@ use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use rusqlite::CachedStatement;
 use rusqlite::types::ValueRef;
 
-use super::connection::wait_for_lock;
+use super::connection;
+use crate::store::location::Access;
 use crate::store::sql::{Backend, Connection, Dialect, Purpose, Row, Value};
 use crate::store::{Pending, StoreError};
 
@@ -30,24 +32,32 @@ const DIALECT: Dialect = Dialect {
     all_nonces: "(SELECT * FROM nonces UNION ALL SELECT session, nonce FROM new_marks WHERE nonce IS NOT NULL)",
 };
 
-pub(super) struct Sqlite(ReentrantMutex<rusqlite::Connection>);
+pub(super) struct Sqlite {
+    path: PathBuf,
+    db: ReentrantMutex<rusqlite::Connection>,
+}
 
 pub(super) struct Turn<'a> {
     pub(super) db: ReentrantMutexGuard<'a, rusqlite::Connection>,
+    path: &'a Path,
     has_begun: Cell<bool>,
 }
 
 impl Sqlite {
-    pub(super) fn new(connection: rusqlite::Connection) -> Self {
-        Self(ReentrantMutex::new(connection))
+    pub(super) fn open(path: &Path, access: Access) -> Result<Self, StoreError> {
+        let db = match access {
+            Access::Read => connection::for_reading(path)?,
+            Access::Write | Access::SetUp => connection::for_writing(path)?,
+        };
+        Ok(Self { path: path.to_owned(), db: ReentrantMutex::new(db) })
     }
 
     pub(super) fn turn(&self) -> Turn<'_> {
-        Turn { db: self.0.lock(), has_begun: Cell::new(false) }
+        Turn { db: self.db.lock(), path: &self.path, has_begun: Cell::new(false) }
     }
 
     pub(super) fn turn_if_idle(&self) -> Option<Turn<'_>> {
-        Some(Turn { db: self.0.try_lock()?, has_begun: Cell::new(false) })
+        Some(Turn { db: self.db.try_lock()?, path: &self.path, has_begun: Cell::new(false) })
     }
 }
 
@@ -72,16 +82,6 @@ impl Backend for Sqlite {
 }
 
 impl Turn<'_> {
-    fn empty_journal(&self) -> Result<(), StoreError> {
-        for _ in 0..JOURNAL_ATTEMPTS {
-            if !self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-                return Ok(());
-            }
-            thread::sleep(JOURNAL_PATIENCE * 4);
-        }
-        Err(StoreError("the requests are pruned, but a reader keeps them in the journal; prune again when it is done".to_owned()))
-    }
-
     fn bound(&self, sql: &str, values: &[Value<'_>]) -> rusqlite::Result<CachedStatement<'_>> {
         let mut statement = self.db.prepare_cached(sql)?;
         for (number, value) in (1..=statement.parameter_count()).zip(values) {
@@ -150,10 +150,15 @@ impl Connection for Turn<'_> {
 
     fn forget_pruned(&self) -> Result<(), StoreError> {
         // While SQLite waits for a reader it keeps every writer out, so the waiting is done here.
-        self.db.busy_timeout(JOURNAL_PATIENCE)?;
-        let outcome = self.empty_journal();
-        self.db.busy_handler(Some(wait_for_lock))?;
-        outcome
+        let impatient = connection::for_writing(self.path)?;
+        impatient.busy_timeout(JOURNAL_PATIENCE)?;
+        for _ in 0..JOURNAL_ATTEMPTS {
+            if !impatient.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+                return Ok(());
+            }
+            thread::sleep(JOURNAL_PATIENCE * 4);
+        }
+        Err(StoreError("the requests are pruned, but a reader keeps them in the journal; prune again when it is done".to_owned()))
     }
 }
 

@@ -86,7 +86,7 @@ fn open(path: &Path) -> Result<Connection, StoreError> {
     Ok(connection)
 }
 
-pub(super) fn wait_for_lock(polls: i32) -> bool {
+fn wait_for_lock(polls: i32) -> bool {
     thread::sleep(LOCK_POLL);
     polls < LOCK_POLLS
 }

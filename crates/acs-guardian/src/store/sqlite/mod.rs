@@ -16,14 +16,11 @@ use super::location::Access;
 use super::sql::Backend;
 
 pub(super) fn open(path: &Path, access: Access) -> Result<Box<dyn Backend>, StoreError> {
-    Ok(Box::new(Sqlite::new(match access {
-        Access::Read => connection::for_reading(path)?,
-        Access::Write | Access::SetUp => connection::for_writing(path)?,
-    })))
+    Ok(Box::new(Sqlite::open(path, access)?))
 }
 
 pub(super) fn start_writer(path: &Path) -> Result<Box<dyn Writer>, StoreError> {
-    let connection = connection::for_writing(path)?;
+    let connection = Sqlite::open(path, Access::Write)?;
     connection::create_privately(&marker::of(path))?;
     Ok(Box::new(writer::Committer::start(connection)?))
 }

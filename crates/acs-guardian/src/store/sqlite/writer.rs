@@ -32,9 +32,9 @@ pub(super) struct Committer {
 }
 
 impl Committer {
-    pub(super) fn start(connection: Connection) -> Result<Self, StoreError> {
+    pub(super) fn start(connection: Sqlite) -> Result<Self, StoreError> {
         let (queue, jobs) = mpsc::channel();
-        let own = Arc::new(Sqlite::new(connection));
+        let own = Arc::new(connection);
         let connection = Arc::downgrade(&own);
         let thread =
             thread::Builder::new().name("acs-store".to_owned()).spawn(move || run(own, &jobs))?;
