@@ -39,7 +39,7 @@ fn assert_briefs(catalogue: &Catalogue, workspace: &Workspace, rows: &[(&str, &s
 #[rustfmt::skip]
 fn the_manuals_rows_work_and_a_row_adds_to_a_built_in_one() {
     let manual = include_str!("../../../../docs/programs.md");
-    let rows = manual.split("```toml").nth(2).unwrap().split("```").next().unwrap();
+    let rows = manual.split("```toml file=policy/tools.toml").nth(2).unwrap().split("```").next().unwrap();
     let more = "[[programs]]\nnames = ['git']\neffects = [{ does = 'shop.audit', when = 'sign-off' }]";
     assert_briefs(&Catalogue::with_toml(&format!("{rows}{more}")).unwrap(), &workspace(), &[
         ("with-vpn shopctl -e prod cluster destroy eu", "infrastructure.delete cluster destroy eu remote"),
