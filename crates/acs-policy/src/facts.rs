@@ -1,13 +1,13 @@
 //! `input.facts`: what a step does, worked out only as far as the policy reads it.
 
 use acs_core::facts::Workspace;
+use acs_core::json::member;
 use acs_core::uri;
 use acs_core::wire::{HookKind, Method, Object, WrappedMcp};
 use acs_facts::secrets::{self, Certainty};
 use acs_facts::{Analysis, Call, Catalogue, strings};
 use serde_json::{Value, json};
 
-use crate::input::member_of;
 use crate::{Components, Reads};
 
 pub(crate) const MEMBERS: &[&str] =
@@ -21,9 +21,9 @@ pub(crate) fn gather(
     payload: &Value,
     workspace: &Workspace,
 ) -> Value {
-    let wanted = |member| reads.includes(&["facts", member]);
+    let wanted = |name| reads.includes(&["facts", name]);
     let mut facts = Object::with_capacity(MEMBERS.len());
-    let mut add = |member: &str, value| facts.insert(member.to_owned(), value);
+    let mut add = |name: &str, value| facts.insert(name.to_owned(), value);
     let call = call_or_read_in(method, payload);
     if wanted("tool")
         && let Some(call) = &call
@@ -59,15 +59,15 @@ pub(crate) fn gather(
 /// The tool call that a payload asks for, whether by hook or by wrapped MCP.
 pub fn call_in<'a>(method: &Method, payload: &'a Value) -> Option<Call<'a>> {
     let members = |parent: &'a Value| {
-        member_of(parent, "arguments").and_then(Value::as_object).into_iter().flatten()
+        member(parent, "arguments").and_then(Value::as_object).into_iter().flatten()
     };
     match method {
         Method::Hook(HookKind::ToolCallRequest) => Some(Call {
-            tool: member_of(member_of(payload, "tool")?, "name")?.as_str()?,
+            tool: member(member(payload, "tool")?, "name")?.as_str()?,
             arguments: members(payload)
-                .filter_map(|(name, data)| Some((name.as_str(), member_of(data, "value")?)))
+                .filter_map(|(name, data)| Some((name.as_str(), member(data, "value")?)))
                 .collect(),
-            raw_command: member_of(payload, "raw_command").and_then(Value::as_str),
+            raw_command: member(payload, "raw_command").and_then(Value::as_str),
         }),
         Method::Mcp(method) if method.inner() == "tools/call" => {
             let params = payload.get("params")?;

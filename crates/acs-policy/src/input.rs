@@ -1,5 +1,6 @@
 //! What policy sees of a step.
 
+use acs_core::json;
 use serde_json::Value;
 
 use crate::facts;
@@ -53,9 +54,9 @@ impl<'a> Input<'a> {
         let root = match first.as_str() {
             "facts" => self.facts,
             "session" => self.session,
-            name => member_of(self.request, name)?,
+            name => json::member(self.request, name)?,
         };
-        rest.iter().try_fold(root, |value, name| member_of(value, name))
+        rest.iter().try_fold(root, |value, name| json::member(value, name))
     }
 
     /// The tool that the step calls, or whose result it brings.
@@ -82,15 +83,5 @@ impl<'a> Input<'a> {
         let mut given = places.into_iter().filter_map(|place| payload.pointer(place));
         let first = given.next()?;
         first.as_str().filter(|_| given.all(|other| other == first))
-    }
-}
-
-/// `value[name]`. Among a few members, comparing the names is quicker than hashing one.
-pub(crate) fn member_of<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
-    const FEW: usize = 16;
-
-    match value.as_object()? {
-        members if members.len() > FEW => members.get(name),
-        members => members.iter().find(|(key, _)| key.as_str() == name).map(|(_, value)| value),
     }
 }

@@ -2,10 +2,10 @@
 
 use std::cell::OnceCell;
 
+use acs_core::json;
 use serde_json::Value;
 
 use crate::Input;
-use crate::input::member_of;
 
 #[derive(Default)]
 pub(super) struct Paths(Vec<Path>);
@@ -56,7 +56,7 @@ impl<'a> Values<'a> {
     fn find(&self, Path { within, names }: &Path) -> Found<'a> {
         let Some(array) = *within else { return Found::One(self.input.get(names)) };
         let below =
-            |member: &'a Value| names.iter().try_fold(member, |it, name| member_of(it, name));
+            |member: &'a Value| names.iter().try_fold(member, |it, name| json::member(it, name));
         let members = self.get(array, 0).and_then(Value::as_array);
         Found::ByMember(members.into_iter().flatten().map(below).collect())
     }
