@@ -116,29 +116,31 @@ impl Exchange {
             nonce: Some(nonce),
             tenant_id: None,
             metadata,
-            payload,
+            // `json!` would copy it.
+            payload: Value::Null,
             signature: None,
         };
         let id = RpcId::Text(self.stamp.request_id.to_string());
         self.envelope =
             json!(Request { jsonrpc: JsonRpc::V2, method: (&self.method).into(), id, params });
+        self.set("/params/payload", payload);
         self.outgoing(config)
     }
 
     /// The same request under another stamp. Its labels stay, since later data derives from them.
     pub(super) fn again(&mut self, config: &Config, stamp: Stamp) -> Outgoing {
-        for (pointer, value) in [
-            ("/id", json!(stamp.request_id)),
-            ("/params/request_id", json!(stamp.request_id)),
-            ("/params/timestamp", json!(stamp.timestamp)),
-            ("/params/nonce", json!(stamp.nonce)),
-        ] {
-            if let Some(member) = self.envelope.pointer_mut(pointer) {
-                *member = value;
-            }
-        }
+        self.set("/id", json!(stamp.request_id));
+        self.set("/params/request_id", json!(stamp.request_id));
+        self.set("/params/timestamp", json!(stamp.timestamp));
+        self.set("/params/nonce", json!(stamp.nonce));
         self.stamp = stamp;
         self.outgoing(config)
+    }
+
+    fn set(&mut self, pointer: &str, value: Value) {
+        if let Some(member) = self.envelope.pointer_mut(pointer) {
+            *member = value;
+        }
     }
 
     fn outgoing(&mut self, config: &Config) -> Outgoing {

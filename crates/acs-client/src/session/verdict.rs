@@ -1,5 +1,7 @@
 //! Applying an authentic answer to the action that it is about.
 
+use std::borrow::Cow;
+
 use acs_core::edits::{self, EditError};
 use acs_core::record::{RECORD_VERSION, ReceivedHead};
 use acs_core::wire::{
@@ -50,17 +52,17 @@ impl Received {
 }
 
 pub(super) fn read(exchange: &Exchange, response: &Value) -> Result<Received, Box<Failure>> {
-    let mut result = response.get("result").cloned().unwrap_or_default();
+    let mut result = Cow::Borrowed(response.get("result").unwrap_or(&Value::Null));
     let has_sound_edits = |result: &Value| {
         result.get("modifications").is_some_and(|edits| Modifications::deserialize(edits).is_ok())
     };
     let is_broken = result.get("decision").is_some_and(|decision| decision == "modify")
         && !has_sound_edits(&result);
-    if is_broken && let Some(decision) = result.get_mut("decision") {
+    if is_broken && let Some(decision) = result.to_mut().get_mut("decision") {
         *decision = "deny".into();
     }
     // The Guardian did decide, and it may have been to deny, so this never counts as an outage.
-    let answer: Box<Answer> = serde_json::from_value(result).map_err(|_| {
+    let answer = Box::<Answer>::deserialize(&*result).map_err(|_| {
         Failure::blocking(
             FailureClass::MalformedResponse,
             "the Guardian's answer is not a valid decision",
