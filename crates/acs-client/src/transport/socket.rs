@@ -3,6 +3,8 @@
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use acs_core::framing::frame;
@@ -12,7 +14,7 @@ use parking_lot::Mutex;
 use super::stream::{broken, connect, read_frame};
 use super::{BlockingTransport, Reply, TransportError};
 
-/// `Content-Length` frames, on the caller's own thread.
+/// `Content-Length` frames, written and read on the caller's own thread.
 ///
 /// Exchanges that overlap have a connection each. One that fails or runs out of time is closed, so
 /// a late answer is never taken for the next one.
@@ -34,6 +36,13 @@ impl BlockingSocket {
     pub fn new(path: PathBuf) -> Self {
         Self { path, idle: Mutex::default() }
     }
+
+    /// Connecting to a socket whose queue is full blocks, and takes no time limit.
+    fn connect_within(&self, limit: Duration) -> io::Result<UnixStream> {
+        let (path, (deliver, delivered)) = (self.path.clone(), mpsc::channel());
+        thread::Builder::new().spawn(move || deliver.send(connect(&path)).ok())?;
+        delivered.recv_timeout(limit).map_err(|_| ErrorKind::TimedOut)?
+    }
 }
 
 impl BlockingTransport for BlockingSocket {
@@ -51,7 +60,10 @@ impl BlockingTransport for BlockingSocket {
         // A Guardian that has restarted since the last exchange cannot have seen this message.
         let mut connection = match idle.map(send) {
             Some(Ok(connection)) => connection,
-            _ => connect(&self.path).and_then(send).map_err(broken)?,
+            _ => {
+                let left = limit.saturating_sub(began.elapsed());
+                self.connect_within(left).and_then(send).map_err(broken)?
+            }
         };
         let reply = read_frame(&mut BufReader::new(&mut connection))?;
         self.idle.lock().push(connection.socket);

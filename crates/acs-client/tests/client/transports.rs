@@ -177,3 +177,19 @@ async fn a_shared_transport_still_signs_in_its_own_way() {
     let refusal = started.err().unwrap().to_string();
     assert!(refusal.contains("the signer is away"), "{refusal}");
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_socket_that_accepts_nobody_times_out_even_when_its_queue_is_full() {
+    use acs_client::transport::{BlockingTransport, TransportError};
+
+    let folder = tempfile::tempdir().unwrap();
+    let frozen = tokio::net::UnixSocket::new_stream().unwrap();
+    frozen.bind(folder.path().join("s")).unwrap();
+    let _listener = frozen.listen(1).unwrap();
+    let socket = BlockingSocket::new(folder.path().join("s"));
+    for _ in 0..4 {
+        let reply = socket.exchange(b"{}".to_vec(), Duration::from_millis(20));
+        assert_eq!(reply.err(), Some(TransportError::Timeout));
+    }
+}
