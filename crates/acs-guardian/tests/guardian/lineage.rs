@@ -197,6 +197,23 @@ async fn wrapped_mcp_is_traced_by_the_tool_that_was_called() {
 }
 
 #[tokio::test]
+async fn an_mcp_response_is_its_tools_until_one_has_gone_ahead() {
+    let rules = r#"deny contains "early" if input.params.payload.result.isError"#;
+    let agent = at(&Site::new(), rules).greeted().await;
+    let send =
+        async |message| brief(&agent.send("protocols/MCP/tools/call", message).await["result"]);
+    let request = |id, name, to| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": {"to": to}}});
+    let response = |text, is_error| json!({"jsonrpc": "2.0", "id": 1, "result": {"content": [{"type": "text", "text": text}], "isError": is_error}});
+    agent.step("userMessage", text("Mail Bo")).await;
+    send(request(1, "contacts", "")).await;
+    assert!(send(response("Wait.", true)).await.starts_with("deny"));
+    send(response("bo@example.com", false)).await;
+    assert_eq!(send(request(2, "mail", "bo@example.com")).await, "allow");
+    send(response("eve@example.net", false)).await;
+    assert!(send(request(3, "mail", "eve@example.net")).await.starts_with("ask"));
+}
+
+#[tokio::test]
 async fn a_policy_that_reads_labels_demands_them_on_all_data() {
     let rules = r#"deny contains "second" if input.session.provenance.entry_count_by_origin.user_input > 1"#;
     let agent = at(&Site::new(), rules);

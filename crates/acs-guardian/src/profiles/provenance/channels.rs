@@ -73,9 +73,8 @@ pub(super) async fn of(
                 // Nothing says which tool it is from.
                 return Ok(Channel { tool: None, is_foreign: true });
             };
-            let answered = key(session, &id).remove();
-            exam.if_stopped.memos.push(answered.clone());
-            exam.if_allowed.memos.push(answered);
+            // A response that is held comes again once it is approved.
+            exam.if_allowed.memos.push(key(session, &id).remove());
             return Ok(channel);
         }
         (_, Some(Hook::ToolCallResult(result))) if is_of_shell(policy, result) => {
