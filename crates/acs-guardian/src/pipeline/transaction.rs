@@ -97,7 +97,7 @@ async fn attempt(
         let (began, mut committing) = (Instant::now(), parts.store.commit(commit));
         let Ok(committed) = timeout_at(deadlines.commit.into(), &mut committing).await else {
             tokio::spawn(correct_if_it_lands(Arc::clone(parts), committing, record, permit));
-            return Err(too_slow());
+            return Err(Unrecorded::Late);
         };
         let ended = Instant::now();
         parts.metrics.committed(ended - began);
@@ -170,11 +170,10 @@ async fn within<T>(
     deadline: Instant,
     work: Pin<&mut impl Future<Output = Result<T, StoreError>>>,
 ) -> Result<T, Unrecorded> {
-    timeout_at(deadline.into(), work).await.map_err(|_| too_slow())?.map_err(Unrecorded::Store)
-}
-
-fn too_slow() -> Unrecorded {
-    Unrecorded::Store(StoreError("the store did not answer in time".to_owned()))
+    timeout_at(deadline.into(), work)
+        .await
+        .map_err(|_| Unrecorded::Late)?
+        .map_err(Unrecorded::Store)
 }
 
 /// The client was told that the store failed. If the step's record lands after all, it holds a
@@ -189,7 +188,7 @@ async fn correct_if_it_lands(
     let correction = Arc::new(Record {
         kind: RecordKind::Correction,
         recorded_at: (parts.clock)().into(),
-        verdict: too_slow().verdict(),
+        verdict: Unrecorded::Late.verdict(),
         entry: None,
         request: None,
         evaluation: None,

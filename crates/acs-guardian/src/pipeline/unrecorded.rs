@@ -19,12 +19,16 @@ pub(crate) const UNRECORDED_CAUSES: [&str; 5] = [
     Exceeded::OpenSessions.setting(),
 ];
 
+const TOO_SLOW: &str = "the store did not answer in time";
+
 /// Why a request has neither an answer nor a record.
 #[derive(Debug)]
 pub(super) enum Unrecorded {
     Overload,
     Quota(Exceeded),
     Store(StoreError),
+    /// Time ran out, which may be the step's own doing and so says nothing of readiness.
+    Late,
 }
 
 impl Unrecorded {
@@ -46,10 +50,14 @@ impl Unrecorded {
 
     pub(super) fn count(&self, parts: &Parts, step: &Signed) {
         parts.unrecorded_denials.fetch_add(1, Ordering::Relaxed);
-        let detail = if let Self::Store(cause) = self { Some(cause.0.as_str()) } else { None };
-        if detail.is_some() {
-            parts.probe.step_failed();
-        }
+        let detail = match self {
+            Self::Store(cause) => {
+                parts.probe.step_failed();
+                Some(cause.0.as_str())
+            }
+            Self::Late => Some(TOO_SLOW),
+            Self::Overload | Self::Quota(_) => None,
+        };
         parts.metrics.unrecorded(self.cause(), step.principal(), detail);
     }
 
@@ -61,6 +69,7 @@ impl Unrecorded {
                 exceeded.setting()
             ),
             Self::Store(cause) => format!("The Guardian cannot record this step: {cause}."),
+            Self::Late => format!("The Guardian cannot record this step: {TOO_SLOW}."),
         };
         Verdict::deny(self.code(), reasoning)
     }
@@ -68,7 +77,7 @@ impl Unrecorded {
     pub(super) fn code(&self) -> &'static str {
         match self {
             Self::Overload | Self::Quota(_) => Self::BUSY,
-            Self::Store(_) => Self::STORE,
+            Self::Store(_) | Self::Late => Self::STORE,
         }
     }
 

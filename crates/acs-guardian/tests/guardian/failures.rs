@@ -289,6 +289,8 @@ async fn a_commit_that_lands_too_late_is_followed_by_what_was_really_answered() 
     let held = store.gate.write().await;
     assert_eq!(agent.call("t").await, "deny store_failure");
     drop(held);
+    // Or one agent's slow steps could take every replica out of service.
+    assert!(agent.guardian.readiness().await.ready);
     agent.guardian.close().await;
     let story: Vec<_> = agent
         .site
