@@ -85,6 +85,7 @@ pub(super) fn read(
             keys,
             wish,
             session_id: session_id.to_owned(),
+            // Few answers need the digest, so only a forgery pays for it here.
             request: verified.clone().map_err(|_| SignedInput::of(&envelope).digest()),
         })
     });

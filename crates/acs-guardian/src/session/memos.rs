@@ -22,6 +22,7 @@ pub(crate) enum MemoKey<'a> {
     /// An MCP request that awaits its response.
     McpRequest { session: Uuid, method: &'a str, id: &'a Value },
     /// What a profile showed to policy at this step, whatever the verdict was. It never changes.
+    /// `time` is the request's own, and only places it.
     Document { member: &'a str, session: Uuid, request_id: Uuid, time: Timestamp },
     /// The hash of a profile's document as this step proposed it, whatever the verdict was.
     Revision { member: &'a str, session: Uuid, request_id: Uuid },
