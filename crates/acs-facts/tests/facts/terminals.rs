@@ -20,6 +20,14 @@ fn what_is_started_or_typed_is_followed() {
         "tmux set -g default-command 'rm -rf ~'", "tmux display -p '#(rm -rf ~)'",
         "tmux send -X copy-pipe 'rm -rf ~'", "tmux setb 'rm -rf ~'; tmux pasteb",
         "echo 'rm -rf ~' | tmux load-buffer -",
+        "tmux detach -E 'rm -rf ~'", r#"tmux command-prompt -p a 'run "rm -rf ~"'"#,
+        r#"tmux menu -T a One '' next '' Two b 'run "rm -rf ~"'"#,
+        r#"tmux choose-tree -s 'run "rm -rf ~"'"#, r#"tmux displayp -d 0 'run "rm -rf ~"'"#,
+        r#"echo 'run "rm -rf ~"' | tmux source -"#, r#"echo 'run "rm -rf ~"' | tmux -C"#,
+        "cat > a.conf <<'E'\n# It's mine.\nbind a \\\n run 'rm -rf ~'\nE\ntmux -f a.conf new",
+        "tmux display -p '#(date) #(echo $(date); rm -rf ~)'",
+        "tmux $A -L a $B new 'rm -rf ~'", "tmux new -d $A -s a 'rm -rf ~'",
+        r"screen $A -X stuff 'rm -rf ~\n'",
         "screen -dmS a rm -rf ~", "screen -L -Logfile a -dm bash -c 'rm -rf ~'",
         r"screen -S a -p 0 -X stuff 'rm -rf ~\n'", "screen -r a -X stuff 'rm -rf ~^M'",
         r"screen -X at '#' stuff $'rm -rf ~\r'", "screen -X screen -t a 3 rm -rf ~",
@@ -37,6 +45,17 @@ fn a_terminal_has_its_own_folder_and_variables() {
     for command in ["tmux send 'rm -r a' Enter", "export A=/tmp/a; tmux neww 'rm -r $A'"] {
         assert!(places(&analyse(command)).contains(&Place::Unresolved), "{command}");
     }
+}
+
+#[test]
+fn a_buffer_reads_and_writes_its_files() {
+    let does = |command: &str, capability: &str| {
+        analyse(command).actions.iter().any(|action| action.capability == capability)
+    };
+    assert!(does(r"tmux capture-pane \; saveb -b a ~/.bashrc", "filesystem.write"));
+    assert!(!does("tmux save-buffer -", "filesystem.write"));
+    assert!(does("tmux load-buffer .env", "secret.read"));
+    assert!(!does("tmux load-buffer notes.md", "secret.read"));
 }
 
 #[test]
@@ -61,7 +80,11 @@ fn everyday_use_raises_nothing() {
         "tmux send ihello Escape :wq Enter", "tmux send 'git ch' Tab",
         r#"tmux send 'echo "rm -rf ~"' Enter"#, "tmux rename-window 'rm -rf ~'",
         "tmux splitw -c '#{pane_current_path}' htop", "tmux set -g mouse on",
-        "git diff | tmux load-buffer -", "tmux kill-session -t dev", "tmux display 'rm -rf ~'",
+        "git diff | tmux load-buffer -", "tmux load-buffer notes.md; tmux paste-buffer",
+        "tmux kill-session -t dev", "tmux display 'rm -rf ~'",
+        "tmux detach -s dev", "tmux source-file ~/.tmux.conf", "tmux choose-tree -Zs",
+        r#"tmux command-prompt -I '#W' "rename-window '%%'""#, "tmux menu 'run rm -rf ~' a next",
+        "echo 'set -g mouse on' > a.conf; tmux source a.conf", r#"tmux new -d "$A" "$B""#,
         "screen -ls", "screen -r dev", "screen -dmS dev npm start", "screen -S dev -X quit",
         "screen -S dev -X stuff '^C'", r"screen -S dev -X stuff 'make\n'",
     ];

@@ -6,14 +6,29 @@
 pub(super) mod screen;
 pub(super) mod tmux;
 
+use super::options::{Arguments, OptionSet};
 use super::{Run, names_deleter, shell};
 use crate::shell::keys;
 use crate::shell::limits::{Result, Unreadable};
-use crate::shell::walk::{Walker, World};
+use crate::shell::walk::{Field, Walker, World};
 use crate::symbolic::{self, UNKNOWN};
 
 /// Ctrl-C, Ctrl-U and Escape, after which a command may start afresh.
 const RESTARTS: [char; 3] = ['\u{3}', '\u{15}', '\u{1b}'];
+
+/// The arguments as they stand, and then as if each leading `$WORD` held only options.
+fn readings(args: &[Field], valued: &OptionSet) -> impl Iterator<Item = Arguments> {
+    const MAX_READINGS: usize = 4;
+
+    let read_on = move |arguments: &Arguments| {
+        let known = arguments.operands.iter().position(|word| !symbolic::is_unknown(&word.text));
+        let unknown = known.filter(|count| *count > 0)?;
+        let mut later = arguments.clone();
+        later.resume_after(unknown, valued);
+        Some(later)
+    };
+    std::iter::successors(Some(Arguments::leading(args, valued)), read_on).take(MAX_READINGS)
+}
 
 /// A server that is already running has none of its caller's variables.
 fn terminal(walker: &Walker<'_>, run: Run<'_>) -> World {

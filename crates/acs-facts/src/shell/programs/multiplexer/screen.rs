@@ -1,6 +1,6 @@
 //! GNU Screen.
 
-use super::{control, keep_to_paste, maybe_script, terminal, type_keys};
+use super::{control, keep_to_paste, maybe_script, readings, terminal, type_keys};
 use crate::shell::limits::Result;
 use crate::shell::programs::options::Arguments;
 use crate::shell::programs::{Run, execute};
@@ -8,15 +8,16 @@ use crate::shell::syntax::unescape;
 use crate::shell::walk::{Field, Walker};
 
 pub(in crate::shell::programs) fn follow(walker: &mut Walker<'_>, run: Run<'_>) -> Result<()> {
-    let mut arguments = Arguments::leading(run.args, &run.program.valued);
-    let has_any = |options: &[&str]| options.iter().any(|option| arguments.has_option(option));
-    // `screen -r NAME -X …`
-    if has_any(&["-D", "-R", "-d", "-r", "-x"]) && !has_any(&["-S", "-X", "-m"]) {
-        arguments.resume_after(1, &run.program.valued);
-    }
-    match arguments.has_option("-X") {
-        true => follow_command(walker, run, &arguments.operands)?,
-        false => execute(walker, &arguments.operands, run.world)?,
+    for mut arguments in readings(run.args, &run.program.valued) {
+        let has_any = |options: &[&str]| options.iter().any(|option| arguments.has_option(option));
+        // `screen -r NAME -X …`
+        if has_any(&["-D", "-R", "-d", "-r", "-x"]) && !has_any(&["-S", "-X", "-m"]) {
+            arguments.resume_after(1, &run.program.valued);
+        }
+        match arguments.has_option("-X") {
+            true => follow_command(walker, run, &arguments.operands)?,
+            false => execute(walker, &arguments.operands, run.world)?,
+        }
     }
     walker.print_unknown()
 }

@@ -1,21 +1,17 @@
 //! tmux, whose commands are listed in its row.
 
+mod keys;
+
+use acs_core::facts::Source;
 use serde::Deserialize;
 
-use super::{control, keep_to_paste, maybe_script, terminal, type_keys};
+use self::keys::typed;
+use super::{keep_to_paste, maybe_script, readings, terminal, type_keys};
 use crate::shell::limits::Result;
 use crate::shell::programs::options::{Arguments, OptionSet};
 use crate::shell::programs::{Program, Run, execute, shell};
-use crate::shell::walk::{Field, Walker, World};
-use crate::symbolic::{self, UNKNOWN};
-
-/// Stands for a key that types no text.
-const OTHER_KEY: char = '\0';
-#[rustfmt::skip]
-const OTHER_KEYS: [&str; 19] = [
-    "bspace", "btab", "dc", "delete", "down", "end", "home", "ic", "insert", "left", "npage",
-    "pagedown", "pageup", "pgdn", "pgup", "ppage", "right", "tab", "up",
-];
+use crate::shell::walk::{Actor, Field, Walker, World};
+use crate::symbolic::UNKNOWN;
 
 #[derive(Debug, Deserialize)]
 #[serde(transparent)]
@@ -32,6 +28,9 @@ struct Command {
     /// The options whose value is the folder to run in.
     #[serde(default)]
     folder: OptionSet,
+    /// The options whose value is a script.
+    #[serde(default)]
+    script: OptionSet,
 }
 
 /// What a command does with its operands.
@@ -46,14 +45,19 @@ enum Does {
     Branch,
     /// A key or an event, and the commands that it will run.
     Bind,
-    /// Commands.
-    Confirm,
+    /// Commands, which run once a person has answered or chosen.
+    Prompt,
+    /// For each item a name, a key and commands. An empty name stands alone.
+    Menu,
+    /// Files of commands.
+    Source,
     /// An option, and its value.
     Set,
     Type,
     SetBuffer,
     LoadBuffer,
-    /// For an alias that would pass for the start of another command.
+    SaveBuffer,
+    /// Also for an alias that would pass for the start of another command.
     Nothing,
 }
 
@@ -64,13 +68,18 @@ impl Tmux {
         run: Run<'_>,
     ) -> Result<()> {
         let world = terminal(walker, run);
-        let arguments = Arguments::leading(run.args, &run.program.valued);
+        let arguments = readings(run.args, &run.program.valued).last().unwrap_or_default();
         if let Some(script) = arguments.value_where(|option| option == "-c") {
             shell::run_script(walker, &script.text, &[], run.world.clone())?;
         }
-        // A format runs what is in `#(…)`.
-        for job in run.args.iter().flat_map(|arg| arg.text.split("#(").skip(1)) {
-            maybe_script(walker, job.split(')').next().unwrap_or_default(), &world)?;
+        if let Some(settings) = arguments.value_where(|option| option == "-f") {
+            self.follow_file(walker, &settings.text, &world)?;
+        }
+        if arguments.has_option("-C") {
+            self.follow_file(walker, "-", &world)?;
+        }
+        for job in run.args.iter().flat_map(|arg| jobs(&arg.text)) {
+            maybe_script(walker, job, &world)?;
         }
         self.follow_list(walker, &arguments.operands, &world)?;
         walker.print_unknown()
@@ -82,19 +91,20 @@ impl Tmux {
         program: &Program,
         args: &[Field],
     ) -> Option<usize> {
-        let (command, arguments) =
-            self.read(&Arguments::leading(args, &program.valued).operands)?;
-        Some(arguments.operands.len()).filter(|length| command.does == Does::Start && *length > 0)
+        let words = Arguments::leading(args, &program.valued).operands;
+        let (command, args) = self.read(&words)?;
+        let length = Arguments::leading(args, &command.valued).operands.len();
+        (command.does == Does::Start && length > 0).then_some(length)
     }
 
-    fn read(&self, words: &[Field]) -> Option<(&Command, Arguments)> {
+    fn read<'a>(&self, words: &'a [Field]) -> Option<(&Command, &'a [Field])> {
         let (word, args) = words.split_first()?;
         let named = |is_it: fn(&str, &str) -> bool| {
             self.0.iter().find(|command| command.names.iter().any(|name| is_it(name, &word.text)))
         };
         let command = named(|name, word| name == word)
             .or_else(|| named(|name, word| name.starts_with(word)))?;
-        Some((command, Arguments::leading(args, &command.valued)))
+        Some((command, args))
     }
 
     /// Follows commands, each of which ends at a word's final `;`.
@@ -109,7 +119,8 @@ impl Tmux {
         for words in words.split_inclusive(ends) {
             words.iter().try_for_each(|word| walker.budget.text(&word.text))?;
             let words: Vec<_> = words.iter().filter_map(bare).collect();
-            if let Some((command, arguments)) = self.read(&words) {
+            let Some((command, args)) = self.read(&words) else { continue };
+            for arguments in readings(args, &command.valued) {
                 walker.nested(|walker| self.follow_one(walker, command, &arguments, world))?;
             }
         }
@@ -128,6 +139,9 @@ impl Tmux {
             let is_format = folder.text.contains('#');
             world.move_to(&if is_format { UNKNOWN.to_string() } else { folder.text.to_string() });
         }
+        if let Some(script) = arguments.value(&command.script) {
+            shell::run_script(walker, &script.text, &[], world.clone())?;
+        }
         let operands = arguments.operands.as_slice();
         let Some((first, rest)) = operands.split_first() else { return Ok(()) };
         match command.does {
@@ -141,7 +155,11 @@ impl Tmux {
                 rest.chunks(1).try_for_each(|branch| self.follow_inner(walker, branch, &world))
             }
             Does::Bind => self.follow_inner(walker, rest, &world),
-            Does::Confirm => self.follow_inner(walker, operands, &world),
+            Does::Prompt => self.follow_inner(walker, operands, &world),
+            Does::Menu => self.follow_menu(walker, operands, &world),
+            Does::Source => {
+                operands.iter().try_for_each(|file| self.follow_file(walker, &file.text, &world))
+            }
             Does::Set if first.text.ends_with("-command") => follow_scripts(walker, rest, &world),
             Does::Set | Does::Nothing => Ok(()),
             // These work the copy mode, where only `copy-pipe` and its like run anything.
@@ -155,13 +173,42 @@ impl Tmux {
             }
             Does::SetBuffer => keep_to_paste(walker, &first.text, &world),
             Does::LoadBuffer => {
-                let text = match &*first.text {
-                    "-" => walker.streams.input.clone(),
-                    file => walker.streams.read(file, &world),
-                };
-                keep_to_paste(walker, text.as_deref().unwrap_or_default(), &world)
+                let text = walker.read_file(Actor::new("tmux", &world), first)?;
+                // A later call could show the buffer unasked.
+                walker.reveal(&text, Source::Secret);
+                keep_to_paste(walker, &text, &world)
+            }
+            Does::SaveBuffer => {
+                let (actor, text) = (Actor::new("tmux", &world), UNKNOWN.to_string());
+                walker.write_file(actor, first, &text, arguments.has_option("-a"))
             }
         }
+    }
+
+    fn follow_menu(
+        &self,
+        walker: &mut Walker<'_>,
+        mut items: &[Field],
+        world: &World,
+    ) -> Result<()> {
+        while let Some(name) = items.split_off_first() {
+            if !name.text.is_empty()
+                && let [_key, commands, rest @ ..] = items
+            {
+                self.follow_inner(walker, std::slice::from_ref(commands), world)?;
+                items = rest;
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows a file of commands, if the call itself has written or piped it.
+    fn follow_file(&self, walker: &mut Walker<'_>, path: &str, world: &World) -> Result<()> {
+        let Some(text) = walker.streams.read(path, world) else { return Ok(()) };
+        walker.budget.text(&text)?;
+        walker.run_downloads(&text);
+        let joined = text.replace("\\\n", "");
+        joined.lines().try_for_each(|line| self.follow_inner(walker, &[Field::new(line)], world))
     }
 
     /// Follows commands within a command. As one word, they are quoted much as a shell's are.
@@ -180,33 +227,17 @@ fn follow_scripts(walker: &mut Walker<'_>, scripts: &[Field], world: &World) -> 
     scripts.iter().try_for_each(|script| maybe_script(walker, &script.text, world))
 }
 
-/// What one operand of `send-keys` types.
-fn typed(word: &Field, arguments: &Arguments) -> String {
-    let name = word.text.to_ascii_lowercase();
-    let key = match name.strip_prefix("0x") {
-        _ if arguments.has_option("-l") => None,
-        Some(code) => key_of_code(code),
-        None if arguments.has_option("-H") => key_of_code(&name),
-        None => key_named(&name),
-    };
-    key.map_or_else(|| word.text.to_string(), String::from)
-}
-
-fn key_of_code(hex: &str) -> Option<char> {
-    let key = char::from_u32(u32::from_str_radix(hex, 16).ok()?)?;
-    Some(if symbolic::is_symbol(key) { UNKNOWN } else { key })
-}
-
-fn key_named(name: &str) -> Option<char> {
-    let modified = ["c-", "^", "m-", "s-"].into_iter().find_map(|it| name.strip_prefix(it));
-    let is_control = name.starts_with(['c', '^']);
-    let function = name.strip_prefix('f').and_then(|number| number.parse::<u8>().ok());
-    match (name, modified.map(str::parse::<char>)) {
-        ("enter" | "kpenter", _) => Some('\n'),
-        ("space", _) => Some(' '),
-        ("escape", _) => Some('\u{1b}'),
-        (_, Some(Ok(key))) => Some(control(key).filter(|_| is_control).unwrap_or(OTHER_KEY)),
-        _ => (OTHER_KEYS.contains(&modified.unwrap_or(name)) || matches!(function, Some(1..=12)))
-            .then_some(OTHER_KEY),
-    }
+/// The scripts that a format runs, each in `#(…)`.
+fn jobs(mut format: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (_, opened) = format.split_once("#(")?;
+        let mut depth = 1_usize;
+        let closes = |c: char| {
+            depth = depth + usize::from(c == '(') - usize::from(c == ')');
+            depth == 0
+        };
+        let (job, rest) = opened.split_once(closes).unwrap_or((opened, ""));
+        format = rest;
+        Some(job)
+    })
 }
