@@ -12,7 +12,7 @@ use super::load::Piped;
 use super::timing::median;
 use crate::server::Acs;
 
-const CALLS: usize = 1000;
+const CALLS: usize = 3000;
 const LIMIT_MICROS: f64 = 1000.0;
 /// A server that answers each call at once, with its argument.
 const ECHO: [&str; 4] = [

@@ -4,7 +4,7 @@
 /// These leave the home as it is, and so can be repeated.
 pub const REPORTS: &[(&str, &str)] = &[
     ("--version", "acs "),
-    ("completions bash", "complete"),
+    ("completions bash", "_acs()"),
     ("init", "is ready"),
     ("log", "toolCallRequest"),
     ("log --decision deny", "recursive_delete_outside_project"),

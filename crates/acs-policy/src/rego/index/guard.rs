@@ -67,6 +67,18 @@ pub(super) fn opening<'a>(
     }
 }
 
+/// A path, and the text without which the guards rule their rule out. Of several it is the last,
+/// since a rule goes from the general to the particular.
+pub(super) fn required_text(guards: &[Guard]) -> Option<(usize, &str)> {
+    let opening = guards.iter().map_while(|guard| match &guard.test {
+        Test::Equals(Value::String(text)) if guard.views.is_empty() && !guard.negated => {
+            Some((guard.path, text.as_str()))
+        }
+        _ => None,
+    });
+    opening.last()
+}
+
 /// Whether a guard fails before any that only the interpreter could judge. Those that follow
 /// a `some` must do so for every member.
 pub(super) fn rules_out(mut guards: &[Guard], values: &Values<'_>, member: usize) -> bool {

@@ -7,6 +7,7 @@
 mod guard;
 mod paths;
 mod scope;
+mod shortlist;
 mod views;
 
 use std::sync::OnceLock;
@@ -16,6 +17,7 @@ use regorus::unstable::{Module, Ref, Rule};
 use self::guard::Guard;
 use self::paths::Paths;
 use self::scope::Scope;
+use self::shortlist::Shortlist;
 use super::builtins::Patterns;
 use super::needs::Needs;
 use super::{PACKAGE, ids, syntax};
@@ -23,7 +25,7 @@ use crate::{Input, Reads, member};
 
 pub(super) struct Index {
     paths: Paths,
-    sets: Vec<(&'static str, Vec<Indexed>)>,
+    sets: Vec<(&'static str, Vec<Indexed>, Shortlist)>,
 }
 
 pub(super) struct Indexed {
@@ -59,21 +61,24 @@ impl Index {
     ) -> Self {
         let in_package = |module: &Ref<Module>| syntax::dotted(&module.package.refr) == PACKAGE;
         let mut scope = Scope::of(as_written.iter().filter(|module| in_package(module)));
-        let mut sets: Vec<_> = member::SETS.iter().map(|&set| (set, Vec::new())).collect();
+        let mut sets: Vec<_> =
+            member::SETS.iter().map(|&set| (set, Vec::new(), Shortlist::default())).collect();
         let rules = as_written.iter().zip(to_run).flat_map(|(written, module)| {
             written.policy.iter().zip(&module.policy).map(move |rules| (written, module, rules))
         });
         for (position, (written, module, (source, rule))) in rules.enumerate() {
             let name = syntax::root_of(source);
-            if let Some((_, rules)) =
-                sets.iter_mut().find(|(set, _)| *set == name && in_package(written))
+            if let Some((_, rules, shortlist)) =
+                sets.iter_mut().find(|(set, ..)| *set == name && in_package(written))
             {
                 scope.enter(source);
+                let guards = guard::opening(source, &mut scope, patterns);
+                shortlist.add(rules.len(), &guards);
                 rules.push(Indexed {
                     id: ids::of(source).map(str::to_owned),
                     module: module.clone(),
                     rule: rule.clone(),
-                    guards: guard::opening(source, &mut scope, patterns),
+                    guards,
                     position,
                     reads: OnceLock::new(),
                 });
@@ -89,9 +94,10 @@ impl Index {
     ) -> Vec<Candidate<'_>> {
         let values = self.paths.look_up(input);
         let mut candidates = Vec::new();
-        for (set, rules) in &self.sets {
+        for (set, rules, shortlist) in &self.sets {
+            let listed = shortlist.of(&values).into_iter().filter_map(|place| rules.get(place));
             let mut left: Vec<_> =
-                rules.iter().filter(|rule| !guard::rules_out(&rule.guards, &values, 0)).collect();
+                listed.filter(|rule| !guard::rules_out(&rule.guards, &values, 0)).collect();
             let passed = left.len();
             left.retain(|rule| !rule.id.as_deref().is_some_and(is_off));
             // Rules that run apart each work out their helpers anew, so most of a set is cheaper whole.
