@@ -175,6 +175,12 @@ proptest! {
     }
 
     #[test]
+    fn what_parses_needs_no_repair(value in any_json(), escapes in r"(\\ud[8c]00|\\u0041|\\\\|x){0,4}") {
+        let text = format!(r#"[{value},"{escapes}"]"#);
+        prop_assert!(parse(text.as_bytes(), 128).is_err() || repair(&text) == text);
+    }
+
+    #[test]
     fn no_text_makes_repair_or_parse_panic(text in r#"["\\ud8C0-9e.\[\]{}:,é-]{0,40}"#) {
         let repaired = repair(&text);
         prop_assert!(parse(text.as_bytes(), 128).is_err() || parse(repaired.as_bytes(), 128).is_ok());

@@ -12,6 +12,9 @@ use super::{DEFAULT_MAX_DEPTH, ParseError, canonical, parse};
 /// are where that loses nothing, so that they reach an edited call unchanged.
 pub fn parse_repairing(text: &str) -> Result<Value, ParseError> {
     let text = text.trim_start_matches('\u{feff}');
+    if let Ok(value) = parse(text.as_bytes(), DEFAULT_MAX_DEPTH) {
+        return Ok(value);
+    }
     let repaired = repair(text);
     let value = parse(repaired.as_bytes(), DEFAULT_MAX_DEPTH)?;
     let means_the_same = |exact: &Value| {

@@ -35,9 +35,7 @@ impl Message {
         if !json.is_object() {
             return Err("the message is not one JSON object, and MCP has no batches".to_owned());
         }
-        // In JSON a line break can only be white space, and a receiver would end the message there.
-        let written = text.trim_start_matches('\u{feff}').trim().replace(['\r', '\n'], " ");
-        let message = Self { json, written: Some(written) };
+        let message = Self { json, written: Some(on_one_line(text)) };
         let mut tools = message.at("/result/tools").as_array().into_iter().flatten();
         if [("", &MEMBERS[..]), ("/params", &PARAMS), ("/result", &RESULT)]
             .iter()
@@ -126,6 +124,16 @@ impl From<Value> for Message {
 
 pub(super) fn too_long(limit: usize) -> String {
     format!("the message is longer than {limit} bytes, which `--max-message-bytes` can raise")
+}
+
+/// In JSON a line break can only be white space, and a receiver would end the message there.
+fn on_one_line(json: &str) -> String {
+    let json = json.trim_start_matches('\u{feff}').trim();
+    // A search for one character is many times quicker than one for either.
+    match json.contains('\r') || json.contains('\n') {
+        true => json.replace(['\r', '\n'], " "),
+        false => json.to_owned(),
+    }
 }
 
 /// Go's decoder matches names in any case, and would act on `Method` where we judged `method`.
