@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use acs_core::facts::Workspace;
 use acs_core::wire::Object;
 
+use self::paths::Survey;
 pub use self::paths::real_path;
 pub use self::repository::{SETTINGS, SettingsError};
 
@@ -43,11 +44,11 @@ pub fn discover(cwd: Option<&str>) -> Result<Workspace, SettingsError> {
 
 /// The same workspace as it is now, for a call with these arguments.
 pub fn for_call(workspace: Workspace, arguments: &Object) -> Workspace {
-    let named = paths::named(&workspace, arguments);
+    let Survey { entries, links } = paths::survey(&paths::named(&workspace, arguments));
     Workspace {
         branch: workspace.cwd.as_deref().map(Path::new).and_then(repository::branch),
-        links: paths::links(&named),
-        entries: paths::entries(&named),
+        links,
+        entries,
         ..workspace
     }
 }

@@ -78,39 +78,51 @@ pub(super) fn named(workspace: &Workspace, arguments: &Object) -> BTreeSet<PathB
     paths
 }
 
-/// Those of the paths that exist.
-pub(super) fn entries(paths: &BTreeSet<PathBuf>) -> BTreeMap<String, Entry> {
-    let entry = |path: &PathBuf| {
-        let kind = if fs::metadata(path).ok()?.is_dir() { Entry::Folder } else { Entry::File };
-        Some((path.to_str()?.to_owned(), kind))
-    };
-    paths.iter().filter_map(entry).collect()
+/// What is on the disk at some paths.
+#[derive(Default)]
+pub(super) struct Survey {
+    /// Those of the paths that exist.
+    pub(super) entries: BTreeMap<String, Entry>,
+    /// The links on the way to the paths, each with where it leads.
+    pub(super) links: BTreeMap<String, String>,
 }
 
-/// The links on the way to the paths, each with where it leads.
-pub(super) fn links(paths: &BTreeSet<PathBuf>) -> BTreeMap<String, String> {
+pub(super) fn survey(paths: &BTreeSet<PathBuf>) -> Survey {
     // Its usual spelling may come after the last word that is looked at.
     let home = env::home_dir();
-    let steps: BTreeSet<_> = paths.iter().chain(&home).flat_map(|path| path.ancestors()).collect();
-    let is_pattern = |step: &&&Path| {
-        step.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'*'))
-    };
-    let listed =
-        steps.iter().filter(is_pattern).filter_map(|step| fs::read_dir(step.parent()?).ok());
+    let steps = paths.iter().chain(&home).flat_map(|path| path.ancestors());
+    // Paths are compared a component at a time, which would cost more than looking at them.
+    let steps: BTreeSet<_> = steps.map(Path::as_os_str).collect();
+    let (mut survey, mut patterns) = (Survey::default(), BTreeSet::new());
+    for step in steps.into_iter().map(Path::new) {
+        if step.file_name().is_some_and(|name| name.as_encoded_bytes().contains(&b'*')) {
+            patterns.insert(step);
+        }
+        let Ok(found) = fs::symlink_metadata(step) else { continue };
+        if found.is_symlink() {
+            survey.links.extend(link(step));
+        }
+        survey.entries.extend(paths.get(step).and_then(|path| entry(path, found)));
+    }
+    let listed = patterns.iter().filter_map(|step| fs::read_dir(step.parent()?).ok());
     let matched = listed
         .flatten()
         .take(MAX_LISTED)
         .flatten()
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()));
-    let candidates =
-        steps.iter().map(|step| step.to_path_buf()).chain(matched.map(|entry| entry.path()));
+    survey.links.extend(matched.filter_map(|entry| link(&entry.path())));
+    survey
+}
 
-    let end = |link: PathBuf| {
-        let written = fs::read_link(&link).ok()?;
-        let end = if link.exists() { link.clone() } else { link.with_file_name(written) };
-        Some((link.to_str()?.to_owned(), real_path(&end)?))
-    };
-    candidates.filter(|step| step != Path::new(TMP)).filter_map(end).collect()
+fn entry(path: &Path, found: fs::Metadata) -> Option<(String, Entry)> {
+    let end = if found.is_symlink() { fs::metadata(path).ok()? } else { found };
+    Some((path.to_str()?.to_owned(), if end.is_dir() { Entry::Folder } else { Entry::File }))
+}
+
+fn link(path: &Path) -> Option<(String, String)> {
+    let written = fs::read_link(path).ok().filter(|_| path != Path::new(TMP))?;
+    let end = if path.exists() { path.to_owned() } else { path.with_file_name(written) };
+    Some((path.to_str()?.to_owned(), real_path(&end)?))
 }
 
 /// The text's words, once with quotes holding spaces together and once without, for a script
