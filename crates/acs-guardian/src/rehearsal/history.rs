@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use acs_core::json;
 use acs_core::record::{MAX_RECORD_DEPTH, Record, RecordKind};
-use acs_core::wire::Disposition;
+use acs_core::wire::{Disposition, MethodName};
 use serde_json::json;
 use tokio::runtime;
 
@@ -124,7 +124,11 @@ impl Rebuilt {
     ) -> Result<Documents, StoreError> {
         let mut documents = self.documents.clone();
         let (session, request_id) = (record.session_id.uuid(), record.request_id.uuid());
-        for member in profiles::standalone_members() {
+        let method = record.method.parse::<MethodName>().ok().and_then(|name| name.method());
+        let modules = profiles::standalone();
+        let revising =
+            modules.iter().filter(|it| method.as_ref().is_some_and(|method| it.revises(method)));
+        for member in revising.filter_map(|module| module.policy_member()) {
             let key = MemoKey::Revision { member, session, request_id };
             let revised =
                 pipeline::documents::read(store, Memos::new(store).get(&key).await?).await?;
@@ -158,7 +162,8 @@ impl Rebuilt {
 fn step_of(record: &Record) -> Option<Step> {
     let params = json::parse(record.request.as_ref()?.params.get().as_bytes(), MAX_RECORD_DEPTH);
     // The JSON-RPC id belongs to the transport, and is not kept.
-    let envelope =
-        json!({"jsonrpc": "2.0", "id": 0, "method": record.method, "params": params.ok()?});
+    let mut envelope = json!({"jsonrpc": "2.0", "id": 0, "method": record.method});
+    // `json!` would copy them.
+    envelope.as_object_mut()?.insert("params".to_owned(), params.ok()?);
     case::read(&record.principal, envelope).ok()
 }
