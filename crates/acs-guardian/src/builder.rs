@@ -71,9 +71,6 @@ pub enum BuildError {
     /// The policy reads something that this build does not provide.
     #[error(transparent)]
     Policy(#[from] LoadError),
-    /// A schema generated from the wire types does not compile.
-    #[error("a built-in schema is invalid: {0}")]
-    Schema(String),
 }
 
 impl Guardian {
@@ -166,7 +163,7 @@ impl Builder {
             max_message_bytes: settings.limits.message_bytes,
         };
         Ok(Guardian(Arc::new(Parts {
-            validators: Validators::compile().map_err(BuildError::Schema)?,
+            validators: Validators::new(),
             sessions: Cache::new(settings.limits.cached_sessions),
             open_steps: Arc::new(Semaphore::new(settings.limits.open_steps as usize)),
             unrecorded_denials: AtomicU64::new(0),

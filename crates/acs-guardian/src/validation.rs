@@ -1,28 +1,36 @@
 //! Validating messages against the schemas of the wire types.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use acs_core::schema;
 use acs_core::wire::{ClientHello, ErrorCode, HookKind, Ping, Request, RpcError};
 use jsonschema::Validator;
 use serde_json::Value;
 
+/// Each is compiled when it is first used, since a command uses few of them or none.
 pub(crate) struct Validators {
-    envelope: Validator,
-    pub(crate) hello: Validator,
-    pub(crate) ping: Validator,
-    pub(crate) hooks: HashMap<HookKind, Validator>,
+    envelope: Lazy,
+    pub(crate) hello: Lazy,
+    pub(crate) ping: Lazy,
+    hooks: HashMap<HookKind, Lazy>,
 }
 
+type Lazy = LazyLock<Validator, Box<dyn FnOnce() -> Validator + Send>>;
+
 impl Validators {
-    pub(crate) fn compile() -> Result<Self, String> {
-        let hooks = HookKind::ALL.iter().map(|&kind| Ok((kind, compile(schema::of_hook(kind))?)));
-        Ok(Self {
-            envelope: compile(schema::of::<Request>())?,
-            hello: compile(schema::of::<ClientHello>())?,
-            ping: compile(schema::of::<Ping>())?,
-            hooks: hooks.collect::<Result<_, String>>()?,
-        })
+    pub(crate) fn new() -> Self {
+        let hooks = HookKind::ALL.iter().map(|&kind| (kind, lazy(move || schema::of_hook(kind))));
+        Self {
+            envelope: lazy(schema::of::<Request>),
+            hello: lazy(schema::of::<ClientHello>),
+            ping: lazy(schema::of::<Ping>),
+            hooks: hooks.collect(),
+        }
+    }
+
+    pub(crate) fn of_hook(&self, kind: HookKind) -> Option<&Validator> {
+        self.hooks.get(&kind).map(LazyLock::force)
     }
 
     /// A malformed signature is left for verification to refuse, with its own code.
@@ -41,6 +49,11 @@ impl Validators {
             None => Ok(()),
         }
     }
+}
+
+#[expect(clippy::expect_used, reason = "no input reaches a schema, and a test compiles them all")]
+fn lazy(schema: impl FnOnce() -> Value + Send + 'static) -> Lazy {
+    Lazy::new(Box::new(move || compile(schema()).expect("a built-in schema is valid")))
 }
 
 pub(crate) fn compile(schema: Value) -> Result<Validator, String> {
@@ -79,4 +92,17 @@ pub(crate) fn invalid(code: ErrorCode, path: &str, fault: impl std::fmt::Display
     let place = if path.is_empty() { "the request" } else { path };
     RpcError::new(code, reason, format!("{place:.300}: {:.500}", fault.to_string()))
         .with("path", format!("{path:.300}").into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_schema_compiles_and_refuses_what_is_no_object() {
+        let Validators { envelope, hello, ping, hooks } = Validators::new();
+        for validator in hooks.into_values().chain([envelope, hello, ping]) {
+            assert!(!validator.is_valid(&Value::from(1)));
+        }
+    }
 }

@@ -28,7 +28,7 @@ pub(super) async fn greet(
     step: &Signed,
     transports: &[Transport],
 ) -> Result<Success, RpcError> {
-    let offer = read_payload(Some(&parts.validators.hello), step.payload(), || {
+    let offer = read_payload(Some(&*parts.validators.hello), step.payload(), || {
         ClientHello::deserialize(step.payload())
     })
     .inspect_err(|error| Refused::step(step).with_error(parts, error))?;

@@ -162,10 +162,10 @@ impl Step {
         let payload = self.payload();
         Ok(match &self.method {
             Method::Hook(kind @ HookKind::ToolCallRequest) => {
-                check_payload(validators.hooks.get(kind), payload).map(|()| Body::Call)?
+                check_payload(validators.of_hook(*kind), payload).map(|()| Body::Call)?
             }
             Method::Hook(kind) => {
-                Body::Hook(Box::new(read_payload(validators.hooks.get(kind), payload, || {
+                Body::Hook(Box::new(read_payload(validators.of_hook(*kind), payload, || {
                     kind.read(payload)
                 })?))
             }

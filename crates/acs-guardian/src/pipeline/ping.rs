@@ -9,7 +9,7 @@ use crate::validation::read_payload;
 
 pub(super) fn answer(parts: &Parts, request_id: Id, payload: &Value) -> Result<Value, RpcError> {
     let Ping { echo } =
-        read_payload(Some(&parts.validators.ping), payload, || Ping::deserialize(payload))?;
+        read_payload(Some(&*parts.validators.ping), payload, || Ping::deserialize(payload))?;
     let mut status = Object::new();
     status.insert("status".to_owned(), "ok".into());
     status.insert("server_timestamp".to_owned(), json!(Timestamp::from((parts.clock)())));

@@ -51,7 +51,7 @@ impl Case {
     /// signature, and is otherwise refused where a Guardian would refuse it as malformed.
     pub fn first_step(principal: &str, request: Value) -> Result<Self, RpcError> {
         let internal = |cause| RpcError::new(ErrorCode::Internal, "internal", cause);
-        let validators = Validators::compile().map_err(internal)?;
+        let validators = Validators::new();
         validators.check_envelope(&request)?;
         let step = read(principal, request)?;
         step.body(&validators)?;

@@ -32,7 +32,7 @@ pub fn history<E: From<StoreError>>(
     mut each: impl FnMut(&Record, Option<&Case>) -> Result<(), E>,
 ) -> Result<(), E> {
     let (reader, store) = (Reader::open(location)?, Database::read_only(location)?);
-    let validators = Validators::compile().map_err(StoreError)?;
+    let validators = Validators::new();
     let runtime = runtime::Builder::new_current_thread().build().map_err(StoreError::from)?;
     reader.sessions(query, |stored, selection| {
         let mut rebuilt = runtime.block_on(Rebuilt::start(&store, &stored))?;
