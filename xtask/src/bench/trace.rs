@@ -16,7 +16,7 @@ use crate::server::Acs;
 
 const MAX_COST: f64 = 0.15;
 /// More and shorter rounds, because the differences are smaller than the machine's drift.
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const EACH: usize = 160;
 const NO_FILES: &str = "[trace]\nfiles = false";
 
