@@ -10,11 +10,18 @@ use crate::{Target, samples};
 pub(super) const TARGET: Target =
     Target { name: "secrets", check, seeds, vocabulary: "crates/acs-facts/src/secrets" };
 
+/// Redaction stops after 16 passes, each of which leaves a marker, so a text with fewer has settled.
+fn may_be_unsettled(redacted: &str) -> bool {
+    redacted.matches("[ACS-REDACTED:").count() >= 16
+}
+
 fn check(input: &[u8]) {
     let (text, token) = (String::from_utf8_lossy(input), samples::token());
     for certainty in [Certainty::Sure, Certainty::Possible] {
         let once = redact_text(&text, certainty);
-        assert_eq!(redact_text(&once, certainty), once);
+        if !may_be_unsettled(&once) {
+            assert_eq!(redact_text(&once, certainty), once);
+        }
         assert!(once == text || has_marker(&once), "{once}");
 
         let both = format!("{text}\n{token}\n");
@@ -26,7 +33,7 @@ fn check(input: &[u8]) {
             assert_eq!(secrets::redact(&mut value, certainty), has_any);
             let once = value.clone();
             secrets::redact(&mut value, certainty);
-            assert_eq!(value, once);
+            assert!(value == once || may_be_unsettled(&once.to_string()), "{once}");
         }
     }
 }

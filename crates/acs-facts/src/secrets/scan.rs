@@ -15,8 +15,9 @@ use crate::lexicon::Lexicon;
 
 /// No secret, with what gives it away, is shorter.
 const MIN_TEXT_BYTES: usize = 7;
-/// A marker can change how its neighbours read, so redaction repeats until nothing changes.
-const MAX_PASSES: usize = 4;
+/// A marker can change how its neighbours read, so redaction repeats until nothing changes. Only
+/// a text made for it needs more passes, and to withhold that whole would let a command hide in it.
+const MAX_PASSES: usize = 16;
 
 /// Something that a secret starts with or follows.
 #[derive(Clone, Copy)]

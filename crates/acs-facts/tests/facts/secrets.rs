@@ -451,3 +451,11 @@ proptest! {
         }
     }
 }
+
+/// Each password's quote makes the next seem to end early, until it has been taken out.
+#[test]
+fn a_chain_of_passwords_with_quotes_is_redacted_to_its_end() {
+    let text = "a://:k7|q'@h*".repeat(8);
+    let redacted = redact_text(&text, Possible);
+    assert_eq!(redacted, "a://:[ACS-REDACTED:password]@h*".repeat(8));
+}
