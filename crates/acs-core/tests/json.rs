@@ -1,5 +1,5 @@
 //! Strict parsing, repair and canonical form.
-#![allow(clippy::unwrap_used, reason = "test helpers")]
+#![allow(clippy::indexing_slicing, clippy::unwrap_used, reason = "test helpers")]
 
 use acs_core::json::{ParseError, canonical, member, parse, quote_unsafe_integers, repair};
 use acs_core::record::Record;
