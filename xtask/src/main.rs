@@ -62,6 +62,9 @@ enum Task {
     Faults {
         /// Only the faults whose names contain one of these [default: all]
         words: Vec<String>,
+        /// Try this binary instead of building one
+        #[arg(long, value_name = "PATH")]
+        acs: Option<std::path::PathBuf>,
     },
     /// The part of `faults` that runs on a small disk of its own
     #[command(hide = true)]
@@ -95,7 +98,7 @@ fn main() -> anyhow::Result<()> {
         Task::Manual => manual::check().map(|report| println!("{report}")),
         Task::AgentTrial { host, acs } => interop::agent_trial(&host, &acs),
         Task::EmitSpans => interop::emit_spans(),
-        Task::Faults { words } => faults::run(&words),
+        Task::Faults { words, acs } => faults::run(&words, acs),
         Task::FillDisk { acs } => faults::fill_disk(&acs).map(|report| print!("{report}")),
         Task::Cases { files } => cases::run(&files).map(|report| println!("{report}")),
         Task::Injections { folder, misses } => {

@@ -8,7 +8,7 @@ mod kills;
 mod shim;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
@@ -33,9 +33,9 @@ const FAULTS: [(&str, Fault); 6] = [
 /// Decisions that show a Guardian to be working.
 const LULL: usize = 200;
 
-pub fn run(words: &[String]) -> Result<()> {
+pub fn run(words: &[String], acs: Option<PathBuf>) -> Result<()> {
     let faults = crate::chosen(FAULTS.to_vec(), words)?;
-    let acs = places::acs(true)?.canonicalize()?;
+    let acs = acs.map_or_else(|| places::acs(true), Ok)?.canonicalize()?;
     for (name, fault) in faults {
         let started = Instant::now();
         let report = fault(&acs).context(name)?;
